@@ -1,0 +1,84 @@
+#include "cuda/base/files.hpp"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstdio>
+
+#include "cuda/base/text.hpp"
+
+namespace cupost {
+namespace {
+
+void require_regular(const std::string& path, const struct stat& status, size_t limit) {
+  if (S_ISDIR(status.st_mode)) fail("{}: is a folder, not a file", path);
+  if (!S_ISREG(status.st_mode)) fail("{}: is a pipe, socket or device, not a regular file", path);
+  if (static_cast<size_t>(status.st_size) > limit) {
+    constexpr size_t kMebibyte = size_t{1} << 20;
+    fail("{}: has {} bytes, more than the limit of {}", path, status.st_size,
+         limit % kMebibyte == 0 ? formatted("{} MiB", limit / kMebibyte) : formatted("{} bytes", limit));
+  }
+}
+
+}  // namespace
+
+UniqueFd::~UniqueFd() {
+  if (fd_ >= 0) close(fd_);
+}
+
+UniqueFd open_regular_file(const std::string& path, size_t limit) {
+  // Looked at before it is opened, since opening a device can have effects, and again after, in case
+  // it was swapped in between.
+  struct stat status {};
+  if (stat(path.c_str(), &status) == 0) require_regular(path, status, limit);
+  UniqueFd file(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY));
+  if (!file || fstat(file.get(), &status) != 0) fail("{}: cannot open: {}", path, system_message(errno));
+  require_regular(path, status, limit);
+  return file;
+}
+
+std::string read_file(const std::string& path, size_t limit) {
+  const UniqueFd file = open_regular_file(path, limit);
+  struct stat status {};
+  fstat(file.get(), &status);
+  std::string bytes(std::min(static_cast<size_t>(status.st_size), limit), '\0');
+  size_t filled = 0;
+  while (filled < bytes.size()) {
+    const ssize_t count = read(file.get(), &bytes[filled], bytes.size() - filled);
+    if (count == 0) break;
+    if (count < 0 && errno != EINTR) fail("{}: cannot read: {}", path, system_message(errno));
+    if (count > 0) filled += static_cast<size_t>(count);
+  }
+  bytes.resize(filled);
+  return bytes;
+}
+
+bool write_all(int fd, std::string_view bytes) {
+  while (!bytes.empty()) {
+    const ssize_t count = write(fd, bytes.data(), bytes.size());
+    if (count < 0 && errno != EINTR) return false;
+    if (count > 0) bytes.remove_prefix(static_cast<size_t>(count));
+  }
+  return true;
+}
+
+void write_file_atomically(const std::string& path, std::string_view bytes) {
+  struct stat status {};
+  if (stat(path.c_str(), &status) == 0 && !S_ISREG(status.st_mode)) {
+    // Renaming would replace the device or pipe itself.
+    const UniqueFd stream(open(path.c_str(), O_WRONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY));
+    if (!stream || !write_all(stream.get(), bytes)) fail("{}: cannot write: {}", path, system_message(errno));
+    return;
+  }
+  const std::string draft = formatted("{}.{}.part", path, gettid());
+  const UniqueFd file(open(draft.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC, 0666));
+  if (!file || !write_all(file.get(), bytes) || rename(draft.c_str(), path.c_str()) != 0) {
+    const int cause = errno;
+    unlink(draft.c_str());
+    fail("{}: cannot write: {}", path, system_message(cause));
+  }
+}
+
+}  // namespace cupost

@@ -1,0 +1,44 @@
+// Files and descriptors. Paths are plain strings of bytes. Thread safe.
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <string_view>
+#include <utility>
+
+namespace cupost {
+
+/// Owns a file descriptor.
+class UniqueFd {
+ public:
+  UniqueFd() = default;
+  explicit UniqueFd(int fd) : fd_(fd) {}
+  UniqueFd(UniqueFd&& other) noexcept : fd_(other.release()) {}
+  UniqueFd& operator=(UniqueFd&& other) noexcept {
+    std::swap(fd_, other.fd_);
+    return *this;
+  }
+  ~UniqueFd();
+
+  int get() const { return fd_; }
+  int release() { return std::exchange(fd_, -1); }
+  explicit operator bool() const { return fd_ >= 0; }
+
+ private:
+  int fd_ = -1;
+};
+
+/// Opens a regular file for reading. Throws an Error that names the path for anything else, without
+/// blocking on a FIFO or a device, and for a file of more than `limit` bytes.
+UniqueFd open_regular_file(const std::string& path, size_t limit);
+
+/// All of a file that open_regular_file accepts.
+std::string read_file(const std::string& path, size_t limit);
+
+/// Leaves the old file or the whole new one, never a part. Throws Error.
+void write_file_atomically(const std::string& path, std::string_view bytes);
+
+/// False, with errno set, unless every byte was written.
+bool write_all(int fd, std::string_view bytes);
+
+}  // namespace cupost

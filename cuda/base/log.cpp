@@ -1,0 +1,116 @@
+#include "cuda/base/log.hpp"
+
+#include <fcntl.h>
+#include <spdlog/details/null_mutex.h>
+#include <spdlog/logger.h>
+#include <spdlog/sinks/base_sink.h>
+#include <unistd.h>
+
+#include <mutex>
+#include <set>
+
+#include "cuda/base/files.hpp"
+
+namespace cupost::log {
+namespace {
+
+/// spdlog's own file sink would block on a FIFO, leak into child processes and throw on a full disk.
+class DescriptorSink final : public spdlog::sinks::base_sink<spdlog::details::null_mutex> {
+ public:
+  /// Returns errno, or 0.
+  int open(const std::string& path) {
+    file_ = UniqueFd(::open(path.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC | O_NONBLOCK, 0644));
+    return file_ ? 0 : errno;
+  }
+
+ private:
+  void sink_it_(const spdlog::details::log_msg& message) override {
+    spdlog::memory_buf_t buffer;
+    formatter_->format(message, buffer);
+    const std::string_view line(buffer.data(), buffer.size());
+    if (file_) {
+      if (write_all(file_.get(), line)) return;
+      write_all(STDERR_FILENO, formatted("[cupost] warning: cannot write CUPOST_LOG_FILE: {}; logging here\n",
+                                         system_message(errno)));
+      file_ = UniqueFd();
+    }
+    write_all(STDERR_FILENO, line);
+  }
+  void flush_() override {}
+
+  UniqueFd file_;
+};
+
+struct Log {
+  Log() {
+    logger.set_pattern("[%n] %l: %v");
+    const std::string file = environment("CUPOST_LOG_FILE");
+    const int refusal = file.empty() ? 0 : sink->open(file);
+    if (!file.empty() && refusal == 0) logger.set_pattern("%Y-%m-%d %T.%e [%n %P] %l: %v");
+
+    const std::string name = lowered(environment("CUPOST_LOG"));
+    const spdlog::level::level_enum level = spdlog::level::from_str(name);
+    if (level != spdlog::level::off || name == "off") {
+      logger.set_level(level);
+    } else if (!name.empty()) {
+      logger.warn("CUPOST_LOG is \"{}\", not off, error, warn, info or debug; using info", name);
+    }
+    if (refusal != 0) {
+      logger.warn("CUPOST_LOG_FILE: cannot open {}: {}; logging here", file, system_message(refusal));
+    }
+  }
+
+  std::mutex mutex;
+  std::shared_ptr<DescriptorSink> sink = std::make_shared<DescriptorSink>();
+  spdlog::logger logger{"cupost", sink};
+  std::set<std::string> told;
+  std::string last_error;
+};
+
+/// Never destroyed: applications call Vulkan from their atexit handlers.
+Log& the_log() {
+  static Log* const log = new Log;
+  return *log;
+}
+
+spdlog::level::level_enum to_spdlog(Level level) {
+  switch (level) {
+    case Level::debug: return spdlog::level::debug;
+    case Level::info: return spdlog::level::info;
+    case Level::warn: return spdlog::level::warn;
+    case Level::error: break;
+  }
+  return spdlog::level::err;
+}
+
+constexpr size_t kMostRemembered = 1024;
+
+}  // namespace
+
+void write(Level level, fmt::string_view pattern, fmt::format_args arguments) noexcept {
+  try {
+    Log& log = the_log();
+    if (level != Level::error && !log.logger.should_log(to_spdlog(level))) return;
+    const std::string line = formatted_from(pattern, arguments);
+    const std::lock_guard lock(log.mutex);
+    if (level == Level::error) log.last_error = line;
+    if (log.told.size() >= kMostRemembered) log.told.clear();
+    if (level >= Level::warn && !log.told.insert(line).second) return;
+    log.logger.log(to_spdlog(level), spdlog::string_view_t(line));
+  } catch (...) {
+    // Out of memory: there is nowhere left to say so.
+  }
+}
+
+void forget_repeats() noexcept {
+  const std::lock_guard lock(the_log().mutex);
+  the_log().told.clear();
+  the_log().last_error.clear();
+}
+
+std::string last_error() {
+  const std::lock_guard lock(the_log().mutex);
+  return the_log().last_error;
+}
+
+}  // namespace cupost::log

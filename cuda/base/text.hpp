@@ -1,0 +1,44 @@
+// Formatting, and the error type whose text is meant for the user. Thread safe.
+#pragma once
+
+#include <fmt/core.h>
+
+#include <stdexcept>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace cupost {
+
+/// The one place that instantiates fmt, which keeps every other file quick to compile.
+std::string formatted_from(fmt::string_view pattern, fmt::format_args arguments);
+
+/// Formats without regard to the application's locale.
+template <class... Arguments>
+std::string formatted(fmt::format_string<const Arguments&...> pattern, const Arguments&... arguments) {
+  return formatted_from(pattern, fmt::make_format_args(arguments...));
+}
+
+/// A failure whose what() names the place and the cause in the user's terms.
+class Error : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+template <class... Arguments>
+[[noreturn]] void fail(fmt::format_string<const Arguments&...> pattern, const Arguments&... arguments) {
+  throw Error(formatted_from(pattern, fmt::make_format_args(arguments...)));
+}
+
+std::string joined(const std::vector<std::string>& parts, std::string_view separator);
+
+/// ASCII only, whatever the locale.
+std::string lowered(std::string_view text);
+
+/// The variable's value, or nothing where it is unset.
+std::string environment(const char* name);
+
+/// The system's words for an errno value.
+std::string system_message(int error_number);
+
+}  // namespace cupost

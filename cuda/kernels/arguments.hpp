@@ -1,0 +1,72 @@
+// What a kernel is given. Only image handles, scalars and device addresses, so that the same kernel can
+// be launched by CUDA and from a Vulkan command buffer.
+#pragma once
+
+#include "cuda/kernels/portable.hpp"
+
+namespace cupost {
+
+/// How a pixel lies in memory. The 10-bit names give the channels from the lowest bits up.
+enum class PixelFormat : int { rgba8, bgra8, rgb10a2, bgr10a2, rgba16, rgba16f, rgba32f };
+
+/// Rows in memory, or a GPU surface where the pitch is zero.
+struct ImageView {
+  Address handle;
+  Word pitch;
+  PixelFormat format;
+};
+
+/// All that changes from frame to frame. It lives in memory, so a recorded launch stays valid.
+struct FrameValues {
+  Word number;  ///< of the swapchain or offscreen image, from 0
+  Word age;     ///< frames since this chain started on this image; at 0 there is no history
+  float time;   ///< seconds since frame 0
+  float delta;  ///< seconds since the previous frame
+};
+
+/// An array in the plan's memory. Pixel::operator[] turns it into a pointer.
+template <class Element>
+struct Table {
+  Address offset;
+};
+
+/// Where and when a stage is being evaluated.
+struct Pixel {
+  int x, y;
+  int width, height;
+  /// False in the margin that a kernel computes and throws away, where x and y may lie past the image.
+  /// A stage must test it before it touches a per-pixel Table.
+  bool inside;
+  const FrameValues* frame;
+  char* memory;
+
+  template <class Element>
+  CUPOST_PORTABLE Element* operator[](Table<Element> table) const {
+    return reinterpret_cast<Element*>(memory + table.offset);
+  }
+};
+
+/// A stage and the bytes of its Params.
+struct alignas(8) Operation {
+  static constexpr int kMostBytes = 104;
+  unsigned char params[kMostBytes];
+  int stage;
+};
+
+struct PassArguments {
+  static constexpr int kMostOperations = 10;
+
+  ImageView input;
+  ImageView original;  ///< the input of the pass before, for a stage that sets `reads_original`
+  ImageView output;
+  int width, height;
+  Address memory;
+  Address frame;
+  int reach_x, reach_y;  ///< how far a tile stage reads with these parameters
+  int before_count;      ///< operations on the input; the rest of `count` act on the result
+  int count;
+  Operation main;
+  Operation operations[kMostOperations];
+};
+
+}  // namespace cupost

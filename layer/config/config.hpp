@@ -1,0 +1,94 @@
+// The settings in force for one application. Immutable once loaded.
+#pragma once
+
+#include <vulkan/vulkan_core.h>
+
+#include <chrono>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "cuda/model/filter.hpp"
+#include "cuda/model/frame_format.hpp"
+
+namespace cupost {
+
+enum class RouteName { automatic, interop, in_line, cpu };
+
+/// As the config spells it: "auto", "interop", "inline" or "cpu".
+constexpr const char* to_string(RouteName route) {
+  switch (route) {
+    case RouteName::interop: return "interop";
+    case RouteName::in_line: return "inline";
+    case RouteName::cpu: return "cpu";
+    case RouteName::automatic: break;
+  }
+  return "auto";
+}
+
+struct ImageMatch {
+  std::optional<uint32_t> width;
+  std::optional<uint32_t> height;
+  std::optional<VkFormat> format;
+  VkImageUsageFlags usage = 0;  ///< the image has all of these
+  std::optional<uint32_t> index;
+  std::optional<std::string> name;  ///< a glob
+
+  bool operator==(const ImageMatch&) const = default;
+};
+
+enum class When { readback, submit, present };
+
+struct OffscreenRule {
+  ImageMatch match;
+  When when = When::readback;
+  /// Vulkan gives an offscreen image none. Unless set: scRGB for float formats, sRGB for the rest.
+  std::optional<ColorSpace> color_space;
+  Chain filters;
+};
+
+struct Config {
+  RouteName route = RouteName::automatic;
+  Chain filters;
+  std::vector<OffscreenRule> offscreen;
+  /// Whether filtering starts switched on.
+  bool enabled = true;
+  /// Off, every stage gets a pass of its own, and so its own time in the statistics.
+  bool fuse = true;
+  /// The share of a swapchain's width, from the left, that stays unfiltered.
+  float compare = 0;
+  /// An X11 key name with modifiers, such as "Ctrl+F10"; empty for none.
+  std::string toggle_key;
+  /// How long CUDA may take over one frame before the watchdog gives it up.
+  std::chrono::milliseconds deadline{500};
+};
+
+/// What profiles are matched against.
+struct Application {
+  std::string executable;  ///< without its folder; under Wine, the .exe
+  std::string name;
+  std::string engine;
+};
+
+struct LoadedConfig {
+  /// With errors it has no filters and no rules, but keeps those other settings that were readable.
+  Config config;
+  /// Where it came from, for the log: the file, the profile that matched, CUPOST_FILTERS.
+  std::string origin;
+  /// Why the layer is to stay out of this process altogether; empty if it has work, or may get some.
+  std::string idle_reason;
+  /// Every file that was read or wanted, the config among them: a change to one calls for a reload.
+  std::vector<std::string> files;
+  /// Each names the file, the line or key, and the cause.
+  std::vector<std::string> errors;
+  std::vector<std::string> warnings;
+};
+
+/// This process's executable, as Application::executable wants it.
+std::string executable_name();
+
+/// Finds and reads the config as the environment directs (CUPOST_CONFIG, the XDG folders,
+/// CUPOST_FILTERS, CUPOST_ROUTE) and applies the first profile that matches. Bad input never throws.
+LoadedConfig load_config(const Application& application);
+
+}  // namespace cupost
