@@ -7,3 +7,5 @@ base_library = static_library('cupost_base',
   dependencies: [spdlog_headers, threads])
 base = declare_dependency(
   link_with: base_library, include_directories: root_include, dependencies: [spdlog_headers, threads])
+
+subdir('image')
