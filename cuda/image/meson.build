@@ -1,11 +1,16 @@
-# An application's own libpng or zlib, of whatever version, would take the place of a shared one. So the
-# layer carries hidden copies wherever the system has archives that can go into a shared library.
-png_archives = [cpp.find_library('png16', static: true, required: false, has_headers: 'png.h'),
-                cpp.find_library('z', static: true, required: false)]
-png_is_private = png_archives[0].found() and png_archives[1].found() and cpp.links(
-  '#include <png.h>\nvoid f(png_structp p) { png_read_row(p, 0, 0); png_write_row(p, 0); }',
-  args: ['-shared', '-fPIC'] + guest_link_args, dependencies: png_archives, name: 'libpng in a shared library')
-png = png_is_private ? png_archives : [dependency('libpng')]
+# An application's own libpng or zlib, of whatever version, would take the place of a shared one, so the
+# layer carries hidden copies where the system has archives. Debian's libpng archive refers to stderr in
+# a way that a shared library cannot; it gets a variable of png.cpp instead.
+png = [dependency('libpng')]
+png_archive = run_command(cpp.cmd_array(), '-print-file-name=libpng16.a', check: true).stdout().strip()
+zlib_archive = cpp.find_library('z', static: true, required: false)
+objcopy = find_program('objcopy', required: false)
+if png_archive.startswith('/') and zlib_archive.found() and objcopy.found()
+  private_png = custom_target('private_png', input: png_archive, output: 'libcupost_libpng.a',
+    command: [objcopy, '--redefine-sym', 'stderr=cupost_png_stderr', '@INPUT@', '@OUTPUT@'])
+  png = [png[0].partial_dependency(compile_args: true),
+         declare_dependency(link_with: private_png, dependencies: zlib_archive)]
+endif
 
 image_files = declare_dependency(
   link_with: static_library('cupost_png', 'png.cpp', dependencies: [base, png]),

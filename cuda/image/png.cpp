@@ -2,11 +2,17 @@
 #include <png.h>
 
 #include <bit>
+#include <cstdio>
 #include <cstring>
 
 #include "cuda/base/files.hpp"
 #include "cuda/base/text.hpp"
 #include "cuda/image/image_file.hpp"
+
+extern "C" {
+/// What the private copy of libpng takes for stderr: see meson.build.
+__attribute__((visibility("hidden"))) FILE* cupost_png_stderr = stderr;
+}
 
 namespace cupost {
 namespace {
