@@ -87,8 +87,29 @@ struct LoadedConfig {
 /// This process's executable, as Application::executable wants it.
 std::string executable_name();
 
-/// Finds and reads the config as the environment directs (CUPOST_CONFIG, the XDG folders,
-/// CUPOST_FILTERS, CUPOST_ROUTE) and applies the first profile that matches. Bad input never throws.
+/// What to read. An empty string is one that is not given.
+struct ConfigSource {
+  /// Text that takes the place of a key, and what messages call it.
+  struct Override {
+    std::string text;
+    std::string name;
+  };
+  /// Whose LUTs, kernels and plugins are read.
+  enum class Files { in_use, all, none };
+
+  std::string file;
+  Override filters;  ///< in the short form
+  Override route;
+  Files files = Files::in_use;
+
+  /// From CUPOST_CONFIG or the XDG folders, CUPOST_FILTERS and CUPOST_ROUTE.
+  static ConfigSource from_environment();
+};
+
+/// Reads the config and applies the first profile that matches. Bad input never throws.
+LoadedConfig load_config(const ConfigSource& source, const Application& application);
+
+/// The same, as the environment directs.
 LoadedConfig load_config(const Application& application);
 
 }  // namespace cupost

@@ -1,0 +1,43 @@
+// From a list of filters in JSON to a Chain, by the filters' own declarations.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "layer/config/field.hpp"
+#include "layer/config/locations.hpp"
+
+namespace cupost {
+
+/// Serves all the chains of one config, so that a file which several of them name is read once.
+class ChainReader {
+ public:
+  /// Without `open_files` only what the declarations say is checked, and the chain is not fit to run.
+  /// With `open_disabled`, the files of filters that are switched off are read too.
+  struct Depth {
+    bool open_files = false;
+    bool open_disabled = false;
+  };
+
+  Chain read(const Field& list, Depth depth);
+
+ private:
+  void append_list(const Field& list, Depth depth, bool enabled, Chain& chain);
+  void append_entry(const Field& entry, Depth depth, bool enabled, Chain& chain);
+  void append_preset(const Field& name, Depth depth, bool enabled, Chain& chain);
+  Filter read_filter(const Field& entry, const FilterType& type, bool open_files);
+  void load(const Field& entry, Filter& filter);
+  const std::vector<PresetFile>& presets();
+  const PresetFile* find_preset(const std::string& name);
+  std::vector<std::string> preset_names();
+
+  std::optional<std::vector<PresetFile>> presets_;
+  std::map<std::string, Json> preset_trees_;
+  std::vector<std::string> open_presets_;
+  std::vector<Filter> loaded_;
+  size_t entries_read_ = 0;
+};
+
+}  // namespace cupost

@@ -1,0 +1,186 @@
+#include "layer/config/config.hpp"
+
+#include "cuda/base/files.hpp"
+#include "layer/config/application.hpp"
+#include "layer/config/key_combination.hpp"
+#include "layer/config/keys.hpp"
+#include "layer/config/offscreen_rules.hpp"
+#include "layer/config/short_form.hpp"
+#include "layer/config/spelling.hpp"
+
+namespace cupost {
+namespace {
+
+/// The keys of the top level or of a profile.
+std::vector<std::string> section_keys(std::initializer_list<const char*> own) {
+  std::vector<std::string> known = names_of(keys::settings());
+  known.insert(known.end(), {"filters", "offscreen", "description"});
+  known.insert(known.end(), own.begin(), own.end());
+  return known;
+}
+
+void read_toggle_key(const Field& field, Config& config) {
+  const std::optional<std::string> text = field.text();
+  if (!text) return;
+  try {
+    if (!text->empty()) parse_key_combination(*text);
+    config.toggle_key = *text;
+  } catch (const Error& error) {
+    field.error("{}", error.what());
+  }
+}
+
+void read_settings(const Field& section, Config& config) {
+  section.member_value(keys::description());
+  if (const auto value = section.member_value(keys::route()))
+    config.route = chosen<RouteName>(keys::route(), *value);
+  if (const auto value = section.member_value(keys::enabled())) config.enabled = std::get<bool>(*value);
+  if (const auto value = section.member_value(keys::fuse())) config.fuse = std::get<bool>(*value);
+  if (const auto value = section.member_value(keys::deadline_ms())) {
+    config.deadline = std::chrono::milliseconds(static_cast<int>(std::get<double>(*value)));
+  }
+  if (section.json()["compare"].kind == Json::Kind::boolean) {
+    config.compare = section.json()["compare"].is_true() ? 0.5F : 0.0F;
+  } else if (const auto value = section.member_value(keys::compare())) {
+    config.compare = static_cast<float>(std::get<double>(*value));
+  }
+  if (const auto field = section.member("toggle_key")) read_toggle_key(*field, config);
+}
+
+class ConfigLoader {
+ public:
+  ConfigLoader(const ConfigSource& source, const Application& application)
+      : source_(source), application_(application), left_alone_(is_compositor(application)) {}
+
+  LoadedConfig load() {
+    if (!source_.file.empty()) guarded([this] { read_config_file(); });
+    if (!source_.filters.text.empty()) guarded([this] { read_short_form(); });
+    if (!source_.route.text.empty()) read_route();
+
+    if (source_.file.empty() && source_.filters.text.empty()) {
+      const std::vector<std::string> folders = config_folders();
+      result_.idle_reason = formatted("there is no {}, and neither CUPOST_CONFIG nor CUPOST_FILTERS is set",
+                                      folders.empty() ? "config file" : folders[0] + "/config.json");
+    } else if (left_alone_) {
+      result_.idle_reason = formatted("{} is a compositor, and no profile names it", application_.executable);
+    }
+    if (!result_.errors.empty() || left_alone_) {
+      result_.config.filters.clear();
+      result_.config.offscreen.clear();
+    }
+    return std::move(result_);
+  }
+
+ private:
+  template <class Step>
+  void guarded(Step step) {
+    try {
+      step();
+    } catch (const Error& error) {
+      note_error(result_, error.what());
+    } catch (const std::bad_alloc&) {
+      note_error(result_, formatted("{}: out of memory", result_.origin));
+    }
+  }
+
+  ChainReader::Depth depth(bool in_use) const {
+    if (source_.files == ConfigSource::Files::all) return {.open_files = true, .open_disabled = true};
+    return {.open_files = source_.files == ConfigSource::Files::in_use && in_use && !left_alone_};
+  }
+
+  void read_config_file() {
+    const std::string path = absolute_path(source_.file, starting_folder());
+    result_.origin = path;
+    note_file(result_, path);
+    const Json tree = parse_json(read_file(path, kLargestConfig), path);
+    const Document document{path, folder_of(path), result_};
+    const Field root(tree, document);
+    if (!root.is_object() || !is_known_version(root)) return;
+    root.allow_keys(section_keys({"profiles", "version", "$schema"}));
+
+    const std::optional<Field> list = root.member("profiles");
+    const std::vector<Field> profiles =
+        list ? list->elements(kMostProfiles, "profiles") : std::vector<Field>();
+    const Field* winner = choose_profile(profiles);
+    read_section(root, result_.config, true, winner);
+    for (const Field& profile : profiles) {
+      Config unused;
+      read_section(profile, &profile == winner ? result_.config : unused, &profile == winner, nullptr);
+    }
+  }
+
+  const Field* choose_profile(const std::vector<Field>& profiles) {
+    const Field* winner = nullptr;
+    for (const Field& profile : profiles) {
+      if (!profile.is_object()) continue;
+      profile.allow_keys(section_keys({"match"}));
+      const std::optional<Field> match = profile.member("match");
+      if (!match) profile.error(R"(needs "match", such as {{"executable": "vkcube"}})");
+      const ProfileFit fit = match ? profile_fit(*match, application_) : ProfileFit::none;
+      if (winner != nullptr || fit == ProfileFit::none || (fit == ProfileFit::any && left_alone_)) continue;
+      winner = &profile;
+      left_alone_ = false;
+      result_.origin += formatted(" (the profile at line {})", profile.json().line);
+    }
+    return winner;
+  }
+
+  /// Every section is checked, but only the chains that will run have their files read.
+  void read_section(const Field& section, Config& config, bool in_use, const Field* overriding) {
+    read_settings(section, config);
+    const auto stays = [&](const char* key) {
+      return in_use && (overriding == nullptr || !overriding->member(key));
+    };
+    if (const auto filters = section.member("filters")) {
+      config.filters = chains_.read(*filters, depth(stays("filters") && source_.filters.text.empty()));
+    }
+    if (const auto rules = section.member("offscreen")) {
+      config.offscreen = read_offscreen_rules(*rules, chains_, depth(stays("offscreen")));
+    }
+  }
+
+  void read_short_form() {
+    const auto& [text, name] = source_.filters;
+    result_.origin =
+        source_.file.empty() ? name : formatted("{}, its filters replaced by {}", result_.origin, name);
+    const Json tree = parse_short_form(text, name);
+    const Document document{name, starting_folder(), result_};
+    result_.config.filters = chains_.read(Field(tree, document), depth(true));
+  }
+
+  void read_route() {
+    const Json word(Json::Kind::word, source_.route.text);
+    const Document document{source_.route.name, "", result_};
+    if (const auto value = Field(word, document).value(keys::route())) {
+      result_.config.route = chosen<RouteName>(keys::route(), *value);
+    }
+  }
+
+  const ConfigSource& source_;
+  const Application& application_;
+  bool left_alone_;
+  ChainReader chains_;
+  LoadedConfig result_;
+};
+
+}  // namespace
+
+ConfigSource ConfigSource::from_environment() {
+  ConfigSource source{.file = environment("CUPOST_CONFIG"),
+                      .filters = {environment("CUPOST_FILTERS"), "CUPOST_FILTERS"},
+                      .route = {environment("CUPOST_ROUTE"), "CUPOST_ROUTE"}};
+  for (const std::string& folder : config_folders()) {
+    if (source.file.empty() && exists(folder + "/config.json")) source.file = folder + "/config.json";
+  }
+  return source;
+}
+
+LoadedConfig load_config(const ConfigSource& source, const Application& application) {
+  return ConfigLoader(source, application).load();
+}
+
+LoadedConfig load_config(const Application& application) {
+  return load_config(ConfigSource::from_environment(), application);
+}
+
+}  // namespace cupost

@@ -1,0 +1,95 @@
+#include "layer/config/keys.hpp"
+
+#include <cstdint>
+
+namespace cupost {
+
+bool is_known_version(const Field& root) {
+  const std::optional<Field> version = root.member("version");
+  if (!version) return true;
+  if (version->json().kind == Json::Kind::number && version->json().number() > kConfigVersion) {
+    version->error("{} is newer than this cupost, which reads version {}; update cupost",
+                   version->json().number(), kConfigVersion);
+    return false;
+  }
+  version->value(Parameter::integer("version", 1, 1, kConfigVersion, ""));
+  return true;
+}
+
+namespace keys {
+namespace {
+
+Parameter optional_text(const char* name, const char* help) {
+  Parameter parameter = Parameter::text(name, help);
+  parameter.required = false;
+  return parameter;
+}
+
+}  // namespace
+
+Parameter description() {
+  return optional_text("description", "A note for people; `cupost list` shows a preset's.");
+}
+
+Parameter filter_enabled() { return Parameter::boolean("enabled", true, "Whether this filter runs."); }
+
+Parameter route() {
+  return Parameter::choice(
+      "route", {"auto", "interop", "inline", "cpu"},
+      "How the chain runs. auto is interop on an NVIDIA GPU and cpu on a software device.");
+}
+
+Parameter enabled() { return Parameter::boolean("enabled", true, "Whether filtering starts switched on."); }
+
+Parameter fuse() {
+  return Parameter::boolean("fuse", true,
+                            "Whether filters share passes. Off, each has its own, and its own time.");
+}
+
+Parameter compare() {
+  return Parameter::number("compare", 0, 0, 1,
+                           "The share of the picture, from the left, that stays unfiltered. true means 0.5.");
+}
+
+Parameter toggle_key() {
+  return optional_text("toggle_key", "A key that switches filtering on and off under X11, such as Ctrl+F10.");
+}
+
+Parameter deadline_ms() {
+  return Parameter::integer("deadline_ms", static_cast<double>(Config().deadline.count()), 1, 600000,
+                            "How long CUDA may take over one frame before it is shown unfiltered.");
+}
+
+std::vector<Parameter> settings() {
+  return {route(), enabled(), fuse(), compare(), toggle_key(), deadline_ms()};
+}
+
+Parameter when() {
+  return Parameter::choice("when", {"readback", "submit", "present"}, "When the chain runs.");
+}
+
+Parameter color_space() {
+  return Parameter::choice("color_space", {"srgb", "hdr10", "scrgb"},
+                           "What the values mean. Left out: scrgb for float formats, srgb for the rest.");
+}
+
+Parameter width() { return Parameter::integer("width", 0, 1, kLargestSide, "The image's width in pixels."); }
+
+Parameter height() {
+  return Parameter::integer("height", 0, 1, kLargestSide, "The image's height in pixels.");
+}
+
+Parameter index() {
+  return Parameter::integer("index", 0, 0, UINT32_MAX, "Only the nth match that gets memory, from 0.");
+}
+
+Parameter image_name() { return optional_text("name", "A glob for the image's debug name."); }
+
+std::vector<Parameter> application_match() {
+  return {optional_text("executable", "The program's file name; under Wine, the .exe."),
+          optional_text("application", "The application name that the program gives Vulkan."),
+          optional_text("engine", "The engine name that the program gives Vulkan.")};
+}
+
+}  // namespace keys
+}  // namespace cupost

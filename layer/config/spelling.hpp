@@ -1,0 +1,22 @@
+// Helps with what the user typed. Thread safe.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace cupost {
+
+/// What to add to a message about an unknown name: `did you mean "cas"?` where one of `names` is near,
+/// else the list of them.
+std::string suggestion(std::string_view typed, const std::vector<std::string>& names);
+
+/// The user's text fit for one line of a message: short, and without control characters.
+std::string abridged(std::string_view text);
+
+std::string_view trimmed(std::string_view text);
+
+/// Always at least one part.
+std::vector<std::string> split(std::string_view text, char separator);
+
+}  // namespace cupost
