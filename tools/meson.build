@@ -1,0 +1,2 @@
+subdir('vulkan_client')
+subdir('display')

@@ -1,0 +1,121 @@
+// What a small Vulkan layer needs to take its place in the loader's chain.
+#pragma once
+
+#include <vulkan/vk_layer.h>
+
+#include <algorithm>
+#include <array>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <span>
+#include <string_view>
+#include <utility>
+
+namespace cupost::layer_kit {
+
+inline VkResult negotiate(VkNegotiateLayerInterface& interface, PFN_vkGetInstanceProcAddr instance_functions,
+                          PFN_vkGetDeviceProcAddr device_functions) {
+  constexpr uint32_t kVersion = 2;
+  if (interface.loaderLayerInterfaceVersion < kVersion) return VK_ERROR_INITIALIZATION_FAILED;
+  interface = {interface.sType, interface.pNext, kVersion, instance_functions, device_functions, nullptr};
+  return VK_SUCCESS;
+}
+
+/// The structure of this type in a pNext chain, or null.
+template <class Structure>
+Structure* find_next(const void* chain, VkStructureType type) {
+  for (auto* link = static_cast<const VkBaseInStructure*>(chain); link; link = link->pNext) {
+    if (link->sType == type) return reinterpret_cast<Structure*>(const_cast<VkBaseInStructure*>(link));
+  }
+  return nullptr;
+}
+
+template <class Info>
+Info* find_loader_info(const void* chain, VkStructureType type, VkLayerFunction function) {
+  auto* info = find_next<Info>(chain, type);
+  while (info->function != function) info = find_next<Info>(info->pNext, type);
+  return info;
+}
+
+/// Returns this layer's link to the next, and moves the chain on for that one.
+inline VkLayerInstanceLink take_link(const VkInstanceCreateInfo& create) {
+  auto* info = find_loader_info<VkLayerInstanceCreateInfo>(
+      create.pNext, VK_STRUCTURE_TYPE_LOADER_INSTANCE_CREATE_INFO, VK_LAYER_LINK_INFO);
+  return *std::exchange(info->u.pLayerInfo, info->u.pLayerInfo->pNext);
+}
+
+inline VkLayerDeviceLink take_link(const VkDeviceCreateInfo& create) {
+  auto* info = find_loader_info<VkLayerDeviceCreateInfo>(
+      create.pNext, VK_STRUCTURE_TYPE_LOADER_DEVICE_CREATE_INFO, VK_LAYER_LINK_INFO);
+  return *std::exchange(info->u.pLayerInfo, info->u.pLayerInfo->pNext);
+}
+
+/// The function that makes a layer's own queues and command buffers known to the layers below.
+inline PFN_vkSetDeviceLoaderData loader_data_setter(const VkDeviceCreateInfo& create) {
+  return find_loader_info<VkLayerDeviceCreateInfo>(create.pNext, VK_STRUCTURE_TYPE_LOADER_DEVICE_CREATE_INFO,
+                                                   VK_LOADER_DATA_CALLBACK)
+      ->u.pfnSetDeviceLoaderData;
+}
+
+/// Finds an instance's or a device's state from any dispatchable handle that belongs to it. Thread safe.
+template <class State>
+class Registry {
+ public:
+  static void add(const void* handle, std::unique_ptr<State> state) {
+    const std::lock_guard lock(table().mutex);
+    table().states[key(handle)] = std::move(state);
+  }
+  static State& at(const void* handle) {
+    const std::lock_guard lock(table().mutex);
+    return *table().states[key(handle)];
+  }
+  static std::unique_ptr<State> remove(const void* handle) {
+    const std::lock_guard lock(table().mutex);
+    return std::move(table().states.extract(key(handle)).mapped());
+  }
+
+ private:
+  struct Table {
+    std::mutex mutex;
+    std::map<void*, std::unique_ptr<State>> states;
+  };
+
+  /// Never destroyed, since applications call Vulkan from their atexit handlers.
+  static Table& table() {
+    alignas(Table) static std::array<std::byte, sizeof(Table)> storage;
+    static auto* const table = new (storage.data()) Table;
+    return *table;
+  }
+  static void* key(const void* handle) { return *static_cast<void* const*>(handle); }
+};
+
+struct Hook {
+  template <class Function>
+  Hook(std::string_view name, Function* function)
+      : name(name), function(reinterpret_cast<PFN_vkVoidFunction>(function)) {}
+
+  std::string_view name;
+  PFN_vkVoidFunction function;
+};
+
+inline PFN_vkVoidFunction find_hook(std::span<const Hook> hooks, std::string_view name) {
+  const auto hook = std::ranges::find(hooks, name, &Hook::name);
+  return hook == hooks.end() ? nullptr : hook->function;
+}
+
+/// Answers a call that takes a count and an array. `store` puts one item into one element.
+template <class Items, class Element, class Store>
+VkResult fill_array(const Items& items, uint32_t* count, Element* array, Store store) {
+  const auto total = static_cast<uint32_t>(std::size(items));
+  *count = array ? std::min(*count, total) : total;
+  for (uint32_t index = 0; array && index < *count; ++index) store(items[index], array[index]);
+  return *count < total ? VK_INCOMPLETE : VK_SUCCESS;
+}
+
+template <class Items, class Element>
+VkResult fill_array(const Items& items, uint32_t* count, Element* array) {
+  return fill_array(items, count, array, [](const Element& item, Element& element) { element = item; });
+}
+
+}  // namespace cupost::layer_kit
