@@ -1,0 +1,68 @@
+"""The fixtures `route` and `rig`, and the option that shares the suite out among processes."""
+
+import functools
+import zlib
+
+import pytest
+
+pytest.register_assert_rewrite("rig")
+
+from rig import Rig, host  # noqa: E402
+from rig.xserver import XServer  # noqa: E402
+
+
+def pytest_addoption(parser):
+    parser.addoption(
+        "--shard", metavar="I/N", help="run share I of N, from 0, or 'alone' for tests marked so"
+    )
+
+
+def pytest_sessionstart():
+    if not host.PROGRAMS.is_dir():
+        pytest.exit(f"no test programs in {host.PREFIX}: run tools/test, or set CUPOST_TEST_PREFIX", 1)
+
+
+def pytest_generate_tests(metafunc):
+    if "route" in metafunc.fixturenames:
+        marker = metafunc.definition.get_closest_marker("routes")
+        routes = marker.args if marker else host.ROUTES
+        cases = [pytest.param(name, marks=[] if name == "cpu" else pytest.mark.gpu) for name in routes]
+        metafunc.parametrize("route", cases)
+
+
+def pytest_collection_modifyitems(config, items):
+    if shard := config.getoption("shard"):
+        items[:] = [item for item in items if _is_in_shard(item, shard)]
+
+
+def _is_in_shard(item, shard):
+    if item.get_closest_marker("alone") or shard == "alone":
+        return bool(item.get_closest_marker("alone")) and shard == "alone"
+    index, count = map(int, shard.split("/"))
+    return zlib.crc32(item.nodeid.encode()) % count == index
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("gpu") and not host.nvidia():
+        pytest.skip("the GPU suite needs an NVIDIA GPU")
+
+
+@pytest.fixture(scope="session")
+def x_server(tmp_path_factory):
+    """A function that starts the X server when it is first wanted."""
+    server = functools.cache(lambda: XServer(tmp_path_factory.mktemp("x")))
+    yield server
+    if server.cache_info().currsize:
+        server().stop()
+
+
+@pytest.fixture
+def rig(request, tmp_path, x_server):
+    """Takes the test's `route` if it has one; else interop in a GPU test, and cpu in any other."""
+    if "route" in request.fixturenames:
+        route = request.getfixturevalue("route")
+    else:
+        route = "interop" if request.node.get_closest_marker("gpu") else "cpu"
+    rig = Rig(tmp_path, route, x_server)
+    yield rig
+    rig.close()

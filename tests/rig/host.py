@@ -1,0 +1,49 @@
+"""What this machine has: the installed copy under test, drivers, a GPU."""
+
+import ctypes
+import functools
+import os
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parents[2]
+PREFIX = Path(os.environ.get("CUPOST_TEST_PREFIX", ROOT / "build/prefix")).resolve()
+PROGRAMS = PREFIX / "libexec/cupost/tests"
+DATA_DIRS = os.environ.get("XDG_DATA_DIRS") or "/usr/local/share:/usr/share"
+ROUTES = ("cpu", "interop", "inline")
+
+
+def find_manifest(pattern):
+    """The first Vulkan manifest of the system's that matches, or None."""
+    for folder in DATA_DIRS.split(":"):
+        for path in sorted(Path(folder, "vulkan").glob(pattern)):
+            return path
+    return None
+
+
+@functools.cache
+def lavapipe():
+    return find_manifest("icd.d/lvp_icd*x86_64.json") or find_manifest("icd.d/lvp_icd.json")
+
+
+@functools.cache
+def nvidia():
+    """The manifest of NVIDIA's Vulkan driver, or None where that or CUDA cannot run."""
+    try:
+        ctypes.CDLL("libcuda.so.1")
+    except OSError:
+        return None
+    if not Path("/dev/nvidiactl").exists():
+        return None
+    named = [Path(name) for name in os.environ.get("VK_DRIVER_FILES", "").split(":") if "nvidia" in name]
+    etc = sorted(Path("/etc/vulkan/icd.d").glob("nvidia*.json"))
+    return next(iter(named + etc), None) or find_manifest("icd.d/nvidia*.json")
+
+
+def shared_file(name):
+    """A test file from outside the project, kept in a folder `shared` beside or inside the checkout."""
+    for folder in (ROOT / "shared", *(parent / "shared" for parent in ROOT.parents[:2])):
+        if (folder / name).exists():
+            return folder / name
+    pytest.skip(f"the outside test file shared/{name} is absent")

@@ -1,0 +1,202 @@
+"""Starts programs in a clean environment, with the layers and settings that a test asks for."""
+
+import json
+import os
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from rig import host
+from rig.pictures import pack, unpack
+from rig.process import TIMEOUT, Process
+
+LAYER = "VK_LAYER_CUPOST_filters"
+DISPLAY_LAYER = "VK_LAYER_CUPOST_display"
+VALIDATION_LAYER = "VK_LAYER_KHRONOS_validation"
+
+INHERITED = ("LD_LIBRARY_PATH", "CUDA_", "__EGL_", "XAUTHORITY", "ASAN_", "LSAN_", "TSAN_", "UBSAN_")
+
+# Validation cannot see CUDA signal a timeline semaphore, so it takes a present that depends on that signal
+# for one that will never be ready (Vulkan-ValidationLayers issue 10211).
+FALSE_FINDING_ON_INTEROP = "VUID-vkQueuePresentKHR-pWaitSemaphores-03268"
+
+SYNCHRONIZATION_CHECKS = (
+    "VK_VALIDATION_FEATURE_ENABLE_SYNCHRONIZATION_VALIDATION_EXT:"
+    "VALIDATION_CHECK_ENABLE_SYNCHRONIZATION_VALIDATION_QUEUE_SUBMIT"
+)
+
+
+class Rig:
+    """One test's surroundings. Programs run in `folder`, which also holds their home."""
+
+    def __init__(self, folder, route, x_server):
+        self.folder = folder
+        self.route = route
+        #: The cpu route runs on any driver, and takes the GPU's where there is no lavapipe.
+        self.driver = (host.lavapipe() if route == "cpu" else None) or host.nvidia()
+        self._x_server = x_server
+        self._processes = []
+        for name in ("home", "runtime"):
+            (folder / name).mkdir(mode=0o700, exist_ok=True)
+
+    @property
+    def on_lavapipe(self):
+        return self.driver == host.lavapipe()
+
+    def close(self):
+        for process in self._processes:
+            process.stop()
+
+    def screen(self):
+        return self._x_server().screen()
+
+    def environment(self, x11=False):
+        """Has cupost installed, but not enabled."""
+        variables = {name: value for name, value in os.environ.items() if name.startswith(INHERITED)}
+        variables |= {
+            "PATH": f"{host.PREFIX}/bin:{host.PROGRAMS}:{os.environ['PATH']}",
+            "HOME": self.folder / "home",
+            "LANG": "C.UTF-8",
+            "XDG_RUNTIME_DIR": self.folder / "runtime",
+            "XDG_CONFIG_DIRS": self.folder / "home/system",
+            "XDG_DATA_DIRS": f"{host.PREFIX}/share:{host.DATA_DIRS}",
+            "VK_DRIVER_FILES": self.driver,
+            "LD_PRELOAD": os.environ.get("CUPOST_TEST_PRELOAD"),
+        }
+        variables.setdefault("CUDA_CACHE_PATH", Path.home() / ".nv/ComputeCache")
+        if x11:
+            variables["DISPLAY"] = self._x_server().display or pytest.skip("there is no X server")
+        return _as_text(variables)
+
+    def start(
+        self,
+        command,
+        *,
+        filters=None,
+        config=None,
+        route=None,
+        layer=True,
+        headless=None,
+        save=None,
+        raw=False,
+        x11=False,
+        validate=False,
+        below=(),
+        env=None,
+    ):
+        """Starts `command` and returns its Process.
+
+        filters   a chain: in short form, or as the config's list
+        config    a dict (written to <process.folder>/config.json, with the route), a file's text, or a Path
+        route     another than the test's, on the same driver
+        layer     False leaves cupost disabled; with neither filters nor config it is enabled and idle
+        headless  True or (width, height): present to the virtual display
+        save      the frames that the virtual display saves: a number from 0, a list, or "all"
+        raw       saves them as bytes rather than as PNG
+        x11       gives the program an X server
+        below     (layer name, data folder) pairs, to go under validation and over the virtual display
+        env       has the last word; None unsets
+        """
+        folder = self.folder / f"run{len(self._processes)}"
+        folder.mkdir()
+        variables = self.environment(x11)
+        if not shutil.which(str(command[0]), path=variables["PATH"]):
+            pytest.skip(f"{command[0]} is not installed")
+
+        # Old loaders order explicit layers by folder and new ones by name, so both lists agree.
+        layers = [(VALIDATION_LAYER, None)] if validate else []
+        layers += below
+        if validate:
+            variables |= _validation_settings(folder)
+        if headless:
+            layers.append((DISPLAY_LAYER, host.PREFIX / "share/cupost/display"))
+            variables |= _display_settings(folder, headless, save, raw)
+        if layers:
+            variables["VK_INSTANCE_LAYERS"] = ":".join(name for name, _ in layers)
+            variables["XDG_DATA_DIRS"] += "".join(f":{data}" for _, data in layers if data)
+        if layer:
+            variables |= _layer_settings(folder, route or self.route, filters, config)
+
+        process = Process(command, _as_text(variables | (env or {})), folder, self.folder)
+        self._processes.append(process)
+        return process
+
+    def run(self, command, *, status=0, timeout=TIMEOUT, **options):
+        """Like `start`, but waits, and checks the exit status unless that is None.
+
+        With `validate`, fails on any finding that a run without cupost does not have too.
+        """
+
+        def finish(**changes):
+            return self.start(command, **(options | changes)).wait(timeout)
+
+        process = finish()
+        findings = process.findings - ({FALSE_FINDING_ON_INTEROP} if self.route == "interop" else set())
+        if options.get("validate") and options.get("layer", True) and findings:
+            disabled = (options.get("env") or {}) | {"CUPOST_DISABLE": "1"}
+            new = findings - finish(env=disabled).findings
+            assert not new, f"cupost adds the findings {sorted(new)} to {process}"
+            process = finish()  # The run without cupost has overwritten the program's own output.
+        assert status is None or process.returncode == status, repr(process)
+        return process
+
+    def cupost(self, *arguments, **options):
+        """Runs the `cupost` command, whose messages stay on standard error."""
+        return self.run([host.PREFIX / "bin/cupost", *arguments], layer=False, **options)
+
+    def present(self, pictures, format="R8G8B8A8_UNORM", color_space="srgb", count=None, **options):
+        """Shows a picture, or a list of them in turn, on the virtual display from a bare Vulkan 1.0 program.
+
+        The result's `frames` are what reached the display, in the format's stored values.
+        """
+        pictures = np.array(pictures, ndmin=4)
+        _, height, width, _ = pictures.shape
+        source = self.folder / "pictures.raw"
+        source.write_bytes(pack(pictures, format))
+        command = [host.PROGRAMS / "present_frames", source, f"{width}x{height}", format, color_space]
+        options = {"headless": True, "save": "all", "raw": True} | options
+        process = self.run([*command, count or len(pictures)], **options)
+        process.decode = lambda path: unpack(path.read_bytes(), format, width, height)
+        return process
+
+
+def _as_text(variables):
+    return {name: str(value) for name, value in variables.items() if value is not None}
+
+
+def _layer_settings(folder, route, filters, config):
+    variables = {"CUPOST": "1", "CUPOST_LOG_FILE": folder / "log", "CUPOST_STATS": folder / "stats.json"}
+    if filters is not None and config is None:
+        config = {}
+    if isinstance(filters, str):
+        variables["CUPOST_FILTERS"] = filters
+    elif filters is not None:
+        config = config | {"filters": filters}
+    if isinstance(config, dict):
+        config = json.dumps({"route": route} | config, default=str)
+    if isinstance(config, str):
+        (folder / "config.json").write_text(config)
+        config = folder / "config.json"
+    return variables | {"CUPOST_CONFIG": config}
+
+
+def _display_settings(folder, size, save, raw):
+    variables = {"CUPOST_DISPLAY_SIZE": None if size is True else f"{size[0]}x{size[1]}"}
+    if save is not None:
+        variables["CUPOST_DISPLAY_SAVE"] = folder / ("{frame}.raw" if raw else "{frame}.png")
+        variables["CUPOST_DISPLAY_FRAME"] = save if isinstance(save, int | str) else ",".join(map(str, save))
+    return variables
+
+
+def _validation_settings(folder):
+    if not host.find_manifest("explicit_layer.d/VkLayer_khronos_validation.json"):
+        pytest.skip("the validation layer is not installed")
+    # Naming the action keeps findings on standard output even if the program has a messenger of its own.
+    settings = folder / "vk_layer_settings.txt"
+    settings.write_text(
+        "khronos_validation.debug_action = VK_DBG_LAYER_ACTION_LOG_MSG\n"
+        "khronos_validation.report_flags = error,warn\n"
+    )
+    return {"VK_LAYER_SETTINGS_PATH": settings, "VK_LAYER_ENABLES": SYNCHRONIZATION_CHECKS}
