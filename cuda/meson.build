@@ -9,3 +9,28 @@ base = declare_dependency(
   link_with: base_library, include_directories: root_include, dependencies: [spdlog_headers, threads])
 
 subdir('image')
+subdir('filters')
+
+cuda_headers = declare_dependency()
+driver_sources = []
+if nvcc.found()
+  subdir('driver')
+else
+  warning('nvcc was not found: this build has the cpu route ONLY, and cannot filter on a GPU.')
+endif
+cuda_switch = declare_dependency(compile_args: '-DCUPOST_HAS_CUDA=@0@'.format(nvcc.found().to_int()))
+
+# The loops over pixels are useless unless vectorised, whatever the build type.
+host_loops = static_library('cupost_host_loops', 'host/codecs.cpp', 'host/stage_rows.cpp',
+  cpp_args: ['-fno-math-errno', '-fno-trapping-math', '-ffp-contract=fast'],
+  override_options: ['optimization=3'],
+  include_directories: [root_include, all_filters_include])
+
+engine_dependencies = [base, image_files, dl, cuda_headers, cuda_switch, filter_dependencies]
+engine = declare_dependency(
+  link_with: static_library('cupost_engine',
+    'host/host_executor.cpp', 'host/workers.cpp',
+    'model/filter.cpp', 'model/plan.cpp', 'model/plan_builder.cpp', 'model/registry.cpp',
+    filter_sources, driver_sources,
+    include_directories: all_filters_include, link_with: host_loops, dependencies: engine_dependencies),
+  dependencies: engine_dependencies)

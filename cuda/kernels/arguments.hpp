@@ -9,7 +9,7 @@ namespace cupost {
 /// How a pixel lies in memory. The 10-bit names give the channels from the lowest bits up.
 enum class PixelFormat : int { rgba8, bgra8, rgb10a2, bgr10a2, rgba16, rgba16f, rgba32f };
 
-/// Rows in memory, or a GPU surface where the pitch is zero.
+/// Rows in memory, or a GPU surface where the pitch is zero. On the GPU, rows start at multiples of 16.
 struct ImageView {
   Address handle;
   Word pitch;
@@ -62,8 +62,7 @@ struct PassArguments {
   int width, height;
   Address memory;
   Address frame;
-  int reach_x, reach_y;  ///< how far a tile stage reads with these parameters
-  int before_count;      ///< operations on the input; the rest of `count` act on the result
+  int before_count;  ///< operations on the input; the rest of `count` act on the result
   int count;
   Operation main;
   Operation operations[kMostOperations];

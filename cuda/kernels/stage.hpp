@@ -1,6 +1,6 @@
 // A stage is the part of a filter that touches pixels: a struct with a `Params` of plain data and a
-// static function, derived from one of the shapes below. kernels.cu and host/rows.cpp each hold one
-// skeleton per shape, which loads, fuses, vectorises and stores around that function.
+// static function, derived from one of the shapes below. kernels.cu and host/stage_rows.cpp each hold
+// one skeleton per shape, which loads, fuses, vectorises and stores around that function.
 #pragma once
 
 #include "cuda/kernels/arguments.hpp"
@@ -25,15 +25,12 @@ struct TileStage {
   /// Set to true for the second half of a two-pass filter: source.original() is then this pixel as the
   /// first half got it.
   static constexpr bool reads_original = false;
-  /// Set to true for a stage worth a second kernel, specialised for 8-bit input and output.
-  static constexpr bool tuned_for_bytes = false;
 };
 
 /// As a tile stage, but the source reaches everywhere: source.at(dx, dy), source.pixel(x, y), and
 /// bilinear(source, x, y). Pixel stages fuse into its end only.
 struct GatherStage {
   static constexpr Shape shape = Shape::gather;
-  static constexpr bool tuned_for_bytes = false;
 };
 
 /// int bin(const Params&, Rgb, const Pixel&), from 0 to kBins - 1. Adds the frame's counts to
@@ -50,6 +47,9 @@ struct SingleStage {
 
 template <class... Stage>
 struct StageList {};
+
+template <class... First, class... Second>
+StageList<First..., Second...> operator+(StageList<First...>, StageList<Second...>);
 
 /// The colour at a position in pixels, with pixel centres at whole numbers.
 template <class Source>

@@ -52,6 +52,7 @@ enum class Light {
   stored,   ///< as the image holds them
   display,  ///< through the sRGB curve, which is extended past 0 and 1 for HDR
   linear,   ///< proportional to light, with 1.0 at FrameFormat::white_nits
+  bounded,  ///< perceptual, and from 0 to 1 for all real colours: the sRGB curve for SDR, PQ for HDR
 };
 
 /// What FilterType::load read or compiled.

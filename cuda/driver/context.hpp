@@ -1,0 +1,98 @@
+// A CUDA context of our own, and owners for what lives in it. Thread safe.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <utility>
+
+#include "cuda/driver/api.hpp"
+
+namespace cupost::gpu {
+
+using Uuid = std::array<uint8_t, 16>;
+
+/// Not the device's primary context: an application that uses CUDA may reset or reconfigure that one.
+class Context {
+ public:
+  /// On the device with this UUID, or on the first. Loads the built-in kernels. Throws Error.
+  static std::shared_ptr<Context> open(const std::optional<Uuid>& uuid = std::nullopt);
+
+  explicit Context(CUdevice device);
+  ~Context();
+  Context(const Context&) = delete;
+  Context& operator=(const Context&) = delete;
+
+  CUdevice device() const { return device_; }
+  std::string device_name() const;
+  /// Such as 90.
+  int architecture() const;
+  CUfunction kernel(int stage) const;
+
+  /// Makes the context current for a scope, and then leaves the thread's as it was.
+  class Current {
+   public:
+    explicit Current(const Context& context) noexcept
+        : pushed_(driver().cuCtxPushCurrent(context.context_) == CUDA_SUCCESS) {}
+    ~Current() {
+      CUcontext popped = nullptr;
+      if (pushed_) driver().cuCtxPopCurrent(&popped);
+    }
+    Current(const Current&) = delete;
+    Current& operator=(const Current&) = delete;
+
+   private:
+    bool pushed_;
+  };
+
+ private:
+  CUdevice device_;
+  CUcontext context_ = nullptr;
+  CUmodule kernels_ = nullptr;
+};
+
+/// Owns a handle, and keeps its context alive. `Destroy` is a member of Driver.
+template <class Handle, auto Destroy>
+class Owned {
+ public:
+  Owned() = default;
+  /// Calls create(&handle) with the context current.
+  template <class Create>
+  Owned(std::shared_ptr<Context> context, const char* doing, Create create) : context_(std::move(context)) {
+    const Context::Current current(*context_);
+    check(create(&handle_), doing);
+  }
+  Owned(Owned&& other) noexcept : context_(std::move(other.context_)), handle_(other.handle_) {}
+  Owned& operator=(Owned&& other) noexcept {
+    std::swap(context_, other.context_);
+    std::swap(handle_, other.handle_);
+    return *this;
+  }
+  ~Owned() {
+    if (!context_) return;
+    const Context::Current current(*context_);
+    (driver().*Destroy)(handle_);
+  }
+
+  Handle get() const { return handle_; }
+  explicit operator bool() const { return context_ != nullptr; }
+
+ private:
+  std::shared_ptr<Context> context_;
+  Handle handle_{};
+};
+
+/// Freeing memory waits for all work in the context.
+using Memory = Owned<CUdeviceptr, &Driver::cuMemFree>;
+using Stream = Owned<CUstream, &Driver::cuStreamDestroy>;
+using Event = Owned<CUevent, &Driver::cuEventDestroy>;
+using Module = Owned<CUmodule, &Driver::cuModuleUnload>;
+
+Memory allocate(const std::shared_ptr<Context>& context, size_t size);
+/// It does not synchronise with the default stream.
+Stream make_stream(const std::shared_ptr<Context>& context);
+Event make_event(const std::shared_ptr<Context>& context);
+
+}  // namespace cupost::gpu

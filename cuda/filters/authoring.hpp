@@ -1,0 +1,13 @@
+// What a filter's file includes. Its stages are compiled for the GPU and for the host; its declaration,
+// which it puts under CUPOST_DECLARE_FILTERS, only into the registry.
+#pragma once
+
+#include "cuda/kernels/stage.hpp"
+
+#ifdef CUPOST_DECLARE_FILTERS
+#include <algorithm>
+#include <cmath>
+
+#include "cuda/base/text.hpp"
+#include "cuda/model/plan_builder.hpp"
+#endif

@@ -1,0 +1,37 @@
+#pragma once
+
+#include "cuda/filters/authoring.hpp"
+
+namespace cupost::filters::grayscale {
+
+struct Grayscale : PixelStage {
+  struct Params {
+    Rgb weights;
+    float strength;
+  };
+  static CUPOST_PORTABLE Rgb apply(const Params& params, Rgb color, const Pixel& /*pixel*/) {
+    return gray(dot(color, params.weights) * params.strength) + color * (1 - params.strength);
+  }
+};
+
+using Stages = StageList<Grayscale>;
+
+#ifdef CUPOST_DECLARE_FILTERS
+inline void plan(const Filter& filter, PlanBuilder& builder) {
+  if (filter.number("strength") == 0) return;
+  if (builder.format().is_hdr()) builder.use(Light::linear);
+  builder.add<Grayscale>({builder.format().luma(), filter.number("strength")});
+}
+
+inline FilterType declare() {
+  return {.name = "grayscale",
+          .summary = "Takes the colour out.",
+          .details =
+              "Each channel becomes the luma of ITU-R BT.709, `0.2126 R + 0.7152 G + 0.0722 B`, of the "
+              "stored values. On HDR images it becomes the luminance, computed in linear light.",
+          .parameters = {Parameter::number("strength", 1, 0, 1, "How much of the colour goes.")},
+          .plan = plan};
+}
+#endif
+
+}  // namespace cupost::filters::grayscale

@@ -1,0 +1,24 @@
+# NAME.hpp defines cupost::filters::NAME::Stages and declare().
+filter_names = [
+  'cas',
+  'grayscale',
+  'invert',
+  'vignette',
+]
+
+# Host code that filters share or that is too long for their header, and what it links.
+filter_sources = files()
+filter_dependencies = []
+
+includes = []
+stages = []
+declarations = []
+foreach name : filter_names
+  includes += '#include "cuda/filters/@0@.hpp"'.format(name)
+  stages += '+ filters::@0@::Stages{}'.format(name)
+  declarations += 'filters::@0@::declare()'.format(name)
+endforeach
+configure_file(input: 'all_filters.hpp.in', output: 'all_filters.hpp', configuration: {
+  'INCLUDES': '\n'.join(includes), 'STAGES': ' '.join(stages), 'DECLARATIONS': ', '.join(declarations)})
+all_filters_include = include_directories('.')
+all_filters_folder = meson.current_build_dir()

@@ -1,0 +1,57 @@
+// How a frame is cut into thread blocks. The kernels and whoever launches them both read it here.
+#pragma once
+
+#include "cuda/kernels/stage.hpp"
+
+namespace cupost {
+
+/// A thread works on quads, four pixels side by side: 16 bytes of an 8-bit image.
+constexpr int kQuad = 4;
+constexpr int kRowsPerThread = 2;
+
+struct BlockGeometry {
+  int width, height;  ///< in pixels
+  int threads;
+};
+
+constexpr int whole_quads(int pixels) { return (pixels + kQuad - 1) / kQuad * kQuad; }
+
+/// The block that wastes least on its margin, among those whose tile fits the 48 KiB of shared memory
+/// that a kernel gets without asking.
+constexpr BlockGeometry tile_geometry(int reach_x, int reach_y) {
+  constexpr int kMostTexels = 48 * 1024 / static_cast<int>(sizeof(Texel));
+  BlockGeometry best{};
+  double best_yield = 0;
+  for (int threads = 256; threads >= 128; threads -= 32) {
+    for (int width = 16; width <= 256; width *= 2) {
+      const int height = threads * kQuad * kRowsPerThread / width;
+      const int texels = (width + 2 * whole_quads(reach_x)) * (height + 2 * reach_y);
+      if (threads % (width / kQuad) != 0 || texels > kMostTexels) continue;
+      // Rows of 16 texels collide in the shared memory's banks.
+      const double yield = (width == 16 ? 0.5 : 1.0) * width * height / texels;
+      if (yield <= best_yield) continue;
+      best = {width, height, threads};
+      best_yield = yield;
+    }
+  }
+  return best;
+}
+
+template <class Stage>
+constexpr BlockGeometry geometry_of() {
+  if constexpr (Stage::shape == Shape::tile) {
+    constexpr BlockGeometry geometry = tile_geometry(Stage::reach_x, Stage::reach_y);
+    static_assert(geometry.threads != 0, "this reach needs too much shared memory: use a gather stage");
+    return geometry;
+  } else if constexpr (Stage::shape == Shape::pixel) {
+    return {128, 16, 256};
+  } else if constexpr (Stage::shape == Shape::gather) {
+    return {32, 32, 256};
+  } else if constexpr (Stage::shape == Shape::histogram) {
+    return {128, 64, HistogramStage::kBins};
+  } else {
+    return {1 << 20, 1 << 20, 1};
+  }
+}
+
+}  // namespace cupost

@@ -1,0 +1,138 @@
+// One kernel for each stage that needs a pass of its own, and one for passes of pixel stages alone.
+#include <tuple>
+
+#include "cuda/kernels/tile_pass.cuh"
+
+namespace cupost {
+
+/// The first pixel of this thread's first quad.
+template <int Width, int Height, int Rows>
+CUPOST_PORTABLE int2 thread_origin() {
+  return {int(blockIdx.x * Width + threadIdx.x % (Width / kQuad) * kQuad),
+          int(blockIdx.y * Height + threadIdx.x / (Width / kQuad) * Rows)};
+}
+
+template <int Width, int Height>
+CUPOST_PORTABLE void pixel_pass(const PassArguments& pass) {
+  const int2 at = thread_origin<Width, Height, kRowsPerThread>();
+  if (at.x >= pass.width || at.y >= pass.height) return;
+  Quad rows[kRowsPerThread];
+  with_codec(pass.input.format, [&](auto codec) {
+    RawQuad<decltype(codec)> raw[kRowsPerThread];
+    CUPOST_UNROLL
+    for (int row = 0; row < kRowsPerThread; ++row) {
+      raw[row].read(pass.input, at.x, min(at.y + row, pass.height - 1), pass.width);
+    }
+    CUPOST_UNROLL
+    for (int row = 0; row < kRowsPerThread; ++row) rows[row] = raw[row].decode(codec);
+  });
+  finish(pass, at.x, at.y, rows);
+}
+
+/// Out of line: a gather stage reads in many places, and each would otherwise hold every codec.
+__device__ __noinline__ Texel read_any_texel(ImageView view, int x, int y) {
+  Texel texel;
+  with_codec(view.format, [&](auto codec) { texel = read_texel(codec, view, x, y); });
+  return texel;
+}
+
+template <bool Bytes>
+struct GatherSource {
+  const PassArguments& pass;
+  int x, y;
+
+  CUPOST_PORTABLE Texel texel(int column, int row) const {
+    column = clamped(column, 0, pass.width - 1);
+    row = clamped(row, 0, pass.height - 1);
+    if (!Bytes) return read_any_texel(pass.input, column, row);
+    return read_texel(ByteCodec{pass.input.format == PixelFormat::bgra8}, pass.input, column, row);
+  }
+  CUPOST_PORTABLE Rgb pixel(int column, int row) const { return texel(column, row).color; }
+  CUPOST_PORTABLE Rgb at(int dx, int dy) const { return pixel(x + dx, y + dy); }
+};
+
+template <class Stage, bool Bytes>
+CUPOST_PORTABLE Texel gather(const PassArguments& pass, int x, int y) {
+  const GatherSource<Bytes> source{pass, x, y};
+  return {Stage::apply(params_of<Stage>(pass.main), source, pixel_at(pass, x, y)), source.texel(x, y).alpha};
+}
+
+template <class Stage, int Width, int Height>
+CUPOST_PORTABLE void gather_pass(const PassArguments& pass) {
+  const int2 at = thread_origin<Width, Height, 1>();
+  if (at.x >= pass.width || at.y >= pass.height) return;
+  Quad rows[1] = {};
+  Texel* const texels = rows[0].texels;
+#pragma unroll 1
+  for (int i = 0; i < kQuad; ++i) {
+    // Shifting keeps the quad in registers, where an index would put it in memory.
+    texels[0] = texels[1], texels[1] = texels[2], texels[2] = texels[3];
+    texels[3] = pass.input.format <= PixelFormat::bgra8 ? gather<Stage, true>(pass, at.x + i, at.y)
+                                                        : gather<Stage, false>(pass, at.x + i, at.y);
+  }
+  finish(pass, at.x, at.y, rows);
+}
+
+template <class Stage, int Width, int Height>
+CUPOST_PORTABLE void histogram_pass(const PassArguments& pass) {
+  __shared__ Word counts[Stage::kBins];
+  counts[threadIdx.x] = 0;
+  __syncthreads();
+  const auto& params = params_of<Stage>(pass.main);
+  const int2 at = thread_origin<Width, Height, 1>();
+  const int end = at.x < pass.width ? min(int(blockIdx.y + 1) * Height, pass.height) : 0;
+#pragma unroll 1
+  for (int y = at.y; y < end; y += Stage::kBins / (Width / kQuad)) {
+    Quad quad;
+    with_codec(pass.input.format,
+               [&](auto codec) { quad = read_quad(codec, pass.input, at.x, y, pass.width); });
+    prepare(pass, at.x, y, quad);
+    CUPOST_UNROLL
+    for (int i = 0; i < kQuad; ++i) {
+      const Pixel pixel = pixel_at(pass, at.x + i, y);
+      if (pixel.inside) atomicAdd(&counts[Stage::bin(params, quad.texels[i].color, pixel)], 1);
+    }
+  }
+  __syncthreads();
+  if (counts[threadIdx.x] != 0)
+    atomicAdd(&pixel_at(pass, 0, 0)[params.counts][threadIdx.x], counts[threadIdx.x]);
+}
+
+template <int Index, class... Stage>
+std::tuple_element_t<Index, std::tuple<Stage...>> stage_at(StageList<Stage...>);
+
+template <int Index>
+using StageAt = decltype(stage_at<Index>(AllStages{}));
+
+template <int Index>
+constexpr BlockGeometry kGeometry = geometry_of<StageAt<Index>>();
+
+/// kernel_name() spells this template's mangled name.
+template <int Index>
+__global__ void __launch_bounds__(kGeometry<Index>.threads, 1024 / kGeometry<Index>.threads)
+    pass(const __grid_constant__ PassArguments arguments) {
+  using Stage = StageAt<Index>;
+  constexpr int kWidth = kGeometry<Index>.width;
+  constexpr int kHeight = kGeometry<Index>.height;
+  if constexpr (Stage::shape == Shape::pixel) {
+    pixel_pass<kWidth, kHeight>(arguments);
+  } else if constexpr (Stage::shape == Shape::tile) {
+    tile_pass<Stage>(arguments);
+  } else if constexpr (Stage::shape == Shape::gather) {
+    gather_pass<Stage, kWidth, kHeight>(arguments);
+  } else if constexpr (Stage::shape == Shape::histogram) {
+    histogram_pass<Stage, kWidth, kHeight>(arguments);
+  } else {
+    Stage::run(params_of<Stage>(arguments.main), pixel_at(arguments, 0, 0));
+  }
+}
+
+template <int... Index>
+void instantiate(std::integer_sequence<int, Index...>, void (**kernels)(PassArguments)) {
+  ((kernels[Index] = pass < StageAt<Index>::shape == Shape::pixel ? 0 : Index >), ...);
+}
+
+/// Never called: naming the kernels in host code is what makes nvcc emit them.
+void instantiate_all(void (**kernels)(PassArguments)) { instantiate(StageIndices{}, kernels); }
+
+}  // namespace cupost

@@ -1,0 +1,79 @@
+#include "cuda/model/plan_builder.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "cuda/base/text.hpp"
+#include "cuda/kernels/light.hpp"
+
+namespace cupost {
+
+PlanBuilder::PlanBuilder(const Chain& chain, const FrameFormat& format, size_t constants_size)
+    : plan_{.format = format, .memory_size = constants_size}, current_(curve_of(Light::stored)) {
+  for (const Filter& filter : chain) {
+    if (!filter.enabled) continue;
+    filter_ = filter.type->name;
+    use(filter.type->light);
+    if (format.is_hdr() && !filter.type->handles_hdr) {
+      skip("it does not handle HDR");
+    } else {
+      filter.type->plan(filter, *this);
+    }
+  }
+  if (!steps_.empty()) filter_ = steps_.back().filter;
+  use(Light::stored);
+  convert_light();
+}
+
+void PlanBuilder::add_external(std::shared_ptr<const ExternalStage> stage) {
+  convert_light();
+  steps_.push_back({.filter = filter_, .external = std::move(stage)});
+}
+
+void PlanBuilder::skip(std::string_view reason) {
+  plan_.skipped.push_back(formatted("filter {} is skipped: {}", filter_, reason));
+}
+
+PlanBuilder::Curve PlanBuilder::curve_of(Light light) const {
+  if (light == Light::linear) return Curve::linear;
+  if (light == Light::display || !format().is_hdr()) return Curve::srgb;
+  return light == Light::stored && format().color_space == ColorSpace::scrgb ? Curve::linear : Curve::pq;
+}
+
+void PlanBuilder::convert_light() {
+  if (current_ == wanted_) return;
+  if (current_ == Curve::srgb) append<light::SrgbToLinear>({});
+  if (current_ == Curve::pq) append<light::PqToLinear>({light::kPqPeakNits / format().white_nits()});
+  if (wanted_ == Curve::srgb) append<light::LinearToSrgb>({});
+  if (wanted_ == Curve::pq) append<light::LinearToPq>({format().white_nits() / light::kPqPeakNits});
+  current_ = wanted_;
+}
+
+Address PlanBuilder::add_constant(const void* bytes, size_t size) {
+  const size_t offset = plan_.constants.size();
+  plan_.constants.resize(offset + aligned_in_plan(size));
+  if (size != 0) std::memcpy(&plan_.constants[offset], bytes, size);
+  return offset;
+}
+
+Address PlanBuilder::add_state(size_t size) {
+  has_state_ = true;
+  return std::exchange(plan_.memory_size, plan_.memory_size + aligned_in_plan(size));
+}
+
+Plan make_plan(const Chain& chain, const FrameFormat& format, bool fuse) {
+  if (format.width == 0 || format.height == 0 || format.width > kLargestSide ||
+      format.height > kLargestSide) {
+    fail("a {}x{} image is outside the limit of 1 to {} pixels a side", format.width, format.height,
+         kLargestSide);
+  }
+  PlanBuilder builder(chain, format, 0);
+  // State lies behind the constants, whose size is known only now.
+  const size_t constants_size = builder.plan_.constants.size();
+  if (builder.has_state_ && constants_size != 0) builder = PlanBuilder(chain, format, constants_size);
+  builder.plan_.memory_size = std::max(builder.plan_.memory_size, constants_size);
+  fuse_steps(builder.steps_, fuse, builder.plan_);
+  return std::move(builder.plan_);
+}
+
+}  // namespace cupost

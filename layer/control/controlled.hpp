@@ -1,0 +1,70 @@
+// What live reload, the control socket and the toggle key drive: the layer in one process.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "cuda/image/image_file.hpp"
+#include "cuda/model/plan.hpp"
+#include "layer/config/config.hpp"
+
+namespace cupost {
+
+/// A swapchain, or an offscreen image that a rule selected.
+struct TargetStatus {
+  std::string name;  ///< such as "swapchain 1920x1080 B8G8R8A8_SRGB"
+  std::string chain;
+  std::string problem;  ///< why its frames pass unfiltered; empty if they do not, or only on request
+  uint64_t frames = 0;
+  double frames_per_second = 0;
+  std::vector<PassTime> passes;
+};
+
+struct DeviceStatus {
+  std::string name;
+  std::string route;  ///< the one in use, or "none"
+  uint64_t frames_filtered = 0;
+  uint64_t frames_passed = 0;
+  std::vector<TargetStatus> targets;
+};
+
+struct Status {
+  Application application;
+  std::string origin;
+  std::string chain;
+  bool enabled = true;
+  std::string last_error;
+  std::vector<DeviceStatus> devices;
+};
+
+/// Float and 10-bit frames come as 16 bits a channel, clipped to 0 to 1.
+struct Screenshot {
+  Image before;
+  Image after;
+};
+
+/// Thread safe. reload() and screenshot() take time, so they are not for the application's threads.
+class Controlled {
+ public:
+  virtual ~Controlled() = default;
+
+  /// Reads the config again, prepares its chains and swaps them in between frames. With errors it logs them
+  /// and keeps the last good config.
+  virtual void reload() = 0;
+  /// LoadedConfig::files of the latest reading, good or not.
+  virtual std::vector<std::string> watched_files() = 0;
+
+  virtual bool enabled() = 0;
+  virtual void set_enabled(bool enabled) = 0;
+
+  virtual Status status() = 0;
+  /// Of the next frame that is presented. Throws Error if none comes within a few seconds.
+  virtual Screenshot screenshot() = 0;
+
+  virtual std::string toggle_key() = 0;
+  /// The X11 windows that the application has surfaces for.
+  virtual std::vector<uint32_t> x11_windows() = 0;
+};
+
+}  // namespace cupost
