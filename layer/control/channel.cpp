@@ -1,0 +1,159 @@
+#include "layer/control/channel.hpp"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/socket.h>
+#include <sys/un.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+#include <charconv>
+#include <map>
+
+#include "cuda/base/text.hpp"
+#include "layer/config/spelling.hpp"
+
+namespace cupost::control {
+namespace {
+
+constexpr int kSocketType = SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK;
+constexpr int kBacklog = 16;
+constexpr size_t kLongestName = sizeof(sockaddr_un::sun_path) - 1;
+
+/// A name is this, then pid/serial/executable.
+std::string own_prefix() { return formatted("cupost/control/{}/", geteuid()); }
+
+struct SocketAddress {
+  explicit SocketAddress(const std::string& name)
+      : size(static_cast<socklen_t>(offsetof(sockaddr_un, sun_path) + 1 +
+                                    name.copy(&address.sun_path[1], kLongestName))) {}
+  const sockaddr* get() const { return reinterpret_cast<const sockaddr*>(&address); }
+
+  sockaddr_un address{.sun_family = AF_UNIX};
+  socklen_t size;
+};
+
+bool is_own_user(const UniqueFd& socket) {
+  ucred peer{};
+  socklen_t size = sizeof peer;
+  return getsockopt(socket.get(), SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0 && peer.uid == geteuid();
+}
+
+std::string socket_table() {
+  const UniqueFd file(open("/proc/net/unix", O_RDONLY | O_CLOEXEC));
+  if (!file) fail("/proc/net/unix: cannot open: {}", system_message(errno));
+  std::string text;
+  std::array<char, 16384> buffer{};
+  for (ssize_t count = 0; (count = read(file.get(), buffer.data(), buffer.size())) > 0;) {
+    text.append(buffer.data(), static_cast<size_t>(count));
+  }
+  return text;
+}
+
+}  // namespace
+
+std::optional<Endpoint> parse_endpoint(std::string_view name) {
+  if (!name.starts_with(own_prefix())) return std::nullopt;
+  const std::vector<std::string> parts = split(name.substr(own_prefix().size()), '/');
+  if (parts.size() != 3) return std::nullopt;
+  Endpoint endpoint{.executable = abridged(parts[2]), .name = std::string(name)};
+  std::from_chars(parts[0].data(), parts[0].data() + parts[0].size(), endpoint.pid);
+  return endpoint.pid > 0 ? std::optional(endpoint) : std::nullopt;
+}
+
+std::vector<Endpoint> find_endpoints() {
+  std::map<std::pair<int, std::string>, Endpoint> found;  // open connections repeat their listener's name
+  for (const std::string& line : split(socket_table(), '\n')) {
+    const size_t mark = line.find(" @");
+    if (mark == std::string::npos) continue;
+    if (const auto endpoint = parse_endpoint(std::string_view(line).substr(mark + 2))) {
+      found[{endpoint->pid, endpoint->name}] = *endpoint;
+    }
+  }
+  std::vector<Endpoint> endpoints;
+  endpoints.reserve(found.size());
+  for (const auto& [key, endpoint] : found) endpoints.push_back(endpoint);
+  return endpoints;
+}
+
+UniqueFd listen_as(const std::string& executable) {
+  // Containers repeat process ids, and no one can take beforehand a name that has the nanosecond in it.
+  const auto serial = static_cast<uint32_t>(std::chrono::steady_clock::now().time_since_epoch().count());
+  const SocketAddress address(
+      formatted("{}{}/{:08x}/{}", own_prefix(), getpid(), serial, abridged(executable)));
+  UniqueFd listener(socket(AF_UNIX, kSocketType, 0));
+  if (!listener || bind(listener.get(), address.get(), address.size) != 0 ||
+      listen(listener.get(), kBacklog) != 0) {
+    fail("cannot open the control socket: {}", system_message(errno));
+  }
+  return listener;
+}
+
+UniqueFd accept_own_user(const UniqueFd& listener) {
+  UniqueFd socket(accept4(listener.get(), nullptr, nullptr, SOCK_CLOEXEC | SOCK_NONBLOCK));
+  return socket && is_own_user(socket) ? std::move(socket) : UniqueFd();
+}
+
+Channel::Channel(UniqueFd socket, std::chrono::milliseconds patience, int stop_fd)
+    : socket_(std::move(socket)), patience_(patience), stop_fd_(stop_fd) {}
+
+Channel Channel::connect(const Endpoint& endpoint, std::chrono::milliseconds patience) {
+  const SocketAddress address(endpoint.name);
+  UniqueFd connection(socket(AF_UNIX, kSocketType, 0));
+  if (!connection || ::connect(connection.get(), address.get(), address.size) != 0) {
+    fail("cannot connect: {}", system_message(errno));
+  }
+  if (!is_own_user(connection)) fail("its socket belongs to another user");
+  return {std::move(connection), patience};
+}
+
+void Channel::wait(short events) const {
+  std::array<pollfd, 2> watched = {{{socket_.get(), events}, {stop_fd_, POLLIN}}};
+  const int ready = poll(watched.data(), watched.size(), static_cast<int>(patience_.count()));
+  if (ready == 0) fail("no answer within {} s; it may be stopped", patience_.count() / 1000);
+  if (watched[1].revents != 0) fail("the application is ending");
+}
+
+void Channel::send(std::string_view bytes) {
+  while (!bytes.empty()) {
+    wait(POLLOUT);
+    const ssize_t count = ::send(socket_.get(), bytes.data(), bytes.size(), MSG_NOSIGNAL);
+    if (count < 0 && errno != EAGAIN && errno != EINTR) fail("the connection was closed");
+    if (count > 0) bytes.remove_prefix(static_cast<size_t>(count));
+  }
+}
+
+void Channel::send_last_words(std::string_view bytes) const {
+  ::send(socket_.get(), bytes.data(), bytes.size(), MSG_NOSIGNAL);
+}
+
+size_t Channel::receive_some(void* bytes, size_t size, int flags) {
+  while (true) {
+    wait(POLLIN);
+    const ssize_t count = recv(socket_.get(), bytes, size, flags);
+    if (count > 0) return static_cast<size_t>(count);
+    if (count == 0 || (errno != EAGAIN && errno != EINTR)) fail("the connection was closed");
+  }
+}
+
+std::string Channel::receive_line(size_t limit) {
+  std::string line;
+  std::array<char, 4096> buffer{};
+  while (!line.ends_with('\n')) {
+    if (line.size() > limit) fail("the message is longer than the limit of {} bytes", limit);
+    // Looks first, since what follows the line is not for this call.
+    const std::string_view ahead(buffer.data(), receive_some(buffer.data(), buffer.size(), MSG_PEEK));
+    line.append(buffer.data(),
+                receive_some(buffer.data(), std::min(ahead.find('\n'), ahead.size() - 1) + 1, 0));
+  }
+  line.pop_back();
+  return line;
+}
+
+void Channel::receive(std::span<uint8_t> bytes) {
+  while (!bytes.empty()) bytes = bytes.subspan(receive_some(bytes.data(), bytes.size(), 0));
+}
+
+}  // namespace cupost::control

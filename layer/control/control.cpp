@@ -1,0 +1,178 @@
+#include "layer/control/control.hpp"
+
+#include <poll.h>
+#include <sys/eventfd.h>
+#include <unistd.h>
+
+#include <atomic>
+#include <cstdlib>
+
+#include "cuda/base/thread.hpp"
+#include "layer/control/channel.hpp"
+#include "layer/control/file_watcher.hpp"
+#include "layer/control/messages.hpp"
+#include "layer/control/toggle_key.hpp"
+
+namespace cupost {
+namespace {
+
+using namespace std::chrono_literals;
+using namespace control;
+
+/// For a client that has connected and says or takes nothing.
+constexpr auto kClientPatience = 1s;
+/// How soon a new window or a new toggle_key is noticed.
+constexpr int kKeyCheckMilliseconds = 200;
+constexpr auto kExitPatience = 2s;
+
+/// No config was read before the library was loaded.
+std::atomic<FileWatcher::Clock::time_point> last_reading{FileWatcher::Clock::now() + FileWatcher::kTick};
+
+std::atomic<bool> exiting{false};
+std::atomic<int> calls_under_way{0};
+std::atomic<int> listening_fd{-1};
+
+/// exit() goes on to tear down the drivers, which a reload would still be using.
+void at_exit() {
+  exiting = true;
+  const auto deadline = std::chrono::steady_clock::now() + kExitPatience;
+  while (calls_under_way > 0 && std::chrono::steady_clock::now() < deadline) std::this_thread::sleep_for(1ms);
+}
+
+/// The child has no thread to answer, and would keep its parent's name listed.
+void in_forked_child() {
+  calls_under_way = 0;
+  if (const int fd = listening_fd.exchange(-1); fd >= 0) close(fd);
+}
+
+template <class Call>
+void unless_exiting(const char* what, Call call) {
+  ++calls_under_way;
+  try {
+    if (!exiting) call();
+  } catch (const std::exception& error) {
+    log::error("{} failed: {}", what, error.what());
+  }
+  --calls_under_way;
+}
+
+std::string_view bytes_of(const Image& image) {
+  return {reinterpret_cast<const char*>(image.bytes.data()), image.bytes.size()};
+}
+
+void answer(Channel& client, Controlled& layer) {
+  const Request request = parse_request(client.receive_line(kLongestRequest));
+  if (request == Request::screenshot) {
+    // The command writes the files: a container may give this process other folders.
+    const Screenshot screenshot = layer.screenshot();
+    client.send(reply_line(screenshot_reply(screenshot.before)));
+    client.send(bytes_of(screenshot.before));
+    client.send(bytes_of(screenshot.after));
+    return;
+  }
+  if (request != Request::status)
+    layer.set_enabled(request == Request::toggle ? !layer.enabled() : request == Request::on);
+  client.send(reply_line(status_reply(layer.status())));
+}
+
+}  // namespace
+
+class Control::Threads {
+ public:
+  explicit Threads(Controlled& layer) : layer_(layer), key_(layer) {}
+  Threads(const Threads&) = delete;
+  Threads& operator=(const Threads&) = delete;
+
+  ~Threads() {
+    eventfd_write(stop_.get(), 1);
+    key_.interrupt();
+    if (watcher_.joinable()) watcher_.join();
+    if (server_.joinable()) server_.join();
+    listening_fd = -1;
+  }
+
+  void start() {
+    if (!stop_) fail("{}", system_message(errno));
+    watcher_ = start_thread("cupost-reload", [this] { watch(); });
+    try {
+      listener_ = listen_as(executable_name());
+      listening_fd = listener_.get();
+    } catch (const Error& error) {
+      log::warn("{}; cupost status, toggle and screenshot will not reach this application", error.what());
+    }
+    server_ = start_thread("cupost-control", [this] { serve(); });
+  }
+
+  bool is_inherited() const { return getpid() != pid_; }
+
+ private:
+  bool stops_within(std::chrono::milliseconds time) const {
+    pollfd stop{stop_.get(), POLLIN};
+    return poll(&stop, 1, static_cast<int>(time.count())) > 0 || exiting;
+  }
+
+  void watch() {
+    FileWatcher files;
+    unless_exiting("watching the config", [&] { files.watch(layer_.watched_files(), last_reading); });
+    while (!stops_within(FileWatcher::kInterval)) {
+      if (!files.look()) continue;
+      unless_exiting("reloading", [&] {
+        last_reading = FileWatcher::Clock::now();
+        layer_.reload();
+        files.watch(layer_.watched_files(), last_reading);
+      });
+    }
+  }
+
+  void serve() {
+    while (!exiting) {
+      unless_exiting("the toggle key", [this] { key_.update(); });
+      std::array<pollfd, 3> watched = {
+          {{stop_.get(), POLLIN}, {listener_.get(), POLLIN}, {key_.fd(), POLLIN}}};
+      poll(watched.data(), watched.size(), kKeyCheckMilliseconds);
+      if (watched[0].revents != 0) return;
+      if (watched[1].revents != 0) unless_exiting("the control socket", [this] { serve_one(); });
+    }
+  }
+
+  void serve_one() {
+    UniqueFd socket = accept_own_user(listener_);
+    if (!socket) {
+      stops_within(10ms);  // out of descriptors, the client stays queued and poll() would spin
+      return;
+    }
+    Channel client(std::move(socket), kClientPatience, stop_.get());
+    try {
+      answer(client, layer_);
+    } catch (const Error& error) {
+      log::debug("control request: {}", error.what());
+      client.send_last_words(refusal_line(error.what()));
+    }
+  }
+
+  Controlled& layer_;
+  const pid_t pid_ = getpid();
+  ToggleKey key_;
+  UniqueFd listener_;
+  UniqueFd stop_{eventfd(0, EFD_CLOEXEC)};
+  std::thread watcher_;
+  std::thread server_;
+};
+
+Control::Control(Controlled& layer) {
+  [[maybe_unused]] static const int registered =
+      std::atexit(at_exit) + pthread_atfork(nullptr, nullptr, in_forked_child);
+  try {
+    threads_ = std::make_unique<Threads>(layer);
+    threads_->start();
+  } catch (const std::exception& error) {
+    log::warn("live reload and control cannot start: {}", error.what());
+  }
+}
+
+Control::~Control() {
+  // Its threads are the parent's, and so is the descriptor that would stop them.
+  if (threads_ && threads_->is_inherited()) static_cast<void>(threads_.release());
+}
+
+}  // namespace cupost

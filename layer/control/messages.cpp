@@ -1,0 +1,103 @@
+#include "layer/control/messages.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include "cuda/base/text.hpp"
+#include "layer/config/spelling.hpp"
+
+namespace cupost::control {
+namespace {
+
+/// In the order of the enumeration.
+constexpr std::array kRequests = {"status", "toggle", "on", "off", "screenshot"};
+
+Json tenths(double value) { return std::round(value * 10) / 10; }
+
+Json json_of(const TargetStatus& target) {
+  Json passes = Json::array();
+  for (const PassTime& pass : target.passes) {
+    passes.children.push_back(
+        Json::object({{"name", pass.name}, {"microseconds", tenths(pass.microseconds)}}));
+  }
+  return Json::object({{"name", target.name},
+                       {"chain", target.chain},
+                       {"problem", target.problem},
+                       {"frames", static_cast<double>(target.frames)},
+                       {"frames_per_second", tenths(target.frames_per_second)},
+                       {"passes", passes}});
+}
+
+Json json_of(const DeviceStatus& device) {
+  Json targets = Json::array();
+  for (const TargetStatus& target : device.targets) targets.children.push_back(json_of(target));
+  return Json::object({{"name", device.name},
+                       {"route", device.route},
+                       {"frames_filtered", static_cast<double>(device.frames_filtered)},
+                       {"frames_passed", static_cast<double>(device.frames_passed)},
+                       {"targets", targets}});
+}
+
+uint32_t side(const Json& value) {
+  if (value.number() < 1 || value.number() > kLargestSide)
+    fail("the picture's size is not from 1 to {}", kLargestSide);
+  return static_cast<uint32_t>(value.number());
+}
+
+}  // namespace
+
+std::string request_line(Request request) {
+  return Json::object({{"request", kRequests.at(static_cast<size_t>(request))}}).compact() + '\n';
+}
+
+std::string reply_line(const Json& reply) { return reply.compact() + '\n'; }
+
+std::string refusal_line(const std::string& cause) { return reply_line(Json::object({{"refused", cause}})); }
+
+Request parse_request(std::string_view line) {
+  const std::string name = parse_json(line, "the request")["request"].text;
+  const auto* found = std::find(kRequests.begin(), kRequests.end(), name);
+  if (found == kRequests.end())
+    fail("unknown request \"{}\"; the layer may be an older version", abridged(name));
+  return static_cast<Request>(found - kRequests.begin());
+}
+
+Json parse_reply(std::string_view line) {
+  Json reply = parse_json(line, "the reply");
+  if (reply.kind != Json::Kind::object) fail("the reply is not an object");
+  if (const Json* cause = reply.find("refused")) throw Error(cause->text);
+  return reply;
+}
+
+Json status_reply(const Status& status) {
+  Json devices = Json::array();
+  for (const DeviceStatus& device : status.devices) devices.children.push_back(json_of(device));
+  return Json::object({{"executable", status.application.executable},
+                       {"application", status.application.name},
+                       {"engine", status.application.engine},
+                       {"config", status.origin},
+                       {"route", status.devices.empty() ? "none" : status.devices.back().route},
+                       {"chain", status.chain},
+                       {"enabled", status.enabled},
+                       {"last_error", status.last_error},
+                       {"devices", devices}});
+}
+
+Json screenshot_reply(const Image& image) {
+  return Json::object({{"width", static_cast<double>(image.width)},
+                       {"height", static_cast<double>(image.height)},
+                       {"bits", image.pixels == PixelFormat::rgba16 ? 16.0 : 8.0},
+                       {"alpha", image.has_alpha}});
+}
+
+Image parse_screenshot_reply(const Json& reply) {
+  const double bits = reply["bits"].number();
+  if (bits != 8 && bits != 16) fail("the picture has neither 8 nor 16 bits");
+  return {.width = side(reply["width"]),
+          .height = side(reply["height"]),
+          .pixels = bits == 16 ? PixelFormat::rgba16 : PixelFormat::rgba8,
+          .has_alpha = reply["alpha"].is_true()};
+}
+
+}  // namespace cupost::control
