@@ -1,2 +1,3 @@
 subdir('vulkan_client')
 subdir('display')
+subdir('cli')

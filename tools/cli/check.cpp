@@ -1,0 +1,37 @@
+// cupost check
+#include "tools/cli/commands.hpp"
+#include "tools/cli/terminal.hpp"
+
+namespace cupost::cli {
+namespace {
+
+bool check_one(ConfigSource source) {
+  source.files = ConfigSource::Files::all;
+  const LoadedConfig loaded = load_config(source, {});
+  if (!loaded.idle_reason.empty()) fail("nothing to check: {}", loaded.idle_reason);
+  if (!tell_problems(loaded)) {
+    remark("{} {} in {}", loaded.errors.size(), loaded.errors.size() == 1 ? "error" : "errors",
+           loaded.origin);
+    return false;
+  }
+  const Config& config = loaded.config;
+  print("{}: ok; route {}, chain: {}{}", loaded.origin, to_string(config.route), describe(config.filters),
+        config.offscreen.empty() ? "" : formatted("; offscreen rules: {}", config.offscreen.size()));
+  return true;
+}
+
+}  // namespace
+
+int check(const CheckOptions& options) {
+  bool all_good = true;
+  if (options.files.empty() || !options.chain.config.empty())
+    all_good = check_one(options.chain.own_source());
+  for (const std::string& file : options.files) {
+    ChainOptions chain = options.chain;
+    chain.config = file;
+    all_good = check_one(chain.own_source()) && all_good;
+  }
+  return all_good ? kDone : kFailed;
+}
+
+}  // namespace cupost::cli

@@ -1,0 +1,36 @@
+cli11 = dependency('CLI11')
+
+# Apart from the program, since the tests and the fuzzers use them too.
+translation_sources = files('declarations.cpp', 'vkbasalt.cpp')
+translation = declare_dependency(
+  link_with: static_library('cupost_translation', translation_sources, dependencies: [config, engine]),
+  dependencies: [config, engine])
+
+# Parsing a few arguments needs no speed, and CLI11 compiles several times faster without it.
+arguments = static_library('cupost_arguments', 'main.cpp',
+  cpp_args: '-DCUPOST_VERSION="@0@"'.format(meson.project_version()),
+  override_options: ['optimization=0'],
+  dependencies: [cli11, config])
+
+cupost = executable('cupost',
+  'apply.cpp', 'chain_options.cpp', 'check.cpp', 'completion.cpp', 'control.cpp', 'doctor.cpp', 'import.cpp',
+  'layer_frame.cpp', 'layers.cpp', 'list.cpp', 'manual.cpp', 'picture_filter.cpp', 'process.cpp', 'run.cpp',
+  'schema.cpp', 'terminal.cpp', 'x_server.cpp',
+  link_whole: arguments,
+  dependencies: [all_image_files, control, translation],
+  install: true)
+
+executable('cupost-probe', 'probe.cpp',
+  dependencies: [config, vulkan_client],
+  install: true, install_dir: get_option('libexecdir') / 'cupost')
+
+data = get_option('datadir')
+foreach file, how : {
+  'config.schema.json': [['list', '--schema'], data / 'cupost'],
+  'cupost.1': [['generate', 'man'], get_option('mandir') / 'man1'],
+  '_cupost': [['generate', 'zsh'], data / 'zsh/site-functions'],
+  'cupost.fish': [['generate', 'fish'], data / 'fish/vendor_completions.d'],
+  'cupost.bash': [['generate', 'bash'], data / 'bash-completion/completions'],
+}
+  custom_target(file, output: file, command: [cupost, how[0]], capture: true, install: true, install_dir: how[1])
+endforeach

@@ -1,0 +1,76 @@
+// cupost run and cupost bench, both of which become another program.
+#include "layer/config/locations.hpp"
+#include "layer/config/short_form.hpp"
+#include "tools/cli/commands.hpp"
+#include "tools/cli/layers.hpp"
+#include "tools/cli/terminal.hpp"
+#include "tools/cli/x_server.hpp"
+
+namespace cupost::cli {
+namespace {
+
+/// Paths are handed on in full, since launchers change folder before the application starts.
+std::string full_path(const std::string& path) {
+  return path.empty() ? path : absolute_path(path, starting_folder());
+}
+
+bool is_file_parameter(const Json& filter, const std::string& key) {
+  const FilterType* type = find_filter_type(filter["type"].text);
+  if (type == nullptr) return false;
+  for (const Parameter& parameter : type->parameters) {
+    if (parameter.name == key) return parameter.kind == Parameter::Kind::file;
+  }
+  return false;
+}
+
+std::string with_full_paths(const std::string& chain) {
+  try {
+    Json filters = parse_short_form(chain, "");
+    for (Json& filter : filters.children) {
+      for (Json& member : filter.children) {
+        if (is_file_parameter(filter, member.key)) member.text = full_path(member.text);
+      }
+    }
+    return short_form_of(filters);
+  } catch (const Error&) {
+    return chain;  // the layer says what is wrong, and the application runs on
+  }
+}
+
+}  // namespace
+
+int run(const RunOptions& options) {
+  if (options.command.empty()) throw UsageError("name the application, as in: cupost run -f cas -- vkcube");
+  const bool headless = !options.headless.empty();
+  Variables variables = layer_variables(headless);
+  const auto set = [&](const char* name, const std::string& value) {
+    if (!value.empty()) variables[name] = value;
+  };
+  const ConfigSource source = options.chain.source();
+  set("CUPOST_CONFIG", full_path(options.chain.config.empty() ? environment("CUPOST_CONFIG") : source.file));
+  variables["CUPOST_FILTERS"] = source.filters.text.empty() ? "" : with_full_paths(source.filters.text);
+  set("CUPOST_ROUTE", options.chain.route);
+  set("CUPOST_STATS", full_path(options.stats));
+  set("CUPOST_LOG", options.log);
+  set("CUPOST_LIST_IMAGES", options.list_images ? "1" : "");
+  set("CUPOST_DISPLAY_SIZE", options.headless);
+  set("CUPOST_DISPLAY_SAVE", full_path(options.save));
+  set("CUPOST_DISPLAY_FRAME", options.frame);
+
+  if (environment("CUPOST_DISABLE") == "1") remark("CUPOST_DISABLE=1 is set, so nothing will be filtered");
+  if (headless && environment("DISPLAY").empty() && environment("WAYLAND_DISPLAY").empty()) {
+    const Variables display = start_x_server();
+    if (display.empty())
+      remark("there is no display, and Xvfb is missing or did not start: a window will not open");
+    for (const auto& [name, value] : display) variables[name] = value;
+  }
+  become(options.command, variables);
+}
+
+int bench(const std::vector<std::string>& arguments) {
+  std::vector<std::string> command = {installed("libexec/cupost/cupost-bench")};
+  command.insert(command.end(), arguments.begin(), arguments.end());
+  become(command);
+}
+
+}  // namespace cupost::cli
