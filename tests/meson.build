@@ -2,4 +2,5 @@
 test_programs = get_option('libexecdir') / 'cupost/tests'
 
 subdir('clients')
+subdir('fuzz')
 subdir('unit')

@@ -1,7 +1,9 @@
 executable('unit_tests',
   'display_names_test.cpp',
+  'input_test.cpp',
   dependencies: [
     dependency('gtest', main: true),
+    fuzz_targets,
     vulkan_names,
   ],
   install: true, install_dir: test_programs)

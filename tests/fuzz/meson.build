@@ -1,0 +1,8 @@
+fuzz_targets = declare_dependency(
+  link_with: static_library('cupost_fuzz_targets', 'targets.cpp', dependencies: [control, translation]),
+  dependencies: [control, translation])
+
+if cpp.get_id() == 'clang'
+  executable('fuzzer', 'fuzzer.cpp',
+    dependencies: fuzz_targets, link_args: '-fsanitize=fuzzer', build_by_default: false)
+endif

@@ -1,0 +1,180 @@
+#include "tests/fuzz/targets.hpp"
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "cuda/base/files.hpp"
+#include "cuda/base/text.hpp"
+#include "layer/config/short_form.hpp"
+#include "layer/control/channel.hpp"
+#include "layer/control/messages.hpp"
+#include "tools/cli/declarations.hpp"
+#include "tools/cli/vkbasalt.hpp"
+
+namespace cupost::fuzz {
+namespace {
+
+void require(bool holds, const char* property) {
+  if (!holds) throw std::logic_error(property);
+}
+
+/// False if `parse` throws an Error, whose message must start with `name`.
+template <class Parse>
+bool accepts(std::string_view name, Parse parse) {
+  try {
+    parse();
+    return true;
+  } catch (const Error& error) {
+    require(std::string_view(error.what()).starts_with(name), "a refusal names its source");
+    return false;
+  }
+}
+
+void check_chain(const Chain& chain) {
+  require(chain.size() <= kMostFilters, "a chain keeps to the limit");
+  Chain needing_no_file;
+  for (const Filter& filter : chain) {
+    for (const Parameter& parameter : filter.type->parameters) {
+      const Value& value = filter.value(parameter.name);
+      require(value.index() == parameter.preset.index(), "a value has its parameter's type");
+      if (!cli::has_range(parameter)) continue;
+      require(std::get<double>(value) >= parameter.low && std::get<double>(value) <= parameter.high,
+              "a value is in range");
+    }
+    if (filter.type->load == nullptr) needing_no_file.push_back(filter);
+  }
+  accepts("", [&] { make_plan(needing_no_file, {33, 17}); });
+}
+
+/// Opens none of the files that the input names.
+LoadedConfig load_checked(ConfigSource source) {
+  source.files = ConfigSource::Files::none;
+  LoadedConfig loaded = load_config(source, {"vkcube", "cube", "engine"});
+  require(loaded.errors.empty() || (loaded.config.filters.empty() && loaded.config.offscreen.empty()),
+          "a config with errors filters nothing");
+  for (const std::string& error : loaded.errors)
+    require(error.find('\n') == std::string::npos, "an error is one line");
+  check_chain(loaded.config.filters);
+  for (const OffscreenRule& rule : loaded.config.offscreen) check_chain(rule.filters);
+  return loaded;
+}
+
+bool config(std::string_view input) {
+  const UniqueFd file(memfd_create("config", MFD_CLOEXEC));
+  require(file && write_all(file.get(), input), "the input can be stored");
+  std::string written;
+  const bool is_json = accepts("input", [&] { written = parse_json(input, "input").compact(); });
+  if (is_json) {
+    require(parse_json(parse_json(written, "copy").pretty(), "copy").compact() == written,
+            "JSON survives writing");
+  }
+  const bool is_config = load_checked({.file = formatted("/proc/self/fd/{}", file.get())}).errors.empty();
+  require(is_json || !is_config, "a config is JSON");
+  return is_config;
+}
+
+bool short_form(std::string_view input) {
+  const auto load = [](std::string text) { return load_checked({.filters = {std::move(text), "input"}}); };
+  const LoadedConfig first = load(std::string(input));
+  if (!first.errors.empty()) return false;
+  // `cupost run` writes the chain anew, with full paths.
+  const LoadedConfig second = load(short_form_of(parse_short_form(input, "input")));
+  const auto is_same = [](const Filter& one, const Filter& other) {
+    return one.type == other.type && one.enabled == other.enabled && one.values == other.values;
+  };
+  require(second.errors.empty() && std::ranges::equal(first.config.filters, second.config.filters, is_same),
+          "a chain survives writing");
+  return true;
+}
+
+bool vkbasalt(std::string_view input) {
+  cli::Translation translation;
+  if (!accepts("input", [&] { translation = cli::translate_vkbasalt(input, "input"); })) return false;
+  if (!translation.errors.empty()) return false;
+  require(config(translation.config.pretty()), "a translation is a valid config");
+  return true;
+}
+
+bool control_message(std::string_view input) {
+  using namespace control;
+  const bool is_request = accepts("", [&] {
+    const Request request = parse_request(input);
+    require(parse_request(request_line(request)) == request, "a request survives writing");
+  });
+  const bool is_screenshot = accepts("", [&] {
+    const Image image = parse_screenshot_reply(parse_reply(input));
+    require(std::min(image.width, image.height) >= 1 && std::max(image.width, image.height) <= kLargestSide,
+            "a screenshot keeps to the limit");
+  });
+  const std::string line = refusal_line(std::string(input));
+  require(line.find('\n') == line.size() - 1 && !accepts("", [&] { parse_reply(line); }),
+          "any refusal is one line, and refuses");
+  if (const auto endpoint = parse_endpoint(formatted("cupost/control/{}/{}", geteuid(), input))) {
+    require(endpoint->pid > 0, "an endpoint has a process");
+  }
+  return is_request || is_screenshot;
+}
+
+constexpr const char* kConfig = R"({ // every key
+  "$schema": "s", "version": 1, "route": "auto", "enabled": true, "fuse": false, "compare": .5,
+  "toggle_key": "Ctrl+F10", "deadline_ms": 5e2, "description": "\u00e9\n",
+  "filters": [{"type": "cas", "sharpness": 0.4, "enabled": true}, {"type": "Vignette"},],
+  "offscreen": [{"match": {"width": 8, "height": 8, "format": "R8G8B8A8_UNORM", "usage": ["sampled"],
+                           "index": 0, "name": "a*"}, "when": "submit", "color_space": "hdr10", "filters": []}],
+  /* the first wins */
+  "profiles": [{"match": {"executable": ["vk*"], "application": "cub?", "engine": "[a-z]*"}, "compare": true,
+                "filters": [{"type": "invert"}]}]
+})";
+
+constexpr const char* kVkBasalt = R"(effects = cas:fxaa:smaa:lut:deband:dls:glow # all
+casSharpness = 0.4
+fxaaQualitySubpix = .5
+fxaaQualityEdgeThresholdMin = 0.03
+debandRange = 16
+lutFile = "a b.cube"
+glow = Glow.fx
+reshadeTexturePath = /t
+depthCapture = on
+toggleKey = Home
+enableOnLaunch = True
+)";
+
+/// Each filter with each of its parameters spelled out.
+std::vector<std::string> every_filter(std::string (*write)(const Json& list),
+                                      std::vector<std::string> seeds) {
+  for (const FilterType& type : filter_types()) {
+    Json filter = Json::object({{"type", type.name}});
+    for (const Parameter& parameter : type.parameters) {
+      const bool needs_text = parameter.required && !cli::has_range(parameter);
+      filter.add(parameter.name, needs_text ? "a, b" : cli::json_of(parameter, parameter.preset));
+    }
+    seeds.push_back(write(Json::array({filter})));
+  }
+  return seeds;
+}
+
+}  // namespace
+
+const std::vector<Target>& targets() {
+  using namespace std::string_literals;
+  static const std::vector<Target> all = {
+      {"config", config,
+       every_filter(
+           [](const Json& list) {
+             return Json::object({{"filters", list}}).pretty();
+           },
+           {kConfig, "\xFF\xFE{\0}\0"s})},
+      {"short_form", short_form,
+       every_filter(short_form_of, {"none", "cas:sharpness='.6', invert,enabled=off"})},
+      {"vkbasalt", vkbasalt, {kVkBasalt}},
+      {"control",
+       control_message,
+       {control::request_line(control::Request::toggle),
+        control::screenshot_reply({.width = 4, .height = 4}).compact()}},
+  };
+  return all;
+}
+
+}  // namespace cupost::fuzz
