@@ -210,7 +210,7 @@ def test_apply_leaves_the_old_output_when_writing_fails(rig):
 
 VKBASALT = """\ufeff# sharpen, then grade\r
 effects = smaa:cas:glow:lut:fxaa\r
-casSharpness = .75 # strong\r
+casSharpness =\u00a0.75 # strong\r
 \tlutFile = "my luts/#1.CUBE"\r
 glow = /shaders/Glow.fx\r
 dlsSharpness = 0.5\r

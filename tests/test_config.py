@@ -86,7 +86,7 @@ MISTAKES = {
     cas('"sharpness": 1e999'): ":4: the number is too large",
     cas('"sharpness": 0,\n"sharpness": 1'): ":5: filters[0].sharpness: is given twice",
     cas('"enabled": 1'): ":4: filters[0].enabled: must be true or false, not 1",
-    cas('"enabled": True'): ":4: not valid JSON",
+    cas('"enabled": True'): ":4: not valid JSON at True: expected",
     cas('"enabled": true "sharpness": 1'): ":4: a comma or a closing bracket is missing",
     cas('"enabled: true'): ":4: the closing quote is missing",
     '{"filters": [{"type": "vignete"}]}': ':1: filters[0].type: unknown filter "vignete"; did you mean "vignette"?',

@@ -129,13 +129,22 @@ class TreeBuilder {
     if (says("U+000A")) return "the closing quote is missing";
     if (says("after backslash")) return R"(a backslash in text must be doubled; in a path, write /)";
     if (says("invalid literal")) {
-      return "not valid JSON: keys and text need straight double quotes, and true and false lower case";
+      return formatted(
+          "not valid JSON at {}: expected text in straight double quotes, a number, true or false",
+          abridged(current_word()));
     }
     if (says("literal; expected '}'") || says("'{'; expected ']'")) {
       return "a comma or a closing bracket is missing before this";
     }
     message.remove_prefix(std::min(message.find(" - ") + 3, message.size()));
     return formatted("not valid JSON: {}", message.substr(0, message.find("; last read")));
+  }
+
+  std::string_view current_word() const {
+    constexpr std::string_view kBreaks = " \t\n:,[]{}";
+    const size_t last = text_.find_last_not_of(kBreaks, static_cast<size_t>(position_ - text_.data()) - 1);
+    const std::string_view rest = text_.substr(text_.find_last_of(kBreaks, last) + 1);
+    return rest.substr(0, rest.find_first_of(kBreaks));
   }
 
   /// As when a file ends inside `true` or a number.

@@ -114,7 +114,8 @@ class ShortFormParser {
 
 std::string written(const Json& value) {
   if (value.kind == Json::Kind::object) return value.compact();
-  if (value.text.find_first_of(",:\"'{ \t\r\n") == std::string::npos) return value.text;
+  if (value.text.find_first_of(",:\"'{") == std::string::npos && trimmed(value.text) == value.text)
+    return value.text;
   return '"' + joined(split(value.text, '"'), "\"\"") + '"';
 }
 

@@ -1,6 +1,7 @@
 #include "layer/config/spelling.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cstdint>
 #include <numeric>
 
@@ -67,9 +68,15 @@ std::string abridged(std::string_view text) {
 }
 
 std::string_view trimmed(std::string_view text) {
-  constexpr std::string_view kSpace = " \t\r\n";
-  text.remove_prefix(std::min(text.find_first_not_of(kSpace), text.size()));
-  return text.substr(0, text.find_last_not_of(kSpace) + 1);
+  constexpr std::array<std::string_view, 5> kSpaces = {" ", "\t", "\r", "\n", kNoBreakSpace};
+  for (size_t size = SIZE_MAX; size != text.size();) {
+    size = text.size();
+    for (const std::string_view space : kSpaces) {
+      if (text.starts_with(space)) text.remove_prefix(space.size());
+      if (text.ends_with(space)) text.remove_suffix(space.size());
+    }
+  }
+  return text;
 }
 
 std::vector<std::string> split(std::string_view text, char separator) {

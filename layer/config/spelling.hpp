@@ -7,6 +7,9 @@
 
 namespace cupost {
 
+/// It comes along with text copied from web pages.
+constexpr std::string_view kNoBreakSpace = "\xC2\xA0";
+
 /// What to add to a message about an unknown name: `did you mean "cas"?` where one of `names` is near,
 /// else the list of them.
 std::string suggestion(std::string_view typed, const std::vector<std::string>& names);

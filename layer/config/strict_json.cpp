@@ -4,12 +4,12 @@
 #include <cstdint>
 
 #include "cuda/base/text.hpp"
+#include "layer/config/spelling.hpp"
 
 namespace cupost {
 namespace {
 
 constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
-constexpr std::string_view kNoBreakSpace = "\xC2\xA0";
 constexpr char kDosEndOfFile = '\x1A';
 
 void append_utf8(uint32_t code, std::string& out) {

@@ -17,7 +17,7 @@ cupost is a Vulkan layer, VK_LAYER_CUPOST_filters, that runs a chain of filters 
 shows or reads back.
 This command starts applications under it, controls running ones, and runs the same chains on picture files.
 .PP
-A chain comes from a JSON config, or in the short form: filters apart by commas, each with its parameters
+A chain comes from a JSON config, or in the short form: filters separated by commas, each with its parameters
 after colons, as in
 .BR cas:sharpness=0.6,lut:file=warm.cube .
 .SH COMMANDS

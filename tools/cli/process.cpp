@@ -77,7 +77,7 @@ std::string installed(const std::string& relative_path) {
   const std::string prefix = install_prefix();
   if (prefix.empty()) fail("{} is not installed; run `meson install`, and use that copy", program_path());
   std::string path = absolute_path(relative_path, prefix);
-  if (!exists(path)) fail("{} is missing; install cupost again", path);
+  if (!exists(path)) fail("{} is missing from this installation", path);
   return path;
 }
 
