@@ -6,7 +6,9 @@
 
 #ifdef CUPOST_DECLARE_FILTERS
 #include <algorithm>
+#include <array>
 #include <cmath>
+#include <optional>
 
 #include "cuda/base/text.hpp"
 #include "cuda/model/plan_builder.hpp"

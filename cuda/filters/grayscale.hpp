@@ -1,26 +1,16 @@
 #pragma once
 
-#include "cuda/filters/authoring.hpp"
+#include "cuda/filters/shared/matrix.hpp"
 
 namespace cupost::filters::grayscale {
 
-struct Grayscale : PixelStage {
-  struct Params {
-    Rgb weights;
-    float strength;
-  };
-  static CUPOST_PORTABLE Rgb apply(const Params& params, Rgb color, const Pixel& /*pixel*/) {
-    return gray(dot(color, params.weights) * params.strength) + color * (1 - params.strength);
-  }
-};
-
-using Stages = StageList<Grayscale>;
+using Stages = StageList<>;
 
 #ifdef CUPOST_DECLARE_FILTERS
 inline void plan(const Filter& filter, PlanBuilder& builder) {
   if (filter.number("strength") == 0) return;
   if (builder.format().is_hdr()) builder.use(Light::linear);
-  builder.add<Grayscale>({builder.format().luma(), filter.number("strength")});
+  builder.add<matrix::Transform>(matrix::saturation(builder.format().luma(), 1 - filter.number("strength")));
 }
 
 inline FilterType declare() {

@@ -1,17 +1,36 @@
 # NAME.hpp defines cupost::filters::NAME::Stages and declare().
 filter_names = [
+  'auto_exposure',
+  'bayer',
+  'bilateral',
+  'bloom',
   'cas',
+  'chromatic_aberration',
+  'colorblind',
+  'deband',
+  'fxaa',
+  'gaussian',
+  'grade',
+  'grain',
   'grayscale',
   'invert',
+  'lens',
+  'lut',
+  'sensor_noise',
+  'sobel',
+  'temporal',
+  'tonemap',
+  'unsharp',
   'vignette',
 ]
 
 # Host code that filters share or that is too long for their header, and what it links.
-filter_sources = files()
+filter_sources = files('lut/cube_parser.cpp', 'lut/lut_file.cpp', 'lut/lut_picture.cpp')
 filter_dependencies = []
 
 includes = []
-stages = []
+# Stages that several filters use come from shared/.
+stages = ['+ filters::matrix::Stages{}', '+ filters::blur::Stages{}']
 declarations = []
 foreach name : filter_names
   includes += '#include "cuda/filters/@0@.hpp"'.format(name)

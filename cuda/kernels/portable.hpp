@@ -5,9 +5,11 @@
 #ifdef __CUDACC__
 #define CUPOST_PORTABLE __device__ __forceinline__
 #define CUPOST_UNROLL _Pragma("unroll")
+#define CUPOST_ROLLED _Pragma("unroll 1")
 #else
 #define CUPOST_PORTABLE inline __attribute__((always_inline))
 #define CUPOST_UNROLL _Pragma("GCC unroll 32")
+#define CUPOST_ROLLED
 #endif
 
 namespace cupost {

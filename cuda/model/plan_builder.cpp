@@ -49,9 +49,9 @@ void PlanBuilder::convert_light() {
   current_ = wanted_;
 }
 
-Address PlanBuilder::add_constant(const void* bytes, size_t size) {
+Address PlanBuilder::add_constant(const void* bytes, size_t size, size_t padding) {
   const size_t offset = plan_.constants.size();
-  plan_.constants.resize(offset + aligned_in_plan(size));
+  plan_.constants.resize(offset + aligned_in_plan(size + padding));
   if (size != 0) std::memcpy(&plan_.constants[offset], bytes, size);
   return offset;
 }

@@ -34,9 +34,10 @@ class PlanBuilder {
   /// Tells the user why the filter adds nothing.
   void skip(std::string_view reason);
 
+  /// The elements, and then `padding` more that are zero.
   template <class Element>
-  Table<Element> constant(const std::vector<Element>& elements) {
-    return {add_constant(elements.data(), elements.size() * sizeof(Element))};
+  Table<Element> constant(const std::vector<Element>& elements, size_t padding = 0) {
+    return {add_constant(elements.data(), elements.size() * sizeof(Element), padding * sizeof(Element))};
   }
 
   /// Memory that starts as zeros and lasts from frame to frame.
@@ -66,7 +67,7 @@ class PlanBuilder {
 
   Curve curve_of(Light light) const;
   void convert_light();
-  Address add_constant(const void* bytes, size_t size);
+  Address add_constant(const void* bytes, size_t size, size_t padding);
   Address add_state(size_t size);
 
   Plan plan_;

@@ -1,0 +1,124 @@
+#pragma once
+
+#include "cuda/filters/authoring.hpp"
+
+namespace cupost::filters::fxaa {
+
+/// Stored levels make exact ties common. This settles them as exact arithmetic would, and so alike on
+/// every route.
+constexpr float kTie = 1e-6F;
+
+struct Smooth : GatherStage {
+  struct Params {
+    float subpixel;
+    float edge_threshold;
+    float edge_threshold_min;
+  };
+
+  /// The edge lies between this pixel and its neighbour at (side_x, side_y).
+  struct Edge {
+    int side_x, side_y;
+    float luma;
+    float tolerance;
+  };
+
+  struct End {
+    float distance;
+    float step;  ///< from the edge's luma to the luma there
+  };
+
+  /// Walks along the edge until its luma changes: to 1, 2, 3, 4, 5, 6.5, 8.5, ... 14.5, 18.5 and 26.5 pixels.
+  template <class Source>
+  static CUPOST_PORTABLE End find_end(const Source& source, const Edge& edge, int direction) {
+    const int along_x = edge.side_x == 0 ? direction : 0;
+    const int along_y = direction - along_x;
+    const auto pair_at = [&](int distance) {
+      const int dx = along_x * distance;
+      const int dy = along_y * distance;
+      return source.at(dx, dy).g + source.at(dx + edge.side_x, dy + edge.side_y).g;
+    };
+    float step = 0;
+    CUPOST_ROLLED
+    for (int whole = 1; whole <= 18; whole += whole < 6 ? 1 : whole < 14 ? 2 : 4) {
+      const float pair = pair_at(whole);
+      step = (whole < 6 ? pair / 2 : (pair + pair_at(whole + 1)) / 4) - edge.luma;
+      if (absolute(step) + kTie >= edge.tolerance)
+        return {static_cast<float>(whole) + (whole < 6 ? 0 : 0.5F), step};
+    }
+    return {26.5F, step};
+  }
+
+  /// How far the pixel lies from the middle of the edge's stair step, if it is on the step's outer side.
+  template <class Source>
+  static CUPOST_PORTABLE float stair_share(const Source& source, const Edge& edge, float middle) {
+    End back{}, ahead{};
+    CUPOST_ROLLED
+    for (int direction = -1; direction <= 1; direction += 2) {
+      back = ahead;
+      ahead = find_end(source, edge, direction);
+    }
+    const End nearer = back.distance < ahead.distance ? back : ahead;
+    if ((nearer.step < 0) == (middle < edge.luma)) return 0;
+    return 0.5F - nearer.distance / (back.distance + ahead.distance);
+  }
+
+  template <class Source>
+  static CUPOST_PORTABLE Rgb apply(const Params& params, const Source& source, const Pixel& /*pixel*/) {
+    const Rgb color = source.at(0, 0);
+    const float middle = color.g;
+    const float up = source.at(0, -1).g, down = source.at(0, 1).g;
+    const float left = source.at(-1, 0).g, right = source.at(1, 0).g;
+    const float high = greater(greater(greater(up, down), greater(left, right)), middle);
+    const float range = high - lesser(lesser(lesser(up, down), lesser(left, right)), middle);
+    const float threshold = greater(params.edge_threshold_min, high * params.edge_threshold);
+    if (range + kTie < greater(threshold, 2 * kTie)) return color;
+
+    const float up_left = source.at(-1, -1).g, up_right = source.at(1, -1).g;
+    const float down_left = source.at(-1, 1).g, down_right = source.at(1, 1).g;
+    const auto bend = [](float a, float b, float c) { return absolute(a + c - 2 * b); };
+    const bool is_level =
+        bend(up_left, left, down_left) + 2 * bend(up, middle, down) + bend(up_right, right, down_right) +
+            4 * kTie >=
+        bend(up_left, up, up_right) + 2 * bend(left, middle, right) + bend(down_left, down, down_right);
+    const float before = is_level ? up : left;
+    const float after = is_level ? down : right;
+    const int side = absolute(before - middle) + kTie >= absolute(after - middle) ? -1 : 1;
+    const float across = side < 0 ? before : after;
+    const Edge edge{is_level ? 0 : side, is_level ? side : 0, (middle + across) / 2,
+                    absolute(across - middle) / 4};
+
+    const float around = (2 * (up + down + left + right) + up_left + up_right + down_left + down_right) / 12;
+    const float contrast = saturated(absolute(around - middle) / range);
+    const float speck = contrast * contrast * (3 - 2 * contrast);
+    const float share = greater(stair_share(source, edge, middle), speck * speck * params.subpixel);
+    return mix(color, source.at(edge.side_x, edge.side_y), share);
+  }
+};
+
+using Stages = StageList<Smooth>;
+
+#ifdef CUPOST_DECLARE_FILTERS
+inline void plan(const Filter& filter, PlanBuilder& builder) {
+  builder.add<Smooth>(
+      {filter.number("subpixel"), filter.number("edge_threshold"), filter.number("edge_threshold_min")});
+}
+
+inline FilterType declare() {
+  return {
+      .name = "fxaa",
+      .summary = "Fast approximate anti-aliasing: smooths jagged edges.",
+      .details =
+          "FXAA 3.11 by Timothy Lottes (NVIDIA), at its highest quality and with display-encoded green as "
+          "the luma, as in vkBasalt. It finds each edge's direction and ends, and blends the pixel with "
+          "its neighbour across the edge.",
+      .parameters = {Parameter::number("subpixel", 0.75, 0, 1, "How much single-pixel detail is softened."),
+                     Parameter::number("edge_threshold", 0.125, 0, 1,
+                                       "The least contrast of an edge, as a share of its brighter side."),
+                     Parameter::number("edge_threshold_min", 0.0312, 0, 1,
+                                       "The least contrast in the dark.")},
+      .light = Light::display,
+      .plan = plan};
+}
+#endif
+
+}  // namespace cupost::filters::fxaa

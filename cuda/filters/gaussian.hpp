@@ -1,0 +1,25 @@
+#pragma once
+
+#include "cuda/filters/shared/blur.hpp"
+
+namespace cupost::filters::gaussian {
+
+using Stages = StageList<>;
+
+#ifdef CUPOST_DECLARE_FILTERS
+inline void plan(const Filter& filter, PlanBuilder& builder) { blur::add(builder, blur::Kernel(filter)); }
+
+inline FilterType declare() {
+  return {
+      .name = "gaussian",
+      .summary = "Gaussian blur.",
+      .details =
+          "Averages the stored values over a square of `2 radius + 1` pixels, with weights in proportion "
+          "to `exp(-distance^2 / (2 sigma^2))`, as OpenCV's `GaussianBlur` does with a replicated border. "
+          "A radius of up to 2 takes one pass, and any other two.",
+      .parameters = {blur::sigma_parameter(2), blur::radius_parameter()},
+      .plan = plan};
+}
+#endif
+
+}  // namespace cupost::filters::gaussian

@@ -1,0 +1,175 @@
+// The separable Gaussian blur behind gaussian, unsharp, sobel and bloom. Up to 5x5 it is one pass, and up
+// to 15x15 two passes of unrolled code; wider ones loop over a table of weights.
+#pragma once
+
+#include "cuda/filters/authoring.hpp"
+
+namespace cupost::filters::blur {
+
+constexpr int kWindowRadius = 2;
+constexpr int kShortRadius = 7;
+constexpr int kMediumRadius = 24;
+constexpr int kLongRadius = 64;
+
+/// By distance from the centre.
+template <int Radius>
+struct Weights {
+  float at[Radius + 1];
+};
+
+struct Window : TileStage<kWindowRadius, kWindowRadius> {
+  struct Params {
+    Weights<kWindowRadius> down, across;
+    float original;
+  };
+
+  /// Pixels that lie side by side share these sums.
+  template <class Source>
+  static CUPOST_PORTABLE Rgb column(const Params& params, const Source& source, int dx) {
+    return source.at(dx, 0) * params.down.at[0] + (source.at(dx, -1) + source.at(dx, 1)) * params.down.at[1] +
+           (source.at(dx, -2) + source.at(dx, 2)) * params.down.at[2];
+  }
+
+  template <class Source>
+  static CUPOST_PORTABLE Rgb apply(const Params& params, const Source& source, const Pixel& /*pixel*/) {
+    return source.at(0, 0) * params.original + column(params, source, 0) * params.across.at[0] +
+           (column(params, source, -1) + column(params, source, 1)) * params.across.at[1] +
+           (column(params, source, -2) + column(params, source, 2)) * params.across.at[2];
+  }
+};
+
+/// Along the direction (X, Y).
+template <int X, int Y, bool AddsOriginal = false>
+struct ShortLine : TileStage<X * kShortRadius, Y * kShortRadius> {
+  static constexpr bool reads_original = AddsOriginal;
+  struct Params {
+    Weights<kShortRadius> weights;
+    float original;
+  };
+
+  template <class Source>
+  static CUPOST_PORTABLE Rgb apply(const Params& params, const Source& source, const Pixel& /*pixel*/) {
+    Rgb sum = AddsOriginal ? source.original() * params.original : gray(0);
+    // In one sweep, so that a neighbour's register is free again as soon as its pixels have had it.
+    CUPOST_UNROLL
+    for (int i = -kShortRadius; i <= kShortRadius; ++i) {
+      sum = sum + source.at(X * i, Y * i) * params.weights.at[i < 0 ? -i : i];
+    }
+    return sum;
+  }
+};
+
+/// Blurs max(colour, floor) and takes `base` off, which for bloom leaves the light above its threshold.
+struct LongRow : TileStage<kLongRadius, 0> {
+  struct Params {
+    Table<float> weights;
+    int radius;
+    float floor, base;
+  };
+
+  template <class Source>
+  static CUPOST_PORTABLE Rgb apply(const Params& params, const Source& source, const Pixel& pixel) {
+    Rgb sum = gray(-params.base);
+    for (int i = 0; i <= 2 * params.radius; ++i) {
+      sum = sum + greater(source.at(i - params.radius, 0), gray(params.floor)) * pixel[params.weights][i];
+    }
+    return sum;
+  }
+};
+
+template <int Reach>
+struct LongColumn : TileStage<0, Reach> {
+  static constexpr bool reads_original = true;
+  struct Params {
+    Table<float> weights;
+    int radius;
+    float blurred, original;
+  };
+
+  template <class Source>
+  static CUPOST_PORTABLE Rgb apply(const Params& params, const Source& source, const Pixel& pixel) {
+    Rgb sum = gray(0);
+    for (int i = 0; i <= 2 * params.radius; ++i) {
+      sum = sum + source.at(0, i - params.radius) * pixel[params.weights][i];
+    }
+    return sum * params.blurred + source.original() * params.original;
+  }
+};
+
+using Stages = StageList<Window, ShortLine<1, 0>, ShortLine<0, 1>, ShortLine<0, 1, true>, LongRow,
+                         LongColumn<kMediumRadius>, LongColumn<kLongRadius>>;
+
+#ifdef CUPOST_DECLARE_FILTERS
+inline Parameter sigma_parameter(double preset) {
+  return Parameter::number("sigma", preset, 0, kLongRadius, "The blur's standard deviation, in pixels.");
+}
+
+inline Parameter radius_parameter() {
+  return Parameter::integer("radius", 0, 0, kLongRadius,
+                            "How far the blur reaches; 0 takes three times sigma, rounded up, at most 64.");
+}
+
+/// The weights that a filter's `sigma` and `radius` ask for, which add up to 1.
+class Kernel {
+ public:
+  explicit Kernel(const Filter& filter) : radius_(filter.integer("radius")) {
+    const double sigma = filter.precise("sigma");
+    if (radius_ == 0) radius_ = std::min(static_cast<int>(std::ceil(3 * sigma)), kLongRadius);
+    // Below this, a neighbour's weight is lost in the rounding of a float.
+    if (sigma < 0.15) radius_ = 0;
+    const auto bell = [&](int i) { return i == 0 ? 1 : std::exp(-i * i / (2 * sigma * sigma)); };
+    double sum = 0;
+    for (int i = -radius_; i <= radius_; ++i) sum += bell(i);
+    for (int i = -radius_; i <= radius_; ++i) weights_.push_back(static_cast<float>(bell(i) / sum));
+  }
+
+  int radius() const { return radius_; }
+  const std::vector<float>& weights() const { return weights_; }
+
+  template <int Radius>
+  Weights<Radius> padded(float factor = 1) const {
+    Weights<Radius> result{};
+    for (int i = 0; i <= radius_; ++i) result.at[i] = weights_[radius_ + i] * factor;
+    return result;
+  }
+
+ private:
+  int radius_;
+  std::vector<float> weights_;
+};
+
+/// The shares of the blurred picture and of the original in the result.
+struct Blend {
+  float blurred = 1;
+  float original = 0;
+};
+
+/// With a threshold, only what lies above it is blurred.
+inline void add_long(PlanBuilder& builder, const Kernel& kernel, Blend blend,
+                     std::optional<float> threshold = std::nullopt) {
+  const Table<float> weights = builder.constant(kernel.weights());
+  builder.add<LongRow>({weights, kernel.radius(), threshold.value_or(-INFINITY), threshold.value_or(0)});
+  if (kernel.radius() <= kMediumRadius) {
+    builder.add<LongColumn<kMediumRadius>>({weights, kernel.radius(), blend.blurred, blend.original});
+  } else {
+    builder.add<LongColumn<kLongRadius>>({weights, kernel.radius(), blend.blurred, blend.original});
+  }
+}
+
+inline void add(PlanBuilder& builder, const Kernel& kernel, Blend blend = {}) {
+  if (kernel.radius() == 0 || blend.blurred == 0) return;
+  if (kernel.radius() > kShortRadius) return add_long(builder, kernel, blend);
+  if (kernel.radius() <= kWindowRadius) {
+    return builder.add<Window>(
+        {kernel.padded<kWindowRadius>(), kernel.padded<kWindowRadius>(blend.blurred), blend.original});
+  }
+  builder.add<ShortLine<1, 0>>({kernel.padded<kShortRadius>()});
+  if (blend.original == 0) {
+    builder.add<ShortLine<0, 1>>({kernel.padded<kShortRadius>(blend.blurred)});
+  } else {
+    builder.add<ShortLine<0, 1, true>>({kernel.padded<kShortRadius>(blend.blurred), blend.original});
+  }
+}
+#endif
+
+}  // namespace cupost::filters::blur
