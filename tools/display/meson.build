@@ -1,4 +1,4 @@
-small_layer_exports = meson.current_source_dir() / 'exports.map'
+small_layer_exports = meson.project_source_root() / 'layer/exports.map'
 # Stays loaded, because its log would leak each time that the loader let go of it.
 small_layer_link_args = guest_link_args + ['-Wl,--version-script=' + small_layer_exports, '-Wl,-z,nodelete']
 

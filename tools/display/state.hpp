@@ -4,7 +4,7 @@
 #include <atomic>
 #include <vector>
 
-#include "tools/display/layer_kit.hpp"
+#include "layer/vulkan/layer_kit.hpp"
 #include "tools/display/settings.hpp"
 
 // clang-format off

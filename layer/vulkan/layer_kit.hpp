@@ -1,4 +1,4 @@
-// What a small Vulkan layer needs to take its place in the loader's chain.
+// What a Vulkan layer needs to take its place in the loader's chain.
 #pragma once
 
 #include <vulkan/vk_layer.h>
