@@ -3,4 +3,5 @@ test_programs = get_option('libexecdir') / 'cupost/tests'
 
 subdir('clients')
 subdir('fuzz')
+subdir('doubles')
 subdir('unit')

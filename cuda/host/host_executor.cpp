@@ -129,6 +129,13 @@ class PassRun {
 
 }  // namespace
 
+void run_pass_on_this_thread(const PassArguments& pass) {
+  const StageInfo& stage = stage_info(pass.main.stage);
+  std::vector<float> scratch(PatchSize(stage).floats());
+  const PassRun run(pass, stage);
+  for (int patch = 0; patch < run.patches(); ++patch) run.run_patch(patch, scratch.data());
+}
+
 HostExecutor::HostExecutor(Plan plan)
     : plan_(std::move(plan)), memory_(plan_.memory_size / sizeof(Texel)), times_(plan_) {
   std::copy(plan_.constants.begin(), plan_.constants.end(), reinterpret_cast<char*>(memory_.data()));

@@ -11,6 +11,9 @@ inline ImageView host_view(const void* pixels, size_t pitch, PixelFormat format)
   return {reinterpret_cast<Address>(pixels), static_cast<Word>(pitch), format};
 }
 
+/// One placed pass of built-in stages, as a kernel launch would run it.
+void run_pass_on_this_thread(const PassArguments& pass);
+
 /// Holds the plan's state from frame to frame. One thread at a time may run it; any may ask for times.
 class HostExecutor {
  public:
