@@ -26,7 +26,10 @@ def pytest_generate_tests(metafunc):
     if "route" in metafunc.fixturenames:
         marker = metafunc.definition.get_closest_marker("routes")
         routes = marker.args if marker else host.ROUTES
-        cases = [pytest.param(name, marks=[] if name == "cpu" else pytest.mark.gpu) for name in routes]
+        cases = [
+            pytest.param(name, marks=[] if name in host.ROUTES_WITHOUT_GPU else pytest.mark.gpu)
+            for name in routes
+        ]
         metafunc.parametrize("route", cases)
 
 

@@ -47,6 +47,14 @@ install_from_pypi() {
   echo "$wanted" >"$venv/$1"
 }
 
+# A second loader, validation layer and lavapipe, years newer than Debian's. Tests skip without them.
+provide_current_vulkan() {
+  if [[ -x build/vulkan-1.4/bin/vkcube ]] || ! command -v micromamba >/dev/null; then return; fi
+  say "Installing from conda-forge into build/vulkan-1.4: $(packages_in conda-test | xargs)"
+  packages_in conda-test | xargs micromamba create --quiet --yes -p "$PWD/build/vulkan-1.4" -c conda-forge ||
+    say "That failed, so the tests on loader 1.4 will be skipped."
+}
+
 has_gpu() { [[ -e /dev/nvidiactl ]]; }
 
 provide_nvcc() {

@@ -11,7 +11,9 @@ ROOT = Path(__file__).resolve().parents[2]
 PREFIX = Path(os.environ.get("CUPOST_TEST_PREFIX", ROOT / "build/prefix")).resolve()
 PROGRAMS = PREFIX / "libexec/cupost/tests"
 DATA_DIRS = os.environ.get("XDG_DATA_DIRS") or "/usr/local/share:/usr/share"
+DOUBLES = PROGRAMS / "doubles"
 ROUTES = ("cpu", "interop", "inline")
+ROUTES_WITHOUT_GPU = ("cpu", "simulated")
 
 
 def find_manifest(pattern):

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 from pathlib import Path
 
@@ -14,7 +15,11 @@ from rig.process import TIMEOUT, Process
 
 LAYER = "VK_LAYER_CUPOST_filters"
 DISPLAY_LAYER = "VK_LAYER_CUPOST_display"
+TEST_LAYER = "VK_LAYER_CUPOST_test"
 VALIDATION_LAYER = "VK_LAYER_KHRONOS_validation"
+
+#: The exit status of a test program that cannot run here.
+SKIPPED = 77
 
 INHERITED = ("LD_LIBRARY_PATH", "CUDA_", "__EGL_", "XAUTHORITY", "ASAN_", "LSAN_", "TSAN_", "UBSAN_")
 
@@ -33,9 +38,15 @@ class Rig:
 
     def __init__(self, folder, route, x_server):
         self.folder = folder
-        self.route = route
+        #: The interop route's host code on lavapipe, against the doubles in tests/doubles.
+        self.simulated = route == "simulated"
+        self.route = "interop" if self.simulated else route
         #: The cpu route runs on any driver, and takes the GPU's where there is no lavapipe.
-        self.driver = (host.lavapipe() if route == "cpu" else None) or host.nvidia()
+        self.driver = (host.lavapipe() if route in host.ROUTES_WITHOUT_GPU else None) or host.nvidia()
+        if not self.driver or (self.simulated and not self.on_lavapipe):
+            pytest.skip("lavapipe is not installed")
+        if self.simulated and not (host.DOUBLES / "cuda").exists():
+            pytest.skip("cupost was built without nvcc")
         self._x_server = x_server
         self._processes = []
         for name in ("home", "runtime"):
@@ -45,9 +56,17 @@ class Rig:
     def on_lavapipe(self):
         return self.driver == host.lavapipe()
 
+    @property
+    def false_findings(self):
+        return {FALSE_FINDING_ON_INTEROP} if self.route == "interop" else set()
+
     def close(self):
         for process in self._processes:
             process.stop()
+        for process in self._processes:
+            assert not re.search(r"^MISUSE|Sanitizer: |runtime error: ", process.stderr, re.MULTILINE), repr(
+                process
+            )
 
     def screen(self):
         return self._x_server().screen()
@@ -66,6 +85,10 @@ class Rig:
             "LD_PRELOAD": os.environ.get("CUPOST_TEST_PRELOAD"),
         }
         variables.setdefault("CUDA_CACHE_PATH", Path.home() / ".nv/ComputeCache")
+        if self.simulated:
+            variables["LD_LIBRARY_PATH"] = (
+                f"{host.DOUBLES}/cuda:{variables.get('LD_LIBRARY_PATH', '/usr/lib')}"
+            )
         if x11:
             variables["DISPLAY"] = self._x_server().display or pytest.skip("there is no X server")
         return _as_text(variables)
@@ -83,7 +106,8 @@ class Rig:
         raw=False,
         x11=False,
         validate=False,
-        below=(),
+        device="",
+        faults=None,
         env=None,
     ):
         """Starts `command` and returns its Process.
@@ -96,7 +120,8 @@ class Rig:
         save      the frames that the virtual display saves: a number from 0, a list, or "all"
         raw       saves them as bytes rather than as PNG
         x11       gives the program an X server
-        below     (layer name, data folder) pairs, to go under validation and over the virtual display
+        device    what lavapipe pretends to be: see doubles/layer/test_layer.hpp
+        faults    the calls that fail: see doubles/faults.hpp
         env       has the last word; None unsets
         """
         folder = self.folder / f"run{len(self._processes)}"
@@ -107,7 +132,14 @@ class Rig:
 
         # Old loaders order explicit layers by folder and new ones by name, so both lists agree.
         layers = [(VALIDATION_LAYER, None)] if validate else []
-        layers += below
+        if self.simulated:
+            device += " nvidia"
+        if device or faults is not None:
+            layers.append((TEST_LAYER, host.DOUBLES))
+            variables |= {
+                "CUPOST_TEST_DEVICE": device if self.on_lavapipe else "",
+                "CUPOST_TEST_FAULTS": faults,
+            }
         if validate:
             variables |= _validation_settings(folder)
         if headless:
@@ -133,12 +165,14 @@ class Rig:
             return self.start(command, **(options | changes)).wait(timeout)
 
         process = finish()
-        findings = process.findings - ({FALSE_FINDING_ON_INTEROP} if self.route == "interop" else set())
+        findings = process.findings - self.false_findings
         if options.get("validate") and options.get("layer", True) and findings:
             disabled = (options.get("env") or {}) | {"CUPOST_DISABLE": "1"}
             new = findings - finish(env=disabled).findings
             assert not new, f"cupost adds the findings {sorted(new)} to {process}"
             process = finish()  # The run without cupost has overwritten the program's own output.
+        if process.returncode == SKIPPED:
+            pytest.skip(process.stderr.strip())
         assert status is None or process.returncode == status, repr(process)
         return process
 

@@ -77,6 +77,9 @@ Device::Device(const Instance& instance, const DeviceOptions& options)
     : physical_(options.physical ? options.physical : instance.preferred_device()) {
   std::vector<uint32_t> families = options.queue_families;
   if (families.empty()) families.push_back(graphics_family(physical_));
+  if (const uint32_t last = std::ranges::max(families); last >= queue_families_of(physical_).size()) {
+    fail("the Vulkan device has no queue family {}", last);
+  }
 
   std::map<uint32_t, uint32_t> counts;
   for (const uint32_t family : families) ++counts[family];

@@ -86,4 +86,9 @@ void Swapchain::show(VkBuffer pixels, VkDeviceSize offset) {
   check(present(frame), "vkQueuePresentKHR");
 }
 
+void Swapchain::destroy_handle() {
+  for (Frame& frame : frames_) frame.commands.wait();
+  handle_ = {};
+}
+
 }  // namespace cupost::client

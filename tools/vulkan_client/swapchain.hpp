@@ -61,6 +61,9 @@ class Swapchain {
   /// A whole frame: acquires, uploads unpadded rows from `pixels`, and presents. Throws on errors.
   void show(VkBuffer pixels, VkDeviceSize offset = 0);
 
+  /// Destroys the Vulkan swapchain as early as an application may: once its own commands are done.
+  void destroy_handle();
+
  private:
   const Device& device_;
   Queue queue_;

@@ -1,0 +1,76 @@
+// An application that does what standard input says, a line at a time, and answers each with "done".
+//
+//   resize WxH    makes a swapchain of that size; the first command
+//   show N        presents N new pictures
+//   repeat N      presents one picture N times, which is not recorded as shown
+//   shuffle N     N times, acquires three images and presents them in another order
+//   resources     prints descriptors, threads and memory
+//
+// The argument "window" puts it in a real X11 window, and "cuda" lets it report free GPU memory.
+#include <algorithm>
+#include <array>
+#include <cstdio>
+#include <memory>
+#include <optional>
+
+#include "tests/clients/scenarios/scenario.hpp"
+#include "tools/vulkan_client/names.hpp"
+#include "tools/vulkan_client/window.hpp"
+
+namespace cupost::client {
+namespace {
+
+void shuffle(Swapchain& swapchain, Pictures& pictures) {
+  const std::array frames{&swapchain.acquire(), &swapchain.acquire(), &swapchain.acquire()};
+  for (Frame* frame : {frames[2], frames[0], frames[1]}) {
+    pictures.draw(*frame, swapchain.size());
+    check(swapchain.present(*frame), "vkQueuePresentKHR");
+  }
+}
+
+void repeat(const Device& device, Swapchain& swapchain, int frames) {
+  const Buffer picture(device, size_t{4} * swapchain.size().width * swapchain.size().height);
+  while (frames-- > 0) swapchain.show(picture);
+  for (Frame& frame : swapchain.frames()) frame.commands.wait();
+}
+
+void driven(const Arguments& arguments) {
+  const bool windowed = std::ranges::count(arguments, "window") != 0;
+  const Instance instance({.extensions = windowed ? window_extensions() : headless_extensions()});
+  std::optional<Window> window;
+  if (windowed) window.emplace(instance, kSize);
+  const Owned<VkSurfaceKHR> headless = windowed ? Owned<VkSurfaceKHR>() : headless_surface(instance);
+  const Device device(instance, with_swapchains());
+  std::optional<OwnCuda> cuda;
+  if (std::ranges::count(arguments, "cuda") != 0) cuda.emplace();
+  Pictures pictures(device);
+  std::unique_ptr<Swapchain> swapchain;
+
+  for (std::array<char, 64> buffer{}; std::fgets(buffer.data(), buffer.size(), stdin); std::puts("done")) {
+    const std::string line = buffer.data();
+    const size_t space = line.find(' ');
+    const std::string value = line.substr(space + 1, line.size() - space - 2);
+    if (line.starts_with("resize")) {
+      const SwapchainOptions options{
+          .size = parse_size(value), .image_count = 5, .old = swapchain ? *swapchain : VkSwapchainKHR{}};
+      if (window) window->resize(options.size);
+      swapchain = std::make_unique<Swapchain>(device, window ? window->surface() : headless, options);
+    } else if (line.starts_with("show")) {
+      pictures.show(*swapchain, std::stoi(value));
+    } else if (line.starts_with("repeat")) {
+      repeat(device, *swapchain, std::stoi(value));
+    } else if (line.starts_with("shuffle")) {
+      for (int round = std::stoi(value); round > 0; --round) shuffle(*swapchain, pictures);
+    } else {
+      expect(line.starts_with("resources"), "a known command");
+      device.wait_idle();
+      print_resources(cuda ? cuda->free_memory() : 0);
+    }
+  }
+}
+
+}  // namespace
+
+Scenarios driven_scenarios() { return {{"driven", driven}}; }
+
+}  // namespace cupost::client

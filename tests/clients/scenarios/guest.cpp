@@ -1,0 +1,130 @@
+// The layer as a guest in the process.
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <clocale>
+#include <locale>
+#include <optional>
+#include <thread>
+
+#include "cuda/base/files.hpp"
+#include "tests/clients/scenarios/scenario.hpp"
+
+namespace cupost::client {
+namespace {
+
+void plain(const Arguments&) { Application().show(5); }
+
+void exit_without_destroying(const Arguments&) {
+  Application application;
+  Swapchain swapchain(application.device, application.surface, {.size = kSize});
+  application.pictures.show(swapchain, 5);
+  std::exit(0);
+}
+
+void destroy_at_exit(const Arguments&) {
+  static Application* application = nullptr;
+  static Swapchain* swapchain = nullptr;
+  // Registered before the layer is loaded, so it runs after the layer's static destructors.
+  std::atexit([] {
+    delete swapchain;
+    delete application;
+  });
+  application = new Application;
+  swapchain = new Swapchain(application->device, application->surface, {.size = kSize});
+  application->pictures.show(*swapchain, 5);
+}
+
+void many_instances(const Arguments& arguments) {
+  const int count = std::stoi(arguments.at(0));
+  for (int round = 1; round <= count; ++round) {
+    Application().show(1);
+    if (round == count / 5 || round == count) print_resources();
+  }
+}
+
+void decimal_comma(const Arguments& arguments) {
+  std::locale::global(std::locale(""));
+  expect(*std::localeconv()->decimal_point == ',', "a locale with a decimal comma");
+  plain(arguments);
+}
+
+void own_cuda(const Arguments&) {
+  const OwnCuda cuda;
+  const auto present_with_current = [&](void* context) {
+    const auto check_context = [&] { expect(cuda.current_context() == context, "the same CUDA context"); };
+    {
+      Application application;
+      check_context();
+      Swapchain swapchain(application.device, application.surface, {.size = kSize});
+      check_context();
+      application.pictures.show(swapchain, 3);
+      check_context();
+    }
+    check_context();
+  };
+  present_with_current(cuda.context());
+  std::thread(present_with_current, nullptr).join();
+  expect(cuda.free_memory() != 0, "the application's context to work");
+}
+
+void cuda_after_fork(const Arguments&) {
+  const Application application;
+  if (fork() == 0) {
+    const OwnCuda cuda;
+    _exit(0);
+  }
+  int status = -1;
+  wait(&status);
+  expect(status == 0, "CUDA to start in the child");
+}
+
+/// The child lists what it inherited.
+void start_a_program(const Arguments&) {
+  Application application;
+  Swapchain swapchain(application.device, application.surface, {.size = kSize});
+  application.pictures.show(swapchain, 3);
+  expect(std::system("ls -l /proc/self/fd/") == 0, "a child to run");
+  application.pictures.show(swapchain, 3);
+}
+
+/// A descriptor that the layer closes after CUDA took it over would by then be one of these files.
+void many_swapchains(const Arguments& arguments) {
+  const int count = std::stoi(arguments.at(0));
+  std::optional<OwnCuda> cuda;
+  if (arguments.size() > 1) cuda.emplace();
+  Application application;
+  std::deque<UniqueFd> files;
+  struct stat wanted {};
+  stat(".", &wanted);
+  for (int round = 1; round <= count; ++round) {
+    const uint32_t growth = (count - round) % (count / 5);
+    Swapchain swapchain(application.device, application.surface, {.size = {64 + growth, 48 + growth % 7}});
+    for (int i = 0; i < 16; ++i) files.emplace_back(open(".", O_RDONLY | O_CLOEXEC));
+    application.pictures.show(swapchain, 1);
+    for (const UniqueFd& file : files) {
+      struct stat found {};
+      expect(fstat(file.get(), &found) == 0 && found.st_ino == wanted.st_ino, "the files to stay open");
+    }
+    while (files.size() > 16) files.pop_front();
+    if (round == count / 5 || round == count) print_resources(cuda ? cuda->free_memory() : 0);
+  }
+}
+
+}  // namespace
+
+Scenarios guest_scenarios() {
+  return {{"plain", plain},
+          {"exit_without_destroying", exit_without_destroying},
+          {"destroy_at_exit", destroy_at_exit},
+          {"many_instances", many_instances},
+          {"decimal_comma", decimal_comma},
+          {"own_cuda", own_cuda},
+          {"cuda_after_fork", cuda_after_fork},
+          {"start_a_program", start_a_program},
+          {"many_swapchains", many_swapchains}};
+}
+
+}  // namespace cupost::client

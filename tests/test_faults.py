@@ -1,0 +1,200 @@
+"""Whatever fails below the layer, the application gets untouched frames or the driver's own error."""
+
+import re
+
+import pytest
+
+from rig.scenarios import (
+    DEFAULTS,
+    Driven,
+    assert_all_filtered,
+    cuda_routes,
+    every_route,
+    growth,
+    outcomes,
+    run_scenario,
+    shown,
+)
+
+OUT_OF_HOST_MEMORY = -1
+OUT_OF_DEVICE_MEMORY = -2
+DEVICE_LOST = -4
+CUDA_OUT_OF_MEMORY = 2
+
+#: Two passes, so that a graph is recorded too.
+CHAIN = "cas,cas,invert"
+
+#: The layer makes these on the application's behalf, so their errors are the application's.
+APPLICATIONS_OWN = {
+    "vkAcquireNextImageKHR",
+    "vkCreateDevice",
+    "vkCreateInstance",
+    "vkCreateSwapchainKHR",
+    "vkGetSwapchainImagesKHR",
+    "vkQueuePresentKHR",
+}
+SHARES = 4
+
+
+def calls_of_the_layer(rig):
+    """A run in which nothing fails, and the (name, number) of each call that the layer made in it."""
+    listing = rig.folder / "calls"
+    clean = run_scenario(
+        rig, "plain", filters=CHAIN, faults="", validate=False, env={"CUPOST_TEST_CALLS": listing}
+    )
+    assert outcomes(clean) == "?????"
+    calls = sorted({(name, int(number)) for name, number in map(str.split, listing.read_text().splitlines())})
+    if not rig.on_lavapipe:
+        # Starting CUDA is slow, so a GPU gets the first and the last call of each kind.
+        calls = sorted({*dict(calls).items(), *dict(reversed(calls)).items()})
+    return clean, calls
+
+
+def letters(result, clean):
+    filtered = [path.read_bytes() for path in clean.saved()]
+    return "".join(
+        "F" if path.read_bytes() == filtered[int(path.stem)] else letter
+        for path, letter in zip(result.saved(), outcomes(result), strict=True)
+    )
+
+
+@every_route
+@pytest.mark.parametrize("share", range(SHARES))
+def test_each_call_fails_in_turn(rig, route, share):
+    clean, calls = calls_of_the_layer(rig)
+    assert len(calls) > 40
+    wrong = []
+    for name, number in calls[share::SHARES]:
+        code = CUDA_OUT_OF_MEMORY if name.startswith("cu") else OUT_OF_HOST_MEMORY
+        # Validation makes queries of its own, which would take the fault instead.
+        validate = not re.match("vkGetPhysicalDevice|vkEnumerate", name)
+        result = rig.start(
+            ["scenario", "plain"],
+            **DEFAULTS | {"filters": CHAIN, "validate": validate},
+            faults=f"{name}:{number}:{code}",
+        ).wait()
+        frames = letters(result, clean)
+        if result.returncode == 0:
+            fine = re.fullmatch("[Fu]{5}", frames) and ("u" in frames) <= len(result.complaints) <= 1
+            fine = fine and result.findings <= rig.false_findings
+        else:
+            fine = name in APPLICATIONS_OWN and "OUT_OF_HOST_MEMORY" in result.stderr and "?" not in frames
+        if not fine or "MISUSE" in result.stderr:
+            wrong.append(f"=== {name} {number} gave {frames}: {result!r}")
+    assert not wrong, "\n".join(wrong)
+
+
+@every_route
+@pytest.mark.parametrize("share", range(2))
+def test_the_device_is_lost_at_each_submit(rig, route, share):
+    clean, calls = calls_of_the_layer(rig)
+    submits = [(name, number) for name, number in calls if name.startswith(("vkQueue", "vkWaitFor"))]
+    assert submits
+    for name, number in submits[share::2][:5]:
+        result = run_scenario(
+            rig, "plain", filters=CHAIN, faults=f"{name}:{number}:{DEVICE_LOST}", validate=False, status=None
+        )
+        assert result.returncode == 0 or "VK_ERROR_DEVICE_LOST" in result.stderr, repr(result)
+        assert "?" not in letters(result, clean)
+        assert len(result.complaints) <= 1, repr(result)
+
+
+@every_route
+def test_no_memory_for_the_layer_is_told_once_for_many_swapchains(rig, route):
+    result = run_scenario(rig, "many_swapchains", 10, faults=f"vkCreateImage:1+:{OUT_OF_DEVICE_MEMORY}")
+    assert outcomes(result) == "u" * 10
+    assert len(result.complaints) == 1, result.log
+
+
+@pytest.mark.routes("simulated")
+@pytest.mark.parametrize("call", ["cuImportExternalMemory", "cuImportExternalSemaphore"])
+def test_a_refused_import_leaks_no_descriptor(rig, route, call):
+    result = run_scenario(rig, "many_swapchains", 50, faults=f"{call}:1+:1", validate=False)
+    assert outcomes(result) == "u" * 50
+    assert len(result.complaints) == 1, result.log
+    assert growth(result)["descriptors"] == 0
+
+
+def assert_passed_through(result, cause):
+    assert outcomes(result) == "uuuuu"
+    (complaint,) = result.complaints
+    assert re.search(cause, complaint)
+
+
+@pytest.mark.routes("simulated")
+@pytest.mark.parametrize(
+    "variables, cause",
+    [
+        ({"CUPOST_TEST_CUDA_VERSION": 11040}, "too old.*11.4"),
+        ({"CUPOST_TEST_OTHER_GPU": 1}, "does not see this GPU"),
+    ],
+)
+def test_a_driver_that_will_not_do(rig, route, variables, cause):
+    assert_passed_through(run_scenario(rig, "plain", env=variables), cause)
+
+
+@pytest.mark.routes("simulated")
+def test_no_libcuda(rig, route):
+    (rig.folder / "libcuda.so.1").write_text("An empty file hides the machine's own.")
+    assert_passed_through(run_scenario(rig, "plain", env={"LD_LIBRARY_PATH": rig.folder}), "libcuda")
+
+
+@cuda_routes
+def test_a_gpu_that_cuda_does_not_see(rig, route):
+    assert_passed_through(run_scenario(rig, "plain", env={"CUDA_VISIBLE_DEVICES": ""}), "CUDA")
+
+
+def require_lavapipe(rig):
+    if not rig.on_lavapipe:
+        pytest.skip("lavapipe is not installed")
+
+
+def test_another_vendors_gpu_never_drops_to_the_cpu_unasked(rig):
+    require_lavapipe(rig)
+    result = run_scenario(rig, "plain", device="amd", route="auto")
+    assert outcomes(result) == "uuuuu"
+    assert "NVIDIA" in result.log
+    assert_all_filtered(run_scenario(rig, "plain", device="amd", route="cpu"))
+
+
+@pytest.mark.parametrize("named", ["interop", "inline"])
+def test_a_named_route_that_cannot_run_is_not_replaced(rig, named):
+    require_lavapipe(rig)
+    assert_passed_through(run_scenario(rig, "plain", route=named), named)
+
+
+@pytest.mark.routes("simulated")
+@pytest.mark.parametrize("save", ["all", 4], ids=["one frame in flight", "several in flight"])
+def test_a_kernel_that_traps(rig, route, save):
+    result = run_scenario(rig, "plain", faults="trap:3:1", save=save)
+    assert outcomes(result) == ("FFuuu" if save == "all" else "u")
+    assert len(result.complaints) == 1, result.log
+
+
+@pytest.mark.routes("simulated")
+def test_a_kernel_that_overruns_its_deadline(rig, route):
+    application = Driven(rig, faults="stall:3:2500", validate=True)
+    application.do("resize 40x24", "show 5")
+    assert outcomes(application.process) == "FFuuu"
+    application.do("resize 30x20", "show 2")
+    result = application.finish()
+    assert re.fullmatch("FFuuu[uF]{2}", outcomes(result))
+    assert len(result.complaints) == 1, result.log
+    assert len(shown(result)) == 7
+
+
+@every_route
+@pytest.mark.parametrize("path", ["/dev/full", "/proc/cupost/file", "."], ids=["full", "read-only", "folder"])
+def test_files_that_cannot_be_written(rig, route, path):
+    variables = {"CUPOST_LOG_FILE": path, "XDG_CACHE_HOME": path}
+    result = run_scenario(rig, "plain", validate=False, env=variables)
+    assert outcomes(result) == "FFFFF"
+    assert result.stderr.count("CUPOST_LOG_FILE") == 1
+
+
+@every_route
+def test_statistics_that_cannot_be_written(rig, route):
+    result = run_scenario(rig, "plain", validate=False, env={"CUPOST_STATS": "/proc/cupost/stats.json"})
+    assert outcomes(result) == "FFFFF"
+    (complaint,) = result.complaints
+    assert "/proc/cupost/stats.json" in complaint

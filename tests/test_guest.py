@@ -1,0 +1,116 @@
+"""The layer as a guest in another program's process."""
+
+import re
+import subprocess
+
+import pytest
+
+from rig import PREFIX
+from rig.scenarios import assert_all_filtered, assert_level, cuda_routes, every_route, outcomes, run_scenario
+
+
+@pytest.mark.parametrize("name", ["libVkLayer_cupost.so", "libVkLayer_cupost_display.so"])
+def test_exports_only_the_loaders_entry_points(rig, name):
+    library = next(PREFIX.glob(f"lib*/**/{name}"))
+    exported = set(rig.run(["nm", "-Dj", "--defined-only", library], layer=False).stdout.split())
+    assert "vkNegotiateLoaderLayerInterfaceVersion" in exported
+    assert exported <= {
+        "vkNegotiateLoaderLayerInterfaceVersion",
+        "vkGetInstanceProcAddr",
+        "vkGetDeviceProcAddr",
+    }
+
+
+def test_needs_no_library_that_an_application_may_bring_its_own_of(rig):
+    library = next(PREFIX.glob("lib*/**/libVkLayer_cupost.so"))
+    needed = re.findall(r"NEEDED.*\[(\S+?)\.so", rig.run(["readelf", "-d", library], layer=False).stdout)
+    assert "libc" in needed
+    assert set(needed) <= {"libc", "libm", "ld-linux-x86-64", "libasan", "libubsan", "libtsan"}
+
+
+@every_route
+def test_takes_nothing_from_the_applications_own_runtime(rig, route):
+    settings = {"LD_BIND_NOW": 1, "LD_DEBUG": "bindings", "LD_DEBUG_OUTPUT": rig.folder / "bindings"}
+    assert_all_filtered(run_scenario(rig, "plain", validate=False, env=settings))
+    report = "".join(path.read_text() for path in rig.folder.glob("bindings.*"))
+    bound = re.findall(r"libVkLayer_cupost\.so \[0\] to (\S+) \[0\]: \w+ symbol `(\w+)", report)
+    assert any("libc.so" in library for library, _ in bound)
+    foreign = {name for library, name in bound if library.endswith("/scenario") or "libstdc++" in library}
+    # An executable holds the C library's variables that it uses.
+    assert foreign <= {"stdin", "stdout", "stderr", "environ", "__environ", "__libc_single_threaded"}
+
+
+@every_route
+def test_exit_with_nothing_destroyed(rig, route):
+    assert_all_filtered(run_scenario(rig, "exit_without_destroying", validate=False))
+
+
+@every_route
+def test_exit_with_frames_in_flight(rig, route):
+    result = run_scenario(rig, "exit_without_destroying", validate=False, save=None)
+    assert "invert" in result.log
+    assert result.complaints == []
+
+
+@every_route
+def test_destruction_from_an_exit_handler(rig, route):
+    result = run_scenario(rig, "destroy_at_exit", validate=False)
+    assert_all_filtered(result)
+    assert result.stats["frames_filtered"] == 5
+
+
+@every_route
+def test_a_hundred_instances_leak_nothing(rig, route):
+    result = run_scenario(rig, "many_instances", 100, validate=False, save=None)
+    assert result.stats["frames_filtered"] == 1
+    assert result.complaints == []
+    # Drivers leak when they are loaded again and again.
+    alone = run_scenario(rig, "many_instances", 100, validate=False, save=None, layer=False)
+    assert_level(result, like=alone)
+
+
+@every_route
+def test_decimal_comma_locale(rig, route):
+    if (
+        subprocess.run("localedef -i de_DE -f UTF-8 ./de_DE.UTF-8", shell=True, cwd=rig.folder).returncode
+        != 0
+    ):
+        pytest.skip("the sources of the German locale are not installed")
+    german = {"LOCPATH": rig.folder, "LC_ALL": "de_DE.UTF-8"}
+    expected = run_scenario(rig, "plain", filters="cas:sharpness=0.75", validate=False)
+    for filters in ("cas:sharpness=0.75", [{"type": "cas", "sharpness": 0.75}]):
+        result = run_scenario(rig, "decimal_comma", filters=filters, validate=False, env=german)
+        assert outcomes(result) == "?????"
+        assert result.saved()[-1].read_bytes() == expected.saved()[-1].read_bytes()
+        assert result.stats["frames_filtered"] == 5
+
+
+@cuda_routes
+def test_leaves_the_applications_cuda_context_current(rig, route):
+    result = run_scenario(rig, "own_cuda", validate=False, save=None)
+    assert result.stats["frames_filtered"] == 3
+    assert result.complaints == []
+
+
+@pytest.mark.routes("simulated", "interop", "inline")
+def test_a_child_can_start_cuda_if_nothing_was_presented(rig, route):
+    result = run_scenario(rig, "cuda_after_fork", validate=False)
+    assert result.stats["imports"] == 0
+
+
+@every_route
+def test_a_started_program_inherits_no_descriptor(rig, route):
+    with_layer, without = (
+        run_scenario(rig, "start_a_program", validate=False, layer=on) for on in (True, False)
+    )
+    assert_all_filtered(with_layer)
+    assert with_layer.stdout.count("->") == without.stdout.count("->") >= 3
+
+
+@pytest.mark.alone
+@every_route
+def test_five_hundred_swapchains_leak_nothing_and_close_no_file_of_the_applications(rig, route):
+    measure_gpu = [] if route == "cpu" else ["cuda"]
+    result = run_scenario(rig, "many_swapchains", 500, *measure_gpu, validate=False)
+    assert_all_filtered(result)
+    assert_level(result)
