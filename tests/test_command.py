@@ -1,4 +1,4 @@
-"""The cupost command, apart from check (test_config.py) and what controls an application (test_control.py)."""
+"""The cupost command, but for check (test_config.py) and status, toggle and screenshot (test_control.py)."""
 
 import json
 import os

@@ -89,7 +89,9 @@ MISTAKES = {
     cas('"enabled": True'): ":4: not valid JSON at True: expected",
     cas('"enabled": true "sharpness": 1'): ":4: a comma or a closing bracket is missing",
     cas('"enabled: true'): ":4: the closing quote is missing",
-    '{"filters": [{"type": "vignete"}]}': ':1: filters[0].type: unknown filter "vignete"; did you mean "vignette"?',
+    '{"filters": [{"type": "vignete"}]}': (
+        ':1: filters[0].type: unknown filter "vignete"; did you mean "vignette"?'
+    ),
     '{"filters": [{}]}': ':1: filters[0]: needs "type"',
     '{"filters": ["cas"]}': ':1: filters[0]: must be an object, such as {"type": "cas"}',
     '{"filters": {}}': ":1: filters: must be a list",
@@ -105,8 +107,12 @@ MISTAKES = {
     '{"offscreen": [{"match": {"format": "R8G8B8A8_UNROM"}}]}': (
         ':1: offscreen[0].match.format: unknown format "R8G8B8A8_UNROM"; did you mean "R8G8B8A8_UNORM"?'
     ),
-    '{"profiles": [{"match": {"exe": "a"}}]}': ':1: profiles[0].match.exe: unknown key; did you mean "executable"?',
-    '{"profiles": [{"match": {"executable": "/bin/a"}}]}': ":1: profiles[0].match.executable: must be the program's",
+    '{"profiles": [{"match": {"exe": "a"}}]}': (
+        ':1: profiles[0].match.exe: unknown key; did you mean "executable"?'
+    ),
+    '{"profiles": [{"match": {"executable": "/bin/a"}}]}': (
+        ":1: profiles[0].match.executable: must be the program's"
+    ),
     "[]": ":1: must be an object",
     "": ": is empty",
     " // nothing\n": ": is empty",

@@ -13,12 +13,21 @@
 
 namespace cupost::control {
 
-#define CUPOST_XCB_FUNCTIONS(X)                                                                      \
-  X(xcb_connect)                                                                                     \
-  X(xcb_connection_has_error) X(xcb_disconnect) X(xcb_get_extension_data) X(xcb_get_file_descriptor) \
-      X(xcb_get_input_focus) X(xcb_get_keyboard_mapping) X(xcb_get_setup) X(xcb_poll_for_event)      \
-          X(xcb_query_pointer) X(xcb_query_tree) X(xcb_send_request) X(xcb_setup_roots_iterator)     \
-              X(xcb_wait_for_reply)
+#define CUPOST_XCB_FUNCTIONS(X) \
+  X(xcb_connect)                \
+  X(xcb_connection_has_error)   \
+  X(xcb_disconnect)             \
+  X(xcb_get_extension_data)     \
+  X(xcb_get_file_descriptor)    \
+  X(xcb_get_input_focus)        \
+  X(xcb_get_keyboard_mapping)   \
+  X(xcb_get_setup)              \
+  X(xcb_poll_for_event)         \
+  X(xcb_query_pointer)          \
+  X(xcb_query_tree)             \
+  X(xcb_send_request)           \
+  X(xcb_setup_roots_iterator)   \
+  X(xcb_wait_for_reply)
 
 struct Xcb {
   /// Throws Error.
