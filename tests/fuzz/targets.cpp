@@ -4,9 +4,11 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "cuda/base/files.hpp"
 #include "cuda/base/text.hpp"
+#include "cuda/filters/lut/lut_file.hpp"
 #include "layer/config/short_form.hpp"
 #include "layer/control/channel.hpp"
 #include "layer/control/messages.hpp"
@@ -43,9 +45,15 @@ void check_chain(const Chain& chain) {
       require(std::get<double>(value) >= parameter.low && std::get<double>(value) <= parameter.high,
               "a value is in range");
     }
-    if (filter.type->load == nullptr) needing_no_file.push_back(filter);
+    if (std::ranges::none_of(filter.type->parameters, &Parameter::required))
+      needing_no_file.push_back(filter);
   }
-  accepts("", [&] { make_plan(needing_no_file, {33, 17}); });
+  accepts("", [&] {
+    for (Filter& filter : needing_no_file) {
+      if (filter.type->load != nullptr) filter.asset = filter.type->load(filter);
+    }
+    make_plan(needing_no_file, {33, 17});
+  });
 }
 
 /// Opens none of the files that the input names.
@@ -86,6 +94,26 @@ bool short_form(std::string_view input) {
   };
   require(second.errors.empty() && std::ranges::equal(first.config.filters, second.config.filters, is_same),
           "a chain survives writing");
+  return true;
+}
+
+bool cube(std::string_view input) {
+  Lut lut;
+  if (!accepts("input", [&] { lut = parse_cube(input, "input"); })) return false;
+  const auto side = static_cast<size_t>(lut.cube.size);
+  require(lut.curves.size + lut.cube.size >= 2 && lut.cube.size <= kLargestCube &&
+              lut.curves.size <= kLongestCurves,
+          "a LUT has a table within the limits");
+  require(lut.cube.entries.size() == side * side * side && std::ssize(lut.curves.entries) == lut.curves.size,
+          "a table has all its entries");
+  for (const LutTable* table : {&lut.curves, &lut.cube}) {
+    require(table->low.r < table->high.r && table->low.g < table->high.g && table->low.b < table->high.b,
+            "a table's range is not empty");
+    for (const auto& [color, unused] : table->entries) {
+      require(std::isfinite(color.r) && std::isfinite(color.g) && std::isfinite(color.b),
+              "an entry is finite");
+    }
+  }
   return true;
 }
 
@@ -168,6 +196,11 @@ const std::vector<Target>& targets() {
            {kConfig, "\xFF\xFE{\0}\0"s})},
       {"short_form", short_form,
        every_filter(short_form_of, {"none", "cas:sharpness='.6', invert,enabled=off"})},
+      {"cube",
+       cube,
+       {"TITLE \"a\"\nLUT_1D_SIZE 2\nDOMAIN_MIN 0 0 0\nDOMAIN_MAX 1 2 3\n# note\n0 0 0\r\n1 .75 1.5e-07",
+        "LUT_1D_SIZE 2\nLUT_3D_SIZE 2\nLUT_1D_INPUT_RANGE -1 4\nLUT_3D_INPUT_RANGE 0 1\n0 0 0\n1 1 1\n"
+        "0 0 0\n1 0 0\n0 1 0\n1 1 0\n0 0 1\n1 0 1\n0 1 1\n1 1 1\n"}},
       {"vkbasalt", vkbasalt, {kVkBasalt}},
       {"control",
        control_message,
