@@ -113,6 +113,7 @@ MISTAKES = {
     '{"profiles": [{"match": {"executable": "/bin/a"}}]}': (
         ":1: profiles[0].match.executable: must be the program's"
     ),
+    '{"4,4\n": 1}': ":1: the closing quote is missing",
     "[]": ":1: must be an object",
     "": ": is empty",
     " // nothing\n": ": is empty",

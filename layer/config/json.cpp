@@ -106,6 +106,7 @@ class TreeBuilder {
 
   /// Whether the parser stumbled over the digits that follow a comma which itself follows a digit.
   bool is_at_decimal_comma() const {
+    if (open_.back()->children.empty()) return false;
     const std::string_view read(text_.data(), static_cast<size_t>(position_ - text_.data()));
     const size_t comma = read.substr(0, read.size() - 1).rfind(',');
     return comma != std::string_view::npos && comma > 0 && is_digit(read[comma - 1]) &&
@@ -115,7 +116,7 @@ class TreeBuilder {
   std::string cause(std::string_view message) const {
     const auto says = [&](std::string_view words) { return message.find(words) != std::string_view::npos; };
     const bool in_object = !open_.empty() && open_.back()->kind == Json::Kind::object;
-    if (in_object && says("object key") && is_at_decimal_comma()) {
+    if (in_object && says("object key - unexpected number") && is_at_decimal_comma()) {
       return formatted("\"{}\" has a decimal comma; write a point, as in 0.5",
                        abridged(open_.back()->children.back().key));
     }
