@@ -4,7 +4,6 @@
 
 #include "cuda/base/text.hpp"
 #include "cuda/kernels/fatbin.hpp"
-#include "cuda/model/stages.hpp"
 
 namespace cupost::gpu {
 
@@ -51,10 +50,10 @@ int Context::architecture() const {
          attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR);
 }
 
-CUfunction Context::kernel(int stage) const {
+CUfunction Context::kernel(const std::string& name) const {
   const Current current(*this);
   CUfunction function = nullptr;
-  check(driver().cuModuleGetFunction(&function, kernels_, kernel_name(stage).c_str()), "loading a kernel");
+  check(driver().cuModuleGetFunction(&function, kernels_, name.c_str()), "loading a kernel");
   return function;
 }
 

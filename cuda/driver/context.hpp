@@ -29,7 +29,8 @@ class Context {
   std::string device_name() const;
   /// Such as 90.
   int architecture() const;
-  CUfunction kernel(int stage) const;
+  /// One of the built-in kernels.
+  CUfunction kernel(const std::string& name) const;
 
   /// Makes the context current for a scope, and then leaves the thread's as it was.
   class Current {

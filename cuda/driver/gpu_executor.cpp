@@ -42,7 +42,7 @@ GpuExecutor::GpuExecutor(std::shared_ptr<gpu::Context> context, Plan plan,
   bool joinable = false;
   for (size_t i = 0; i < plan_.passes.size(); ++i) {
     const Pass& pass = plan_.passes[i];
-    kernels_.push_back(pass.external ? nullptr : context_->kernel(pass.arguments.main.stage));
+    kernels_.push_back(pass.external ? nullptr : context_->kernel(kernel_name(pass.arguments.main.stage)));
     runners_.push_back(pass.external ? pass.external->start(plan_.format, context_) : nullptr);
     events_.push_back(gpu::make_event(context_));
     const bool recordable = !runners_[i] || runners_[i]->is_recordable();

@@ -68,4 +68,15 @@ struct PassArguments {
   Operation operations[kMostOperations];
 };
 
+/// A copy that takes place only while the word at `guard` holds `ticket`.
+struct CommitArguments {
+  static constexpr const char* kKernel = "cupost_commit";
+  static constexpr unsigned kThreads = 256;
+
+  Address from, to;
+  Address size;  ///< a multiple of 16
+  Address guard;
+  Word ticket;
+};
+
 }  // namespace cupost

@@ -127,6 +127,14 @@ __global__ void __launch_bounds__(kGeometry<Index>.threads, 1024 / kGeometry<Ind
   }
 }
 
+extern "C" __global__ void cupost_commit(const CommitArguments commit) {
+  const Address offset = (Address{blockIdx.x} * CommitArguments::kThreads + threadIdx.x) * sizeof(uint4);
+  if (offset >= commit.size) return;
+  const uint4 bytes = *global_pointer<uint4>(commit.from + offset);
+  if (*global_pointer<Word>(commit.guard) == commit.ticket)
+    *global_pointer<uint4>(commit.to + offset) = bytes;
+}
+
 template <int... Index>
 void instantiate(std::integer_sequence<int, Index...>, void (**kernels)(PassArguments)) {
   ((kernels[Index] = pass < StageAt<Index>::shape == Shape::pixel ? 0 : Index >), ...);

@@ -51,6 +51,19 @@ inline VkLayerDeviceLink take_link(const VkDeviceCreateInfo& create) {
   return *std::exchange(info->u.pLayerInfo, info->u.pLayerInfo->pNext);
 }
 
+/// Undoes what the layers below did to the chain, for a second attempt after take_link.
+inline void rewind_link(const VkInstanceCreateInfo& create, const VkLayerInstanceLink& taken) {
+  find_loader_info<VkLayerInstanceCreateInfo>(create.pNext, VK_STRUCTURE_TYPE_LOADER_INSTANCE_CREATE_INFO,
+                                              VK_LAYER_LINK_INFO)
+      ->u.pLayerInfo = taken.pNext;
+}
+
+inline void rewind_link(const VkDeviceCreateInfo& create, const VkLayerDeviceLink& taken) {
+  find_loader_info<VkLayerDeviceCreateInfo>(create.pNext, VK_STRUCTURE_TYPE_LOADER_DEVICE_CREATE_INFO,
+                                            VK_LAYER_LINK_INFO)
+      ->u.pLayerInfo = taken.pNext;
+}
+
 /// The function that makes a layer's own queues and command buffers known to the layers below.
 inline PFN_vkSetDeviceLoaderData loader_data_setter(const VkDeviceCreateInfo& create) {
   return find_loader_info<VkLayerDeviceCreateInfo>(create.pNext, VK_STRUCTURE_TYPE_LOADER_DEVICE_CREATE_INFO,

@@ -1,0 +1,68 @@
+// The layer's state for one VkDevice. Thread safe.
+#pragma once
+
+#include "layer/instance.hpp"
+#include "layer/reaper.hpp"
+#include "layer/target.hpp"
+
+namespace cupost {
+
+class DeviceRequest;
+class Swapchains;
+
+class Device {
+ public:
+  explicit Device(Instance& instance);
+  ~Device();
+
+  /// Creates the device below, with what its route needs, and says in the log how it will be filtered.
+  VkResult create(VkPhysicalDevice physical, const VkDeviceCreateInfo& info,
+                  const VkAllocationCallbacks* allocator, VkDevice* created);
+
+  /// Destroys all that the layer made on the device. False if some of it is held by a kernel that does not
+  /// end: this object must then be leaked.
+  bool shut_down() noexcept;
+
+  /// Where a call of the application's goes when the swapchain hooks are done with it.
+  PFN_vkVoidFunction onward_function(const char* name) const;
+
+  Queue& queue(VkQueue handle);
+  /// For the thread that holds the queue. Throws Error.
+  Lane& lane(Queue& queue);
+
+  /// Prepares the target, which then follows reloads.
+  void add(const std::shared_ptr<Target>& target);
+  /// Closes the target.
+  void remove(Target& target);
+
+  /// After the instance has a new config.
+  void follow_config();
+  DeviceStatus status();
+  /// To the file that CUPOST_STATS names, if any.
+  void write_statistics() noexcept;
+
+  Instance& instance;
+  PFN_vkGetDeviceProcAddr next = nullptr;
+  VulkanDevice vulkan;     ///< for the layer's own calls
+  DeviceFunctions onward;  ///< for the application's
+  Counters counters;
+  std::vector<Queue> queues;
+  /// These two are null on a device that the layer leaves alone.
+  std::unique_ptr<Route> route;
+  std::unique_ptr<Reaper> reaper;
+  /// Null as well if the device cannot present.
+  std::unique_ptr<Swapchains> swapchains;
+
+ private:
+  std::unique_ptr<DeviceRequest> make_request(const VkDeviceCreateInfo& info);
+  void start(const DeviceRequest& request, const VkDeviceCreateInfo& original);
+  void find_queues(const VkDeviceCreateInfo& info);
+  std::vector<std::shared_ptr<Target>> targets();
+
+  RouteName asked_route_ = RouteName::automatic;
+  std::mutex mutex_;
+  std::vector<std::shared_ptr<Target>> targets_;
+  std::vector<PassTime> closed_passes_;  // of the target that was closed last
+};
+
+}  // namespace cupost

@@ -1,0 +1,78 @@
+// The library's one exported function, and the life of instances and devices.
+#include "layer/hooks.hpp"
+#include "layer/process.hpp"
+
+namespace cupost {
+namespace {
+
+VkResult create_instance(const VkInstanceCreateInfo* info, const VkAllocationCallbacks* allocator,
+                         VkInstance* created) {
+  return guarded([&] {
+    auto instance = std::make_unique<Instance>(*info);
+    const VkResult result = instance->create(*info, allocator, created);
+    if (result == VK_SUCCESS) Instances::add(*created, std::move(instance));
+    return result;
+  });
+}
+
+void destroy_instance(VkInstance instance, const VkAllocationCallbacks* allocator) {
+  if (instance) Instances::remove(instance)->functions.DestroyInstance(instance, allocator);
+}
+
+VkResult create_device(VkPhysicalDevice physical, const VkDeviceCreateInfo* info,
+                       const VkAllocationCallbacks* allocator, VkDevice* created) {
+  return guarded([&] {
+    auto device = std::make_unique<Device>(Instances::at(physical));
+    const VkResult result = device->create(physical, *info, allocator, created);
+    if (result != VK_SUCCESS) return result;
+    Devices::add(*created, std::move(device));
+    if (!Instances::at(physical).is_idle()) Process::get().add(Devices::at(*created));
+    return result;
+  });
+}
+
+void destroy_device(VkDevice handle, const VkAllocationCallbacks* allocator) {
+  if (!handle) return;
+  std::unique_ptr<Device> device = Devices::remove(handle);
+  const PFN_vkDestroyDevice destroy = device->vulkan.DestroyDevice;
+  if (!device->instance.is_idle()) Process::get().remove(*device);
+  if (!device->shut_down()) static_cast<void>(device.release());
+  destroy(handle, allocator);
+}
+
+PFN_vkVoidFunction get_device_function(VkDevice handle, const char* name) {
+  static const auto hooks = std::to_array<layer_kit::Hook>(
+      {{"vkDestroyDevice", destroy_device}, {"vkGetDeviceProcAddr", get_device_function}});
+  if (const PFN_vkVoidFunction hook = layer_kit::find_hook(hooks, name)) return hook;
+  const Device& device = Devices::at(handle);
+  // A function that is absent below stays absent.
+  const PFN_vkVoidFunction onward = device.onward_function(name);
+  const PFN_vkVoidFunction hook = device.swapchains ? find_swapchain_hook(name) : nullptr;
+  return onward && hook ? hook : onward;
+}
+
+PFN_vkVoidFunction get_instance_function(VkInstance handle, const char* name) {
+  static const auto hooks = std::to_array<layer_kit::Hook>({
+      {"vkCreateDevice", create_device},
+      {"vkCreateInstance", create_instance},
+      {"vkDestroyDevice", destroy_device},
+      {"vkDestroyInstance", destroy_instance},
+      {"vkGetDeviceProcAddr", get_device_function},
+      {"vkGetInstanceProcAddr", get_instance_function},
+  });
+  if (const PFN_vkVoidFunction hook = layer_kit::find_hook(hooks, name)) return hook;
+  if (!handle) return nullptr;
+  const Instance& instance = Instances::at(handle);
+  const PFN_vkVoidFunction below = instance.next(handle, name);
+  const PFN_vkVoidFunction hook = instance.is_idle() ? nullptr : find_surface_hook(name);
+  return below && hook ? hook : below;
+}
+
+}  // namespace
+}  // namespace cupost
+
+extern "C" __attribute__((visibility("default"))) VkResult vkNegotiateLoaderLayerInterfaceVersion(
+    VkNegotiateLayerInterface* pVersionStruct) {
+  return cupost::layer_kit::negotiate(*pVersionStruct, cupost::get_instance_function,
+                                      cupost::get_device_function);
+}

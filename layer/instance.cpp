@@ -1,0 +1,99 @@
+#include "layer/instance.hpp"
+
+#include <algorithm>
+
+#include "cuda/base/log.hpp"
+#include "layer/vulkan/layer_kit.hpp"
+#include "layer/vulkan/vulkan_device.hpp"
+
+namespace cupost {
+namespace {
+
+/// What the routes' device extensions depend on in Vulkan 1.0.
+constexpr const char* kExtensions[] = {VK_KHR_GET_PHYSICAL_DEVICE_PROPERTIES_2_EXTENSION_NAME,
+                                       VK_KHR_EXTERNAL_MEMORY_CAPABILITIES_EXTENSION_NAME,
+                                       VK_KHR_EXTERNAL_SEMAPHORE_CAPABILITIES_EXTENSION_NAME,
+                                       VK_KHR_DEVICE_GROUP_CREATION_EXTENSION_NAME};
+
+bool is_set(const char* variable) {
+  const std::string value = environment(variable);
+  return !value.empty() && value != "0";
+}
+
+void tell_problems(const LoadedConfig& loaded) {
+  for (const std::string& warning : loaded.warnings) log::warn("{}", warning);
+  for (const std::string& error : loaded.errors) log::error("{}", error);
+}
+
+}  // namespace
+
+bool is_disabled() { return is_set("CUPOST_DISABLE"); }
+
+Instance::Instance(const VkInstanceCreateInfo& info) {
+  if (is_disabled()) return;
+  try {
+    application.executable = executable_name();
+    if (const VkApplicationInfo* about = info.pApplicationInfo) {
+      if (about->pApplicationName) application.name = about->pApplicationName;
+      if (about->pEngineName) application.engine = about->pEngineName;
+      version = std::max(version, about->apiVersion);
+    }
+    config_ = std::make_shared<LoadedConfig>(load_config(application));
+    files_ = config_->files;
+    tell_problems(*config_);
+    idle_ = !config_->idle_reason.empty() && !is_set("CUPOST_LIST_IMAGES");
+    static std::atomic<bool> told = false;
+    if (idle_ && !told.exchange(true)) log::info("idle: {}", config_->idle_reason);
+  } catch (const std::exception& error) {
+    log::error("idle: {}", error.what());
+  }
+}
+
+VkResult Instance::create(const VkInstanceCreateInfo& info, const VkAllocationCallbacks* allocator,
+                          VkInstance* created) {
+  std::vector<const char*> extensions(info.ppEnabledExtensionNames,
+                                      info.ppEnabledExtensionNames + info.enabledExtensionCount);
+  for (const char* name : kExtensions) {
+    if (std::ranges::count(extensions, std::string_view(name)) == 0) extensions.push_back(name);
+  }
+  VkInstanceCreateInfo extended = info;
+  extended.enabledExtensionCount = count_of(extensions);
+  extended.ppEnabledExtensionNames = extensions.data();
+
+  const VkLayerInstanceLink link = layer_kit::take_link(info);
+  next = link.pfnNextGetInstanceProcAddr;
+  const auto create_below = reinterpret_cast<PFN_vkCreateInstance>(next(nullptr, "vkCreateInstance"));
+  VkResult result = create_below(idle_ ? &info : &extended, allocator, created);
+  has_route_extensions = !idle_ && result == VK_SUCCESS;
+  if (!idle_ && result == VK_ERROR_EXTENSION_NOT_PRESENT) {
+    layer_kit::rewind_link(info, link);
+    result = create_below(&info, allocator, created);
+  }
+  if (result != VK_SUCCESS) return result;
+  handle = *created;
+  functions.load([this](const char* name) { return next(handle, name); });
+  return result;
+}
+
+std::shared_ptr<const LoadedConfig> Instance::config() const {
+  const std::lock_guard lock(mutex_);
+  return config_;
+}
+
+bool Instance::reload() {
+  auto loaded = std::make_shared<const LoadedConfig>(load_config(application));
+  tell_problems(*loaded);
+  const std::lock_guard lock(mutex_);
+  // A config that has gone is still watched: some editors delete a file before they write it.
+  if (!loaded->files.empty()) files_ = loaded->files;
+  if (!loaded->errors.empty()) return false;
+  config_.swap(loaded);
+  return true;
+}
+
+std::vector<std::string> Instance::watched_files() const {
+  const std::lock_guard lock(mutex_);
+  return files_;
+}
+
+}  // namespace cupost

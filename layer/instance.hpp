@@ -1,0 +1,46 @@
+// The layer's state for one VkInstance: who the application is, and the config that it gets. Thread safe.
+#pragma once
+
+#include <memory>
+#include <mutex>
+
+#include "layer/config/config.hpp"
+#include "layer/vulkan/functions.hpp"
+
+namespace cupost {
+
+class Instance {
+ public:
+  /// Reads the config.
+  explicit Instance(const VkInstanceCreateInfo& info);
+
+  /// Creates the instance below, with the extensions that the routes need unless the layer is idle.
+  VkResult create(const VkInstanceCreateInfo& info, const VkAllocationCallbacks* allocator,
+                  VkInstance* created);
+
+  /// Decided once: an idle layer changes nothing and hooks nothing until the next instance.
+  bool is_idle() const { return idle_; }
+  std::shared_ptr<const LoadedConfig> config() const;
+
+  /// Reads the config again. False if it has errors, and the last good one stays.
+  bool reload();
+  std::vector<std::string> watched_files() const;
+
+  VkInstance handle = VK_NULL_HANDLE;
+  PFN_vkGetInstanceProcAddr next = nullptr;
+  InstanceFunctions functions;
+  Application application;
+  uint32_t version = VK_API_VERSION_1_0;
+  bool has_route_extensions = false;
+
+ private:
+  bool idle_ = true;
+  mutable std::mutex mutex_;
+  std::shared_ptr<const LoadedConfig> config_;
+  std::vector<std::string> files_;
+};
+
+/// CUPOST_DISABLE, which the loader honours for the implicit manifest only.
+bool is_disabled();
+
+}  // namespace cupost

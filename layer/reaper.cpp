@@ -1,0 +1,59 @@
+#include "layer/reaper.hpp"
+
+#include "cuda/base/thread.hpp"
+#include "layer/exit_gate.hpp"
+
+namespace cupost {
+
+Reaper::Reaper() : thread_(start_thread("cupost-reaper", [this] { serve(); })) {}
+
+Reaper::~Reaper() { stop(); }
+
+void Reaper::stop() {
+  {
+    const std::lock_guard lock(mutex_);
+    stopping_ = true;
+  }
+  changed_.notify_one();
+  if (thread_.joinable()) thread_.join();
+  while (true) {
+    std::list<Retired> rest;
+    const std::lock_guard lock(mutex_);
+    if (retired_.empty()) return;
+    rest.swap(retired_);
+  }
+}
+
+void Reaper::retire(std::shared_ptr<const void> object, Milestone after) {
+  if (!object) return;
+  const std::lock_guard lock(mutex_);
+  retired_.push_back({std::move(object), after});
+  changed_.notify_one();
+}
+
+std::shared_ptr<Program> Reaper::adopt(std::unique_ptr<Program> program) {
+  Program* const address = program.get();
+  return {address, [this, owner = std::shared_ptr<Program>(std::move(program))](Program* last) mutable {
+            retire(std::move(owner), last->last_use);
+          }};
+}
+
+void Reaper::serve() {
+  std::unique_lock lock(mutex_);
+  while (true) {
+    changed_.wait(lock, [this] { return stopping_ || !retired_.empty(); });
+    if (stopping_) return;
+    std::list<Retired> taken;
+    taken.swap(retired_);
+    lock.unlock();
+    if (const ExitGate gate; gate.is_open()) {
+      taken.remove_if([](const Retired& retired) { return retired.after.is_reached(); });
+    }
+    lock.lock();
+    if (taken.empty()) continue;
+    retired_.splice(retired_.begin(), taken);
+    changed_.wait_for(lock, std::chrono::milliseconds(5));
+  }
+}
+
+}  // namespace cupost

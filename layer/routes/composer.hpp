@@ -1,0 +1,78 @@
+// Moves pictures into images with a compute shader, which on a datacentre GPU is some twenty times faster
+// than the copy command.
+#pragma once
+
+#include <array>
+#include <memory>
+#include <mutex>
+
+#include "layer/vulkan/commands.hpp"
+
+namespace cupost {
+
+/// An image that the layer reads or writes, in the general layout.
+struct Picture {
+  VkImage image = VK_NULL_HANDLE;
+  bool concurrent = false;
+  OwnedView view;        ///< for storage, in the raw format; none where the image does not allow that
+  uint32_t surface = 0;  ///< the view as a kernel on the inline route names it
+};
+
+struct DescriptorSet {
+  Owned<VkDescriptorPool, &DeviceFunctions::DestroyDescriptorPool> pool;
+  VkDescriptorSet set = VK_NULL_HANDLE;
+};
+
+/// Stands between the shader and a destination that allows no storage.
+struct Staging {
+  BoundImage image;
+  Picture picture;
+};
+
+/// Where a frame comes from and where its result goes, which may be one image.
+struct ImagePair {
+  Picture source;
+  Picture destination;
+  DescriptorSet images;  ///< none where only copy commands serve
+  std::shared_ptr<Staging> staging;
+};
+
+/// Thread safe.
+class Composer {
+ public:
+  explicit Composer(const VulkanDevice& device) : device_(device) {}
+
+  /// The image needs storage usage and must allow views in raw_format().
+  OwnedView make_view(VkImage image, PixelFormat pixels) const;
+  std::shared_ptr<Staging> make_staging(const FrameFormat& format) const;
+
+  /// The source has a view, and so has the destination or else the staging image.
+  void prepare(ImagePair& pair, PixelFormat pixels);
+  /// The buffer starts with a CanvasHeader.
+  DescriptorSet describe(const Buffer& canvas);
+
+  /// The application's frame as it is.
+  void record_copy(Commands& commands, const ImagePair& pair, const FrameFormat& format) const;
+  /// The result in `canvas` from column `split` on if it is complete, and otherwise the application's frame.
+  void record_result(Commands& commands, const ImagePair& pair, const FrameFormat& format,
+                     const DescriptorSet& canvas, uint32_t split) const;
+
+ private:
+  using SetLayout = Owned<VkDescriptorSetLayout, &DeviceFunctions::DestroyDescriptorSetLayout>;
+  using Pipeline = Owned<VkPipeline, &DeviceFunctions::DestroyPipeline>;
+
+  void make_layouts();
+  Pipeline make_pipeline(size_t shader) const;
+  DescriptorSet make_set(const SetLayout& layout, VkDescriptorType type, uint32_t count) const;
+  void dispatch(Commands& commands, const ImagePair& pair, const FrameFormat& format, VkDescriptorSet canvas,
+                uint32_t split) const;
+
+  const VulkanDevice& device_;
+  std::mutex mutex_;
+  SetLayout images_layout_;
+  SetLayout canvas_layout_;
+  Owned<VkPipelineLayout, &DeviceFunctions::DestroyPipelineLayout> layout_;
+  std::array<Pipeline, 6> pipelines_;
+};
+
+}  // namespace cupost

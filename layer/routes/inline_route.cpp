@@ -1,0 +1,247 @@
+// The inline route: the built-in kernels, recorded into the queue's own command buffer with
+// VK_NVX_binary_import. There is no CUDA context, and so no switch.
+#include <cstring>
+#include <map>
+
+#include "cuda/kernels/fatbin.hpp"
+#include "cuda/model/pass_times.hpp"
+#include "layer/routes/lane.hpp"
+
+namespace cupost {
+namespace {
+
+class InlineRoute final : public Route {
+ public:
+  explicit InlineRoute(const VulkanDevice& device) : Route(device), device(device) {}
+
+  RouteName name() const override { return RouteName::in_line; }
+
+  Picture make_picture(VkImage image, PixelFormat pixels, bool concurrent, bool storage) override {
+    Picture picture = Route::make_picture(image, pixels, concurrent, storage);
+    if (!storage) return picture;
+    const VkImageViewHandleInfoNVX info{VK_STRUCTURE_TYPE_IMAGE_VIEW_HANDLE_INFO_NVX, nullptr,
+                                        picture.view.get(), VK_DESCRIPTOR_TYPE_STORAGE_IMAGE};
+    picture.surface = device.GetImageViewHandleNVX(device.handle, &info);
+    return picture;
+  }
+
+  void start() override {
+    const std::lock_guard lock(mutex_);
+    if (module_) return;
+    module_ = {device,
+               device.CreateCuModuleNVX,
+               {VK_STRUCTURE_TYPE_CU_MODULE_CREATE_INFO_NVX, nullptr, built_in_kernels().size(),
+                built_in_kernels().data()},
+               "loading the built-in kernels"};
+  }
+
+  std::shared_ptr<Canvas> make_canvas(const FrameFormat& format,
+                                      std::vector<std::shared_ptr<const BoundImage>> images) override;
+
+  VkCuFunctionNVX kernel(int stage) {
+    start();
+    const std::lock_guard lock(mutex_);
+    auto& kernel = kernels_[stage];
+    if (!kernel) {
+      kernel = {
+          device,
+          device.CreateCuFunctionNVX,
+          {VK_STRUCTURE_TYPE_CU_FUNCTION_CREATE_INFO_NVX, nullptr, module_.get(), kernel_name(stage).c_str()},
+          "loading a kernel"};
+    }
+    return kernel.get();
+  }
+
+  const VulkanDevice& device;
+
+ private:
+  std::mutex mutex_;
+  Owned<VkCuModuleNVX, &DeviceFunctions::DestroyCuModuleNVX> module_;
+  std::map<int, Owned<VkCuFunctionNVX, &DeviceFunctions::DestroyCuFunctionNVX>> kernels_;
+};
+
+class InlineCanvas final : public Canvas {
+ public:
+  InlineCanvas(InlineRoute& route, const FrameFormat& format)
+      : route(route),
+        buffer(route.device, CanvasHeader::kSize + format.byte_size(), MemoryKind::addressable),
+        described(route.composer().describe(buffer)) {}
+
+  std::unique_ptr<Program> prepare(Plan plan) override;
+  Rows mirror() const override { return {}; }
+
+  InlineRoute& route;
+  const Buffer buffer;
+  const DescriptorSet described;
+};
+
+/// Times the passes of some frames with timestamp queries. Thread safe.
+class PassTimer {
+ public:
+  PassTimer(const VulkanDevice& device, const Plan& plan)
+      : device_(device),
+        stamps_(plan.passes.size() + 1),
+        pool_(device, device.CreateQueryPool,
+              {VK_STRUCTURE_TYPE_QUERY_POOL_CREATE_INFO, nullptr, 0, VK_QUERY_TYPE_TIMESTAMP,
+               count_of(stamps_)},
+              "creating a query pool"),
+        times_(plan) {}
+
+  /// Whether this frame is timed; if so, stamp() must follow before the first pass and after each.
+  bool begin(Round& round, const FrameValues& values) {
+    if (!PassTimes::is_sampled(values) || !device_.properties.limits.timestampComputeAndGraphics)
+      return false;
+    const std::lock_guard lock(mutex_);
+    collect();
+    if (pending_.timeline != nullptr) return false;
+    pending_ = round.end();
+    device_.CmdResetQueryPool(round.before().next(), pool_.get(), 0, count_of(stamps_));
+    return true;
+  }
+
+  void stamp(Commands& commands, size_t index) const {
+    device_.CmdWriteTimestamp(commands.next(), VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT, pool_.get(),
+                              static_cast<uint32_t>(index));
+  }
+
+  std::vector<PassTime> medians() {
+    const std::lock_guard lock(mutex_);
+    collect();
+    return times_.medians();
+  }
+
+ private:
+  void collect() {
+    if (pending_.timeline == nullptr || !pending_.is_reached()) return;
+    pending_ = {};
+    if (device_.GetQueryPoolResults(device_.handle, pool_.get(), 0, count_of(stamps_),
+                                    stamps_.size() * sizeof(uint64_t), stamps_.data(), sizeof(uint64_t),
+                                    VK_QUERY_RESULT_64_BIT) != VK_SUCCESS) {
+      return;
+    }
+    for (size_t pass = 0; pass + 1 < stamps_.size(); ++pass) {
+      const auto ticks = static_cast<double>(stamps_[pass + 1] - stamps_[pass]);
+      times_.add(pass, ticks * device_.properties.limits.timestampPeriod / 1000);
+    }
+  }
+
+  const VulkanDevice& device_;
+  std::mutex mutex_;
+  std::vector<uint64_t> stamps_;
+  Owned<VkQueryPool, &DeviceFunctions::DestroyQueryPool> pool_;
+  Milestone pending_;
+  PassTimes times_;
+};
+
+class InlineProgram final : public Program {
+ public:
+  InlineProgram(std::shared_ptr<InlineCanvas> canvas, Plan plan)
+      : device_(canvas->route.device),
+        canvas_(std::move(canvas)),
+        plan_(std::move(plan)),
+        timer_(device_, plan_) {
+    for (const Pass& pass : plan_.passes) {
+      if (pass.external) {
+        fail("{} cannot run on the inline route, which has the built-in filters only; use the interop route",
+             pass.external->description());
+      }
+      kernels_.push_back(canvas_->route.kernel(pass.arguments.main.stage));
+    }
+    if (plan_.memory_size != 0) memory_.emplace(device_, plan_.memory_size, MemoryKind::addressable);
+    if (plan_.constants.empty()) return;
+    constants_.emplace(device_, plan_.constants.size(), MemoryKind::host);
+    std::memcpy(constants_->memory().mapped(), plan_.constants.data(), plan_.constants.size());
+    plan_.constants = std::vector<char>();
+  }
+
+  const Plan& plan() const override { return plan_; }
+  std::vector<PassTime> pass_times() override { return timer_.medians(); }
+
+  void record(Round& round, const Job& job, const ImagePair& pair, uint32_t split) override {
+    Commands& commands = round.before();
+    const FrameFormat& format = plan_.format;
+    const Buffer& buffer = canvas_->buffer;
+    if (last_use.timeline == nullptr) record_first_contents(commands);
+    const bool direct = pair.destination.view && split == 0;
+    // Recorded ahead of the barrier that is due, which then serves both. The last round's end orders it.
+    const CanvasHeader header{job.values, job.ticket(), job.ticket()};
+    device_.CmdUpdateBuffer(commands.handle(), buffer.get(), 0, sizeof header, &header);
+    const Placement placement{
+        .source = {pair.source.surface, 0, format.pixels},
+        .target = direct ? ImageView{pair.destination.surface, 0, format.pixels}
+                         : ImageView{buffer.address() + CanvasHeader::kSize, format.pitch(), format.pixels},
+        .memory = memory_ ? memory_->address() : 0,
+        .frame = buffer.address()};
+
+    const bool timed = timer_.begin(round, job.values);
+    for (size_t pass = 0; pass < plan_.passes.size(); ++pass) {
+      commands.barrier();
+      if (timed) timer_.stamp(commands, pass);
+      launch(commands, pass, placement);
+    }
+    commands.barrier();
+    if (timed) timer_.stamp(commands, plan_.passes.size());
+    if (!direct) canvas_->route.composer().record_result(commands, pair, format, canvas_->described, split);
+  }
+
+  void record_in_place(Round& /*round*/, const Job& /*job*/) override {
+    fail("the inline route has no mirrors");
+  }
+
+ private:
+  void record_first_contents(Commands& commands) const {
+    const VkBufferCopy region{0, 0, constants_ ? constants_->size() : 0};
+    if (constants_) device_.CmdCopyBuffer(commands.next(), constants_->get(), memory_->get(), 1, &region);
+    if (plan_.memory_size > region.size) {
+      device_.CmdFillBuffer(commands.next(), memory_->get(), region.size, VK_WHOLE_SIZE, 0);
+    }
+  }
+
+  void launch(Commands& commands, size_t index, const Placement& placement) const {
+    const Pass& pass = plan_.passes[index];
+    const PassArguments arguments = pass.placed(placement);
+    const size_t size = sizeof arguments;
+    // The `extra` list of cuLaunchKernel: 1 announces the arguments' bytes, and 2 their size.
+    // NOLINTNEXTLINE(performance-no-int-to-ptr)
+    const void* const extras[] = {reinterpret_cast<void*>(1), &arguments, reinterpret_cast<void*>(2), &size,
+                                  nullptr};
+    const VkCuLaunchInfoNVX info{.sType = VK_STRUCTURE_TYPE_CU_LAUNCH_INFO_NVX,
+                                 .function = kernels_[index],
+                                 .gridDimX = pass.blocks_across(),
+                                 .gridDimY = pass.blocks_down(),
+                                 .gridDimZ = 1,
+                                 .blockDimX = static_cast<uint32_t>(pass.stage().block.threads),
+                                 .blockDimY = 1,
+                                 .blockDimZ = 1,
+                                 .extraCount = 1,
+                                 .pExtras = extras};
+    device_.CmdCuLaunchKernelNVX(commands.next(), &info);
+  }
+
+  const VulkanDevice& device_;
+  std::shared_ptr<InlineCanvas> canvas_;
+  Plan plan_;
+  PassTimer timer_;
+  std::vector<VkCuFunctionNVX> kernels_;
+  std::optional<Buffer> memory_;
+  std::optional<Buffer> constants_;
+};
+
+std::unique_ptr<Program> InlineCanvas::prepare(Plan plan) {
+  return std::make_unique<InlineProgram>(std::static_pointer_cast<InlineCanvas>(shared_from_this()),
+                                         std::move(plan));
+}
+
+std::shared_ptr<Canvas> InlineRoute::make_canvas(const FrameFormat& format,
+                                                 std::vector<std::shared_ptr<const BoundImage>> images) {
+  if (images.empty()) fail("offscreen images need the interop or the cpu route");
+  return std::make_shared<InlineCanvas>(*this, format);
+}
+
+}  // namespace
+
+std::unique_ptr<Route> make_inline_route(const VulkanDevice& device) {
+  return std::make_unique<InlineRoute>(device);
+}
+
+}  // namespace cupost

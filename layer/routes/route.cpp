@@ -1,0 +1,25 @@
+#include "layer/routes/route.hpp"
+
+#include "cuda/base/log.hpp"
+
+namespace cupost {
+
+void Program::switch_off(std::string_view reason) {
+  const std::lock_guard lock(mutex_);
+  if (off_.exchange(true)) return;
+  problem_ = reason;
+  // Faults on the GPU come without a place, so the message names all the user's code in the chain.
+  std::vector<std::string> suspects = plan().externals();
+  std::erase_if(suspects, [&](const std::string& name) { return problem_.find(name) != std::string::npos; });
+  if (!suspects.empty() && suspects.size() == plan().externals().size()) {
+    problem_ += formatted(" (the chain runs {})", joined(suspects, " and "));
+  }
+  log::error("{}; frames pass unfiltered", problem_);
+}
+
+std::string Program::problem() const {
+  const std::lock_guard lock(mutex_);
+  return problem_;
+}
+
+}  // namespace cupost

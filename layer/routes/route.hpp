@@ -1,0 +1,161 @@
+// A route is how a chain gets to run on an image. Each implements the classes here.
+//
+//   Route     one for a device
+//   Canvas    one for a swapchain or an offscreen image: its images as the route has mapped them, and a
+//   buffer
+//             for the result. It outlasts reloads.
+//   Program   one chain, made ready to run on a canvas
+//   Handover  one for a queue: takes a round's jobs from Vulkan, and says when they are done
+#pragma once
+
+#include <optional>
+#include <span>
+
+#include "cuda/model/plan.hpp"
+#include "layer/config/config.hpp"
+#include "layer/routes/composer.hpp"
+
+namespace cupost {
+
+class Program;
+class Round;
+
+struct Counters {
+  std::atomic<uint64_t> frames_filtered = 0;
+  std::atomic<uint64_t> frames_passed = 0;
+  std::atomic<uint64_t> images = 0;    ///< stand-ins, and offscreen images that a rule selected
+  std::atomic<uint64_t> imports = 0;   ///< of those images, or their mirrors, into CUDA
+  std::atomic<uint64_t> switches = 0;  ///< from Vulkan to CUDA and back
+
+  /// For frames that were counted as filtered when they were queued.
+  void lose(uint64_t frames) {
+    frames_filtered -= frames;
+    frames_passed += frames;
+  }
+};
+
+/// A point on a queue's timeline.
+struct Milestone {
+  const Timeline* timeline = nullptr;
+  uint64_t value = 0;
+
+  bool is_reached() const { return timeline == nullptr || timeline->value() >= value; }
+};
+
+/// One frame of one swapchain or image.
+struct Job {
+  std::shared_ptr<Program> program;
+  uint32_t source = 0;  ///< which of the canvas's images
+  FrameValues values{};
+
+  /// Names the frame in the completion word. Never 0.
+  uint32_t ticket() const { return values.number % 0x7FFFFFFFU + 1; }
+};
+
+/// The start of a canvas's buffer on the GPU routes; compose.comp reads it too.
+struct CanvasHeader {
+  static constexpr VkDeviceSize kSize = 512;
+  FrameValues values;
+  uint32_t ticket;     ///< the frame that Vulkan is waiting for
+  uint32_t completed;  ///< the frame whose result is whole
+};
+
+class Program {
+ public:
+  virtual ~Program() = default;
+
+  virtual const Plan& plan() const = 0;
+  /// Thread safe.
+  virtual std::vector<PassTime> pass_times() = 0;
+
+  /// For a canvas of images: records all that takes the job's frame from the pair's source to its
+  /// destination, where the columns left of `split` stay unfiltered. The caller orders the images' other uses
+  /// around it.
+  virtual void record(Round& round, const Job& job, const ImagePair& pair, uint32_t split) = 0;
+
+  /// For a mirror, which the caller fills in `round.before()` first and reads in `round.after()` next. It
+  /// then holds the result, or still the frame if the chain failed. Any queue that can copy will do.
+  virtual void record_in_place(Round& round, const Job& job) = 0;
+
+  /// Stops the use of this program for good, and tells the user once. Thread safe.
+  void switch_off(std::string_view reason);
+  bool is_off() const { return off_; }
+  std::string problem() const;
+
+  Milestone last_use;
+
+ private:
+  std::atomic<bool> off_ = false;
+  mutable std::mutex mutex_;
+  std::string problem_;
+};
+
+/// A program keeps its canvas alive.
+class Canvas : public std::enable_shared_from_this<Canvas> {
+ public:
+  virtual ~Canvas() = default;
+
+  /// Does all that is slow. The plan has passes. Throws Error.
+  virtual std::unique_ptr<Program> prepare(Plan plan) = 0;
+
+  /// Of a canvas without images.
+  virtual Rows mirror() const = 0;
+};
+
+/// Used by the thread that holds the queue.
+class Handover {
+ public:
+  virtual ~Handover() = default;
+
+  /// Vulkan signals `ready` when the frames are there, and waits for `done`.
+  virtual const Timeline& ready() const = 0;
+  virtual const Timeline& done() const = 0;
+
+  /// Runs the jobs once `ready` has this value, and then gives it to `done`. Does not wait, unless
+  /// `may_block`. False if Vulkan must not wait for `done`.
+  virtual bool start(std::span<const Job> jobs, uint64_t value, bool may_block) noexcept = 0;
+};
+
+/// Thread safe.
+class Route {
+ public:
+  explicit Route(const VulkanDevice& device) : composer_(device) {}
+  virtual ~Route() = default;
+
+  virtual RouteName name() const = 0;
+  /// What the images that a canvas reads must be made of.
+  virtual MemoryKind image_memory() const { return MemoryKind::device; }
+  /// Whether those images need storage views, and the queue must run compute shaders.
+  virtual bool uses_shaders() const { return true; }
+  Composer& composer() { return composer_; }
+
+  /// With a view if `storage`, which the image must allow.
+  virtual Picture make_picture(VkImage image, PixelFormat pixels, bool concurrent, bool storage) {
+    return {image, concurrent, storage ? composer_.make_view(image, pixels) : OwnedView()};
+  }
+
+  /// Starts what takes long to start, such as CUDA. Throws Error, the same one at every call.
+  virtual void start() {}
+
+  /// With no images, the canvas has a mirror. Throws Error.
+  virtual std::shared_ptr<Canvas> make_canvas(const FrameFormat& format,
+                                              std::vector<std::shared_ptr<const BoundImage>> images) = 0;
+
+  /// Null where the chain runs on the queue itself. Throws Error.
+  virtual std::unique_ptr<Handover> make_handover() { return nullptr; }
+
+  /// False while an overdue frame may still write to the canvases, and after CUDA has ended.
+  virtual bool is_available() const { return true; }
+  /// Waits a while for overdue work. False if it still runs, so that destroying a canvas would hang.
+  virtual bool settle() { return true; }
+  virtual void set_deadline(std::chrono::milliseconds /*deadline*/) {}
+
+ private:
+  Composer composer_;
+};
+
+std::unique_ptr<Route> make_cpu_route(const VulkanDevice& device, Counters& counters);
+std::unique_ptr<Route> make_inline_route(const VulkanDevice& device);
+std::unique_ptr<Route> make_interop_route(const VulkanDevice& device, Counters& counters);
+
+}  // namespace cupost

@@ -1,0 +1,83 @@
+#include "layer/swapchain/presenter.hpp"
+
+#include <algorithm>
+
+#include "cuda/base/log.hpp"
+#include "layer/device.hpp"
+#include "layer/swapchain/swapchains.hpp"
+
+namespace cupost {
+
+VkResult Presenter::present(const VkPresentInfoKHR& info) {
+  gather_frames(info);
+  if (frames_.empty()) return device_.onward.QueuePresentKHR(queue_.handle, &info);
+
+  VkSemaphore written = frames_.front().swapchain->written(frames_.front().index);
+  try {
+    submit_frames(info, written);
+  } catch (const VulkanError& error) {
+    // The real images hold nothing to show, and a present may fail in the same ways as a submit.
+    log::error("a frame could not be presented: {}", error.what());
+    frames_.clear();
+    if (info.pResults) std::fill_n(info.pResults, info.swapchainCount, error.result());
+    return error.result();
+  }
+  frames_.clear();
+
+  VkPresentInfoKHR changed = info;
+  changed.waitSemaphoreCount = 1;
+  changed.pWaitSemaphores = &written;
+  // The application's regions say what it changed, but a filter may change any pixel.
+  chain_.reset();
+  chain_.remove(changed.pNext, VK_STRUCTURE_TYPE_PRESENT_REGIONS_KHR);
+  return device_.onward.QueuePresentKHR(queue_.handle, &changed);
+}
+
+void Presenter::gather_frames(const VkPresentInfoKHR& info) {
+  frames_.clear();
+  const bool can_filter = queue_.computes() || !device_.route->uses_shaders();
+  for (uint32_t i = 0; i < info.swapchainCount; ++i) {
+    Swapchain* const swapchain = device_.swapchains->find(info.pSwapchains[i]);
+    if (swapchain == nullptr) {
+      ++device_.counters.frames_passed;
+      continue;
+    }
+    if (!can_filter) log::warn("frames pass unfiltered: they are presented from a queue that cannot compute");
+    frames_.push_back(
+        {swapchain, info.pImageIndices[i], swapchain->next_job(info.pImageIndices[i], can_filter)});
+  }
+}
+
+void Presenter::submit_frames(const VkPresentInfoKHR& info, VkSemaphore written) {
+  try {
+    return submit_round(info, written);
+  } catch (const PartlySubmitted&) {
+    throw;
+  } catch (const std::exception& error) {
+    bool told = false;
+    for (Frame& frame : frames_) {
+      if (!frame.job) continue;
+      frame.job->program->switch_off(error.what());
+      frame.job.reset();
+      device_.counters.lose(1);
+      told = true;
+    }
+    if (!told) log::warn("trying a frame again: {}", error.what());
+  }
+  submit_round(info, written);
+}
+
+void Presenter::submit_round(const VkPresentInfoKHR& info, VkSemaphore written) {
+  Lane& lane = device_.lane(queue_);
+  Round& round =
+      lane.begin(std::ranges::any_of(frames_, [](const Frame& frame) { return frame.job.has_value(); }));
+  for (VkSemaphore semaphore : std::span(info.pWaitSemaphores, info.waitSemaphoreCount))
+    round.wait_for(semaphore);
+  for (const Frame& frame : frames_) {
+    frame.swapchain->record(round, queue_, frame.index, frame.job, device_.swapchains->compare);
+  }
+  lane.submit(round, written, true);
+  for (const Frame& frame : frames_) frame.swapchain->last_use = round.end();
+}
+
+}  // namespace cupost

@@ -1,0 +1,20 @@
+// The swapchain that is really presented, which only the layer writes to.
+#pragma once
+
+#include "cuda/model/frame_format.hpp"
+#include "layer/vulkan/vulkan_device.hpp"
+
+namespace cupost {
+
+struct RealSwapchain {
+  VkSwapchainKHR handle = VK_NULL_HANDLE;
+  VkImageUsageFlags usage = 0;
+};
+
+/// What the application asked for, made writable: by a shader if `storage` is wanted and the surface allows
+/// it, and otherwise by a copy. Every attempt retires `info.oldSwapchain`, which is then cleared. Throws
+/// Error.
+RealSwapchain make_real_swapchain(const VulkanDevice& device, VkSwapchainCreateInfoKHR& info,
+                                  PixelFormat pixels, bool storage, const VkAllocationCallbacks* allocator);
+
+}  // namespace cupost

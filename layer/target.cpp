@@ -1,0 +1,84 @@
+#include "layer/target.hpp"
+
+#include "cuda/base/log.hpp"
+#include "layer/device.hpp"
+#include "layer/process.hpp"
+
+namespace cupost {
+
+Target::Target(Device& device, std::string name, const FrameFormat& format)
+    : device_(device), name_(std::move(name)), format_(format) {}
+
+std::shared_ptr<Program> Target::make_program(const Config& config) {
+  Plan plan = make_plan(chain_of(config), format_, config.fuse);
+  for (const std::string& message : plan.skipped) log::warn("{}", message);
+  if (plan.passes.empty()) return nullptr;
+  for (const Pass& pass : plan.passes) log::debug("{}: pass {}", name_, pass.name);
+  device_.route->start();
+  if (!canvas_) canvas_ = make_canvas();
+  return device_.reaper->adopt(canvas_->prepare(std::move(plan)));
+}
+
+void Target::prepare() noexcept {
+  const std::lock_guard preparing(preparing_);
+  if (closed_) return;
+  try {
+    const std::shared_ptr<const LoadedConfig> loaded = device_.instance.config();
+    std::shared_ptr<Program> program = make_program(loaded->config);
+    std::string chain = describe(chain_of(loaded->config));
+    const std::lock_guard lock(mutex_);
+    program_.swap(program);
+    chain_.swap(chain);
+    problem_.clear();
+    age_ = 0;
+  } catch (const std::exception& error) {
+    const std::lock_guard lock(mutex_);
+    const bool goes_on = program_ && !program_->is_off();
+    if (!goes_on) problem_ = error.what();
+    log::error("{}; {}", error.what(), goes_on ? "keeping the last good chain" : "frames pass unfiltered");
+  }
+}
+
+std::optional<Job> Target::next_job(uint32_t source, bool wanted) {
+  using Seconds = std::chrono::duration<double>;
+  const Clock::time_point now = Clock::now();
+  const std::lock_guard lock(mutex_);
+  if (frames_ == 0) first_frame_ = latest_frame_ = now;
+  const double interval = Seconds(now - std::exchange(latest_frame_, now)).count();
+  // An average over about the last half second.
+  mean_interval_ += (interval - mean_interval_) * (frames_ < 2 ? 1 : std::min(1.0, 2 * mean_interval_));
+  const auto number = static_cast<uint32_t>(frames_++);
+
+  if (!wanted || !program_ || program_->is_off() || !Process::get().enabled() ||
+      !device_.route->is_available()) {
+    ++device_.counters.frames_passed;
+    age_ = 0;
+    return std::nullopt;
+  }
+  ++device_.counters.frames_filtered;
+  return Job{program_,
+             source,
+             {number, age_++, static_cast<float>(Seconds(now - first_frame_).count()),
+              static_cast<float>(interval)}};
+}
+
+void Target::close() {
+  const std::lock_guard preparing(preparing_);
+  closed_ = true;
+  const std::lock_guard lock(mutex_);
+  program_.reset();
+  device_.reaper->retire(std::move(canvas_), last_use);
+}
+
+TargetStatus Target::status() const {
+  std::unique_lock lock(mutex_);
+  const bool is_running = mean_interval_ > 0 && Clock::now() - latest_frame_ < std::chrono::seconds(2);
+  TargetStatus status{name_, chain_, problem_, frames_, is_running ? 1 / mean_interval_ : 0};
+  const std::shared_ptr<Program> program = program_;
+  lock.unlock();
+  if (program && program->is_off()) status.problem = program->problem();
+  if (program) status.passes = program->pass_times();
+  return status;
+}
+
+}  // namespace cupost

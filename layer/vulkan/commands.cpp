@@ -1,0 +1,115 @@
+#include "layer/vulkan/commands.hpp"
+
+#include <algorithm>
+
+namespace cupost {
+namespace {
+
+constexpr VkAccessFlags kAnyAccess = VK_ACCESS_MEMORY_READ_BIT | VK_ACCESS_MEMORY_WRITE_BIT;
+constexpr VkImageLayout kGeneral = VK_IMAGE_LAYOUT_GENERAL;
+
+VkBufferImageCopy columns(Rows rows, const FrameFormat& format, uint32_t left, uint32_t right) {
+  const size_t pixel = bytes_per_pixel(format.pixels);
+  return {.bufferOffset = rows.offset + left * pixel,
+          .bufferRowLength = static_cast<uint32_t>(format.pitch() / pixel),
+          .imageSubresource = kFirstLayer,
+          .imageOffset = {static_cast<int32_t>(left), 0, 0},
+          .imageExtent = {right - left, format.height, 1}};
+}
+
+}  // namespace
+
+Commands::Commands(const VulkanDevice& device, VkCommandPool pool, uint32_t family)
+    : device_(device), family_(family) {
+  const VkCommandBufferAllocateInfo info{VK_STRUCTURE_TYPE_COMMAND_BUFFER_ALLOCATE_INFO, nullptr, pool,
+                                         VK_COMMAND_BUFFER_LEVEL_PRIMARY, 1};
+  check(device.AllocateCommandBuffers(device.handle, &info, &handle_), "allocating a command buffer");
+  // The loader never saw this command buffer, and layers below look for its data in it.
+  check(device.set_loader_data(device.handle, handle_), "registering a command buffer");
+  images_.reserve(16);
+  buffers_.reserve(8);
+}
+
+void Commands::begin() {
+  // A recording that a failure cut short cannot be begun again.
+  if (std::exchange(recording_, false)) device_.EndCommandBuffer(handle_);
+  images_.clear();
+  buffers_.clear();
+  barrier_due_ = to_host_ = false;
+  const VkCommandBufferBeginInfo info{VK_STRUCTURE_TYPE_COMMAND_BUFFER_BEGIN_INFO, nullptr,
+                                      VK_COMMAND_BUFFER_USAGE_ONE_TIME_SUBMIT_BIT};
+  check(device_.BeginCommandBuffer(handle_, &info), "recording commands");
+  recording_ = true;
+}
+
+void Commands::end() {
+  check(device_.EndCommandBuffer(next()), "recording commands");
+  recording_ = false;
+}
+
+VkCommandBuffer Commands::next() {
+  if (!std::exchange(barrier_due_, false)) return handle_;
+  VkMemoryBarrier memory{VK_STRUCTURE_TYPE_MEMORY_BARRIER, nullptr, VK_ACCESS_MEMORY_WRITE_BIT, kAnyAccess};
+  VkPipelineStageFlags later = VK_PIPELINE_STAGE_ALL_COMMANDS_BIT;
+  if (std::exchange(to_host_, false)) {
+    memory.dstAccessMask |= VK_ACCESS_HOST_READ_BIT;
+    later |= VK_PIPELINE_STAGE_HOST_BIT;
+  }
+  device_.CmdPipelineBarrier(handle_, VK_PIPELINE_STAGE_ALL_COMMANDS_BIT, later, 0, 1, &memory,
+                             count_of(buffers_), buffers_.data(), count_of(images_), images_.data());
+  images_.clear();
+  buffers_.clear();
+  return handle_;
+}
+
+void Commands::add(VkImage image, VkImageLayout from, VkImageLayout to, uint32_t giver, uint32_t taker) {
+  // The parts of one barrier have no order among themselves.
+  if (std::ranges::count(images_, image, &VkImageMemoryBarrier::image) != 0) next();
+  images_.push_back({VK_STRUCTURE_TYPE_IMAGE_MEMORY_BARRIER, nullptr, VK_ACCESS_MEMORY_WRITE_BIT, kAnyAccess,
+                     from, to, giver, taker, image, kFirstLevel});
+  barrier();
+}
+
+void Commands::add(const Buffer& buffer, uint32_t giver, uint32_t taker) {
+  buffers_.push_back({VK_STRUCTURE_TYPE_BUFFER_MEMORY_BARRIER, nullptr, VK_ACCESS_MEMORY_WRITE_BIT,
+                      kAnyAccess, giver, taker, buffer.get(), 0, VK_WHOLE_SIZE});
+  barrier();
+}
+
+void Commands::transition(VkImage image, VkImageLayout from, VkImageLayout to) {
+  add(image, from, to, VK_QUEUE_FAMILY_IGNORED, VK_QUEUE_FAMILY_IGNORED);
+}
+
+void Commands::release(VkImage image, bool concurrent) {
+  add(image, kGeneral, kGeneral, own_family(concurrent), VK_QUEUE_FAMILY_EXTERNAL);
+}
+
+void Commands::acquire(VkImage image, bool concurrent) {
+  add(image, kGeneral, kGeneral, VK_QUEUE_FAMILY_EXTERNAL, own_family(concurrent));
+}
+
+void Commands::release(const Buffer& buffer) {
+  add(buffer, own_family(buffer.is_concurrent()), VK_QUEUE_FAMILY_EXTERNAL);
+}
+
+void Commands::acquire(const Buffer& buffer) {
+  add(buffer, VK_QUEUE_FAMILY_EXTERNAL, own_family(buffer.is_concurrent()));
+}
+
+void Commands::copy(VkImage from, VkImage to, const FrameFormat& format) {
+  const VkImageCopy region{kFirstLayer, {}, kFirstLayer, {}, {format.width, format.height, 1}};
+  device_.CmdCopyImage(next(), from, kGeneral, to, kGeneral, 1, &region);
+}
+
+void Commands::copy(VkImage from, Rows to, const FrameFormat& format) {
+  const VkBufferImageCopy region = columns(to, format, 0, format.width);
+  device_.CmdCopyImageToBuffer(next(), from, kGeneral, to.buffer, 1, &region);
+}
+
+void Commands::copy(Rows from, VkImage to, const FrameFormat& format, uint32_t left, uint32_t right) {
+  if (left >= right) return;
+  const VkBufferImageCopy region = columns(from, format, left, right);
+  device_.CmdCopyBufferToImage(next(), from.buffer, to, kGeneral, 1, &region);
+}
+
+}  // namespace cupost

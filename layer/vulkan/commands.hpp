@@ -1,0 +1,65 @@
+// A command buffer of the layer's, and the few things that it records again and again.
+#pragma once
+
+#include <vector>
+
+#include "cuda/model/frame_format.hpp"
+#include "layer/vulkan/resources.hpp"
+
+namespace cupost {
+
+constexpr VkImageSubresourceRange kFirstLevel{VK_IMAGE_ASPECT_COLOR_BIT, 0, 1, 0, 1};
+constexpr VkImageSubresourceLayers kFirstLayer{VK_IMAGE_ASPECT_COLOR_BIT, 0, 0, 1};
+
+/// Rows in a buffer, FrameFormat::pitch() apart.
+struct Rows {
+  VkBuffer buffer = VK_NULL_HANDLE;
+  VkDeviceSize offset = 0;
+};
+
+/// Barriers are collected, and recorded as one when the next command needs them. Every barrier orders all
+/// earlier work on the queue before all later work.
+class Commands {
+ public:
+  Commands(const VulkanDevice& device, VkCommandPool pool, uint32_t family);
+
+  const VulkanDevice& device() const { return device_; }
+  VkCommandBuffer handle() const { return handle_; }
+
+  void begin();
+  void end();
+  /// For recording a command: first records the barriers that are due.
+  VkCommandBuffer next();
+
+  void barrier() { barrier_due_ = true; }
+  /// Also makes what was written readable by the host.
+  void barrier_to_host() { barrier_due_ = to_host_ = true; }
+  void transition(VkImage image, VkImageLayout from, VkImageLayout to);
+
+  /// Hands an image in the general layout, or a buffer, to CUDA and takes it back.
+  void release(VkImage image, bool concurrent);
+  void acquire(VkImage image, bool concurrent);
+  void release(const Buffer& buffer);
+  void acquire(const Buffer& buffer);
+
+  /// Images are in the general layout. Only the columns from `left` to `right` are copied.
+  void copy(VkImage from, VkImage to, const FrameFormat& format);
+  void copy(VkImage from, Rows to, const FrameFormat& format);
+  void copy(Rows from, VkImage to, const FrameFormat& format, uint32_t left, uint32_t right);
+
+ private:
+  void add(VkImage image, VkImageLayout from, VkImageLayout to, uint32_t giver, uint32_t taker);
+  void add(const Buffer& buffer, uint32_t giver, uint32_t taker);
+  uint32_t own_family(bool concurrent) const { return concurrent ? VK_QUEUE_FAMILY_IGNORED : family_; }
+
+  const VulkanDevice& device_;
+  uint32_t family_;
+  VkCommandBuffer handle_ = VK_NULL_HANDLE;
+  bool recording_ = false;
+  bool barrier_due_ = false;
+  bool to_host_ = false;
+  std::vector<VkImageMemoryBarrier> images_;
+  std::vector<VkBufferMemoryBarrier> buffers_;
+};
+
+}  // namespace cupost
