@@ -11,7 +11,7 @@
 #define CUPOST_DISPLAY_INSTANCE_CALLS(X)                                                                     \
   X(DestroyInstance) X(EnumerateDeviceExtensionProperties) X(GetPhysicalDeviceFormatProperties)              \
   X(GetPhysicalDeviceMemoryProperties) X(GetPhysicalDeviceProperties)                                        \
-  X(GetPhysicalDeviceQueueFamilyProperties)
+  X(GetPhysicalDeviceQueueFamilyProperties) X(SetDebugUtilsObjectNameEXT)
 #define CUPOST_DISPLAY_DEVICE_CALLS(X)                                                                       \
   X(AllocateCommandBuffers) X(AllocateMemory) X(BeginCommandBuffer) X(BindImageMemory) X(BindBufferMemory)   \
   X(BindImageMemory2) X(CmdCopyImageToBuffer) X(CmdPipelineBarrier) X(CreateBuffer) X(CreateCommandPool)     \
@@ -19,7 +19,7 @@
   X(DestroyImage) X(DeviceWaitIdle) X(EndCommandBuffer) X(FreeCommandBuffers) X(FreeMemory)                  \
   X(GetBufferMemoryRequirements) X(GetDeviceQueue) X(GetDeviceQueue2) X(GetImageMemoryRequirements)          \
   X(MapMemory) X(QueueBindSparse) X(QueueSubmit) X(QueueSubmit2) X(QueueWaitIdle) X(ResetFences)             \
-  X(SetDebugUtilsObjectNameEXT) X(WaitForFences)
+  X(WaitForFences)
 #define CUPOST_DISPLAY_DECLARE_CALL(name) PFN_vk##name name = nullptr;
 // clang-format on
 
