@@ -66,6 +66,13 @@ CUresult copy(const char* name, void* to, const void* from, size_t size, CUstrea
   return fallible(name, [&] { queue(stream, [=] { std::memcpy(to, from, size); }); });
 }
 
+const auto kCommitKernel = reinterpret_cast<CUfunction>(&process());
+
+void commit(const CommitArguments& copy) {
+  if (*reinterpret_cast<const Word*>(copy.guard) != copy.ticket) return;
+  std::memcpy(reinterpret_cast<void*>(copy.to), reinterpret_cast<const void*>(copy.from), copy.size);
+}
+
 void run_kernel(PassArguments pass, Context& context) {
   std::this_thread::sleep_for(std::chrono::milliseconds(planned_fault("stall")));
   if (planned_fault("trap")) {
@@ -191,14 +198,19 @@ CUresult cuModuleUnload(CUmodule) { return CUDA_SUCCESS; }
 
 CUresult cuModuleGetFunction(CUfunction* function, CUmodule module, const char* name) {
   return fallible(__func__, [&] {
-    if (!std::strstr(name, "PassArguments")) throw Refused{CUDA_ERROR_NOT_FOUND};
-    *function = reinterpret_cast<CUfunction>(module);
+    const bool commits = std::string_view(name) == cupost::CommitArguments::kKernel;
+    if (!commits && !std::strstr(name, "PassArguments")) throw Refused{CUDA_ERROR_NOT_FOUND};
+    *function = commits ? kCommitKernel : reinterpret_cast<CUfunction>(module);
   });
 }
 
-CUresult cuLaunchKernel(CUfunction, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned,
-                        CUstream stream, void** parameters, void**) {
+CUresult cuLaunchKernel(CUfunction kernel, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned,
+                        unsigned, CUstream stream, void** parameters, void**) {
   return fallible(__func__, [&] {
+    if (kernel == kCommitKernel) {
+      return queue(
+          stream, [arguments = *static_cast<cupost::CommitArguments*>(parameters[0])] { commit(arguments); });
+    }
     queue(stream, [pass = *static_cast<cupost::PassArguments*>(parameters[0]), context = &current()] {
       run_kernel(pass, *context);
     });
