@@ -13,7 +13,7 @@
 #include <vector>
 
 #include "tests/doubles/faults.hpp"
-#include "tools/display/layer_kit.hpp"
+#include "layer/vulkan/layer_kit.hpp"
 
 /// The next layer's function, for any dispatchable handle.
 #define CUPOST_BELOW(handle, name) reinterpret_cast<PFN_##name>(cupost::doubles::below(handle, #name))
