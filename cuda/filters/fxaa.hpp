@@ -1,12 +1,20 @@
 #pragma once
 
 #include "cuda/filters/authoring.hpp"
+#include "cuda/kernels/light.hpp"
 
 namespace cupost::filters::fxaa {
 
-/// Stored levels make exact ties common. This settles them as exact arithmetic would, and so alike on
-/// every route.
+/// The algorithm's comparisons often tie exactly. This margin settles them as exact arithmetic would, and so
+/// alike on every route.
 constexpr float kTie = 1e-6F;
+
+/// The stage decodes what it reads by itself: most pixels need two values in linear light, and a pass to
+/// convert the whole picture would cost more than the filter.
+template <class Source>
+CUPOST_PORTABLE float luma_at(const Source& source, int dx, int dy) {
+  return light::srgb_to_linear(source.at(dx, dy).g);
+}
 
 struct Smooth : GatherStage {
   struct Params {
@@ -35,7 +43,7 @@ struct Smooth : GatherStage {
     const auto pair_at = [&](int distance) {
       const int dx = along_x * distance;
       const int dy = along_y * distance;
-      return source.at(dx, dy).g + source.at(dx + edge.side_x, dy + edge.side_y).g;
+      return luma_at(source, dx, dy) + luma_at(source, dx + edge.side_x, dy + edge.side_y);
     };
     float step = 0;
     CUPOST_ROLLED
@@ -63,23 +71,28 @@ struct Smooth : GatherStage {
   }
 
   template <class Source>
-  static CUPOST_PORTABLE Rgb apply(const Params& params, const Source& source, const Pixel& /*pixel*/) {
+  static CUPOST_PORTABLE Rgb apply(const Params& params, const Source& source, const Pixel& pixel) {
     const Rgb color = source.at(0, 0);
-    const float middle = color.g;
-    const float up = source.at(0, -1).g, down = source.at(0, 1).g;
-    const float left = source.at(-1, 0).g, right = source.at(1, 0).g;
-    const float high = greater(greater(greater(up, down), greater(left, right)), middle);
-    const float range = high - lesser(lesser(lesser(up, down), lesser(left, right)), middle);
+    const float cross[] = {source.at(0, -1).g, source.at(0, 1).g, source.at(-1, 0).g, source.at(1, 0).g};
+    const float high = light::srgb_to_linear(
+        greater(greater(greater(cross[0], cross[1]), greater(cross[2], cross[3])), color.g));
+    const float range = high - light::srgb_to_linear(lesser(
+                                   lesser(lesser(cross[0], cross[1]), lesser(cross[2], cross[3])), color.g));
     const float threshold = greater(params.edge_threshold_min, high * params.edge_threshold);
-    if (range + kTie < greater(threshold, 2 * kTie)) return color;
+    if (range < greater(threshold, kTie)) return color;
 
-    const float up_left = source.at(-1, -1).g, up_right = source.at(1, -1).g;
-    const float down_left = source.at(-1, 1).g, down_right = source.at(1, 1).g;
+    const float middle = light::srgb_to_linear(color.g);
+    const float up = light::srgb_to_linear(cross[0]), down = light::srgb_to_linear(cross[1]);
+    const float left = light::srgb_to_linear(cross[2]), right = light::srgb_to_linear(cross[3]);
+    const float up_left = luma_at(source, -1, -1), up_right = luma_at(source, 1, -1);
+    const float down_left = luma_at(source, -1, 1), down_right = luma_at(source, 1, 1);
     const auto bend = [](float a, float b, float c) { return absolute(a + c - 2 * b); };
-    const bool is_level =
-        bend(up_left, left, down_left) + 2 * bend(up, middle, down) + bend(up_right, right, down_right) +
-            4 * kTie >=
+    const float around = (2 * (up + down + left + right) + up_left + up_right + down_left + down_right) / 12;
+    const float level =
+        bend(up_left, left, down_left) + 2 * bend(up, middle, down) + bend(up_right, right, down_right);
+    const float upright =
         bend(up_left, up, up_right) + 2 * bend(left, middle, right) + bend(down_left, down, down_right);
+    const bool is_level = level + 4 * kTie * (absolute(around) + absolute(high)) >= upright;
     const float before = is_level ? up : left;
     const float after = is_level ? down : right;
     const int side = absolute(before - middle) + kTie >= absolute(after - middle) ? -1 : 1;
@@ -87,11 +100,12 @@ struct Smooth : GatherStage {
     const Edge edge{is_level ? 0 : side, is_level ? side : 0, (middle + across) / 2,
                     absolute(across - middle) / 4};
 
-    const float around = (2 * (up + down + left + right) + up_left + up_right + down_left + down_right) / 12;
     const float contrast = saturated(absolute(around - middle) / range);
     const float speck = contrast * contrast * (3 - 2 * contrast);
     const float share = greater(stair_share(source, edge, middle), speck * speck * params.subpixel);
-    return mix(color, source.at(edge.side_x, edge.side_y), share);
+    const Rgb own = light::SrgbToLinear::apply({}, color, pixel);
+    const Rgb other = light::SrgbToLinear::apply({}, source.at(edge.side_x, edge.side_y), pixel);
+    return light::LinearToSrgb::apply({}, mix(own, other, share), pixel);
   }
 };
 
@@ -108,8 +122,8 @@ inline FilterType declare() {
       .name = "fxaa",
       .summary = "Fast approximate anti-aliasing: smooths jagged edges.",
       .details =
-          "FXAA 3.11 by Timothy Lottes (NVIDIA), at its highest quality and with display-encoded green as "
-          "the luma, as in vkBasalt. It finds each edge's direction and ends, and blends the pixel with "
+          "FXAA 3.11 by Timothy Lottes (NVIDIA), as vkBasalt runs it: at its highest quality, in linear "
+          "light, with green as the luma. It finds each edge's direction and ends, and blends the pixel with "
           "its neighbour across the edge.",
       .parameters = {Parameter::number("subpixel", 0.75, 0, 1, "How much single-pixel detail is softened."),
                      Parameter::number("edge_threshold", 0.125, 0, 1,

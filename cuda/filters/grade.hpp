@@ -54,7 +54,10 @@ struct Bend {
     const float crossing = 0.055F * (upper_slope - 1) / (gain - upper_slope);
     knee = crossing / BentMatrix::kHeadroom;
     bend = (upper_slope / gain - 1) * BentMatrix::kHeadroom;
-    worst_error = std::abs(light::linear_to_srgb(light::srgb_to_linear(crossing) * gain) - crossing * gain);
+    // A gain and its inverse count the same error, so that they take the same way and cancel.
+    const float before = std::min(crossing, crossing * gain);
+    const float after = std::max(crossing, crossing * gain);
+    worst_error = after - light::linear_to_srgb(light::srgb_to_linear(before) * after / before);
   }
 
   float knee = 0;
