@@ -14,3 +14,5 @@ configure_file(input: 'layer.json.in', output: 'VkLayer_cupost.json',
   configuration: {'LIBRARY': layer_library, 'SWITCHES': switches},
   install_dir: manifest_folder / 'implicit_layer.d')
 subdir('explicit')
+
+install_subdir('presets', install_dir: get_option('datadir') / 'cupost')
