@@ -7,3 +7,5 @@ executable('scenario',
   'scenarios/presenting.cpp', 'scenarios/scenario.cpp',
   dependencies: [vulkan_window, dl], link_whole: base_library, link_args: '-static-libstdc++',
   export_dynamic: true, install: true, install_dir: test_programs)
+executable('run_chains', 'run_chains.cpp',
+  dependencies: [config, engine], install: true, install_dir: test_programs)

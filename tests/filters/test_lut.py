@@ -1,0 +1,129 @@
+"""Look-up tables against OpenColorIO, ImageMagick and tables published by others."""
+
+import csv
+import shutil
+import subprocess
+
+import numpy as np
+import pytest
+from formulas import assert_within_a_level, cube_text, identity_table, look_table
+
+from rig import difference, read_png, shared_file, write_png
+
+INTERPOLATIONS = ["tetrahedral", "trilinear"]
+
+
+def through_opencolorio(path, picture, interpolation):
+    ocio = pytest.importorskip("PyOpenColorIO")
+    ocio.ClearAllCaches()
+    method = ocio.INTERP_TETRAHEDRAL if interpolation == "tetrahedral" else ocio.INTERP_LINEAR
+    processor = ocio.Config.CreateRaw().getProcessor(ocio.FileTransform(str(path), interpolation=method))
+    values = np.ascontiguousarray(picture / 255, np.float32)
+    processor.getOptimizedCPUProcessor(ocio.OPTIMIZATION_NONE).applyRGB(values)
+    return values
+
+
+def rough(*shape):
+    """Random entries, which unlike a smooth look tell one interpolation from another."""
+    return np.random.default_rng(shape[0]).uniform(-0.1, 1.1, (*shape, 3))
+
+
+def with_shaper():
+    ranges = "LUT_1D_INPUT_RANGE -0.1 1.2\nLUT_3D_INPUT_RANGE 0.1 0.9\n"
+    size, rows = cube_text(rough(5, 5, 5)).split("\n", 1)
+    return cube_text(np.linspace(0, 1, 40)[:, None] ** [0.5, 1, 2], size + "\n" + ranges) + rows
+
+
+CUBES = {
+    "size 2": lambda: cube_text(rough(2, 2, 2)),
+    "size 17": lambda: cube_text(rough(17, 17, 17)),
+    "size 33": lambda: cube_text(look_table(33)),
+    "domain": lambda: cube_text(rough(4, 4, 4), "DOMAIN_MIN -0.2 0.1 0", "DOMAIN_MAX 1.5 0.8 1"),
+    "input range": lambda: cube_text(rough(4, 4, 4), "LUT_3D_INPUT_RANGE 0.1 1.3"),
+    "1D": lambda: cube_text(rough(30)),
+    "1D domain": lambda: cube_text(rough(7), "DOMAIN_MIN 0.2 0 -1", "DOMAIN_MAX 1 0.7 2"),
+    "longest 1D": lambda: cube_text(np.linspace(0, 1, 65536)[:, None] ** [0.5, 1, 2]),
+    "shaper": with_shaper,
+}
+
+
+@pytest.mark.parametrize("kind", CUBES)
+def test_cube_against_opencolorio(cpu, tmp_path, picture, kind):
+    path = tmp_path / "look.cube"
+    path.write_text(CUBES[kind]())
+    for interpolation in INTERPOLATIONS:
+        exact = through_opencolorio(path, picture, interpolation)
+        chain = f"lut:file={path}:interpolation={interpolation}"
+        assert_within_a_level(cpu(chain, picture), exact)
+        assert_within_a_level(cpu(f"{chain}:strength=0.3", picture), 0.3 * exact + 0.7 * picture / 255)
+
+
+def test_the_default_is_tetrahedral(cpu, tmp_path, picture):
+    path = tmp_path / "look.cube"
+    path.write_text(CUBES["size 2"]())
+    assert_within_a_level(cpu(f"lut:file={path}", picture), through_opencolorio(path, picture, "tetrahedral"))
+
+
+def test_published_files(engine):
+    expected = shared_file("luts/expected.tsv")
+    _, *rows = csv.reader(expected.read_text().splitlines(), delimiter="\t")
+    assert rows
+    for name, *numbers in rows:
+        color, wanted = np.array(numbers, np.uint8).reshape(2, 1, 1, 3)
+        result = engine(f"lut:file={expected.parent / name}:interpolation=trilinear", color)
+        assert difference(result, wanted) <= 1, name
+        assert not engine.warnings
+
+
+@pytest.mark.parametrize("level, depth", [(2, 8), (4, 16), (8, 8)])
+def test_hald_against_imagemagick(cpu, tmp_path, picture, level, depth):
+    if not shutil.which("convert"):
+        pytest.skip("ImageMagick is not installed")
+    look = ["-sigmoidal-contrast", "5x40%", "-modulate", "100,130,80", "-depth", str(depth)]
+    subprocess.run(["convert", f"hald:{level}", *look, "hald.png"], cwd=tmp_path, check=True)
+    write_png(tmp_path / "in.png", picture)
+    subprocess.run(["convert", "in.png", "hald.png", "-hald-clut", "PNG48:out.png"], cwd=tmp_path, check=True)
+    result = cpu(f"lut:file={tmp_path}/hald.png:interpolation=trilinear", picture)
+    assert_within_a_level(result, read_png(tmp_path / "out.png") / 65535)
+
+
+LAYOUTS = {
+    "hald": lambda table: table.reshape(64, 64, 3),
+    "strip": np.hstack,
+    "upright strip": np.vstack,
+    "square of slices": lambda table: np.vstack([np.hstack(row) for row in table.reshape(4, 4, 16, 16, 3)]),
+}
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+@pytest.mark.parametrize("dtype", [np.uint8, np.uint16])
+def test_pictures_against_opencolorio(cpu, tmp_path, picture, layout, dtype):
+    white = np.iinfo(dtype).max
+    levels = np.round(look_table(16) * white).astype(dtype)
+    (tmp_path / "same.cube").write_text(cube_text(levels / white))
+    path = write_png(tmp_path / "look.PNG", LAYOUTS[layout](levels))
+    assert_within_a_level(
+        cpu(f"lut:file={path}", picture), through_opencolorio(tmp_path / "same.cube", picture, "tetrahedral")
+    )
+
+
+@pytest.mark.parametrize(
+    "keyword, formula",
+    [
+        ("LUT_IN_VIDEO_RANGE", lambda v: (64 + 876 * v) / 1023),
+        ("LUT_OUT_VIDEO_RANGE", lambda v: (1023 * v - 64) / 876),
+    ],
+)
+def test_video_range(engine, tmp_path, picture, keyword, formula):
+    (tmp_path / "video.cube").write_text(cube_text(identity_table(2), keyword))
+    assert_within_a_level(engine(f"lut:file={tmp_path}/video.cube", picture), formula(picture / 255))
+
+
+def test_a_table_made_for_hdr_is_applied_when_it_says_so(engine, tmp_path):
+    (tmp_path / "wide.cube").write_text(cube_text(identity_table(3) * 10 - 1, "LUT_3D_INPUT_RANGE -2 18"))
+    picture = np.array([[[-0.5, 4, 12]]], np.float32)
+    np.testing.assert_allclose(
+        engine(f"lut:file={tmp_path}/wide.cube:hdr=true", picture, color_space="scrgb"),
+        picture / 2,
+        atol=1e-5,
+    )
