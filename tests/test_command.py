@@ -12,6 +12,7 @@ import numpy as np
 import pytest
 
 from rig import PREFIX, difference, inverted, noise, read_png, wait_until, write_png
+from rig.scenarios import every_route
 
 COMMANDS = ["run", "apply", "check", "list", "doctor", "status", "toggle", "screenshot", "import", "bench"]
 PICTURE = noise(33, 17)
@@ -121,12 +122,13 @@ def test_run_on_each_route(rig, route):
 
 
 @pytest.mark.parametrize("format", ["R8G8B8A8_UNORM", "R16G16B16A16_UNORM"])
+@every_route
 def test_apply_keeps_depth_and_alpha(rig, route, format):
     picture = noise(33, 17, format)
     write_png(rig.folder / "in.png", picture)
-    result = rig.cupost("apply", "--route", route, "-f", "invert", "in.png", "out.png")
+    result = rig.cupost("apply", "--route", rig.route, "-f", "invert", "in.png", "out.png")
     assert difference(read_png(rig.folder / "out.png"), inverted(picture, format)) == 0
-    assert f"route {route}" in result.stderr
+    assert f"route {rig.route}" in result.stderr
 
 
 @pytest.mark.parametrize("route_name", ["interop", "inline"])

@@ -180,7 +180,12 @@ LoadedConfig load_config(const ConfigSource& source, const Application& applicat
 }
 
 LoadedConfig load_config(const Application& application) {
-  return load_config(ConfigSource::from_environment(), application);
+  const ConfigSource source = ConfigSource::from_environment();
+  LoadedConfig loaded = load_config(source, application);
+  if (source.file.empty()) {
+    for (const std::string& folder : config_folders()) note_file(loaded, folder + "/config.json");
+  }
+  return loaded;
 }
 
 }  // namespace cupost

@@ -5,7 +5,6 @@
 #include <unistd.h>
 
 #include <atomic>
-#include <cstdlib>
 
 #include "cuda/base/thread.hpp"
 #include "layer/control/channel.hpp"
@@ -23,37 +22,24 @@ using namespace control;
 constexpr auto kClientPatience = 1s;
 /// How soon a new window or a new toggle_key is noticed.
 constexpr int kKeyCheckMilliseconds = 200;
-constexpr auto kExitPatience = 2s;
 
 /// No config was read before the library was loaded.
 std::atomic<FileWatcher::Clock::time_point> last_reading{FileWatcher::Clock::now() + FileWatcher::kTick};
 
-std::atomic<bool> exiting{false};
-std::atomic<int> calls_under_way{0};
 std::atomic<int> listening_fd{-1};
-
-/// exit() goes on to tear down the drivers, which a reload would still be using.
-void at_exit() {
-  exiting = true;
-  const auto deadline = std::chrono::steady_clock::now() + kExitPatience;
-  while (calls_under_way > 0 && std::chrono::steady_clock::now() < deadline) std::this_thread::sleep_for(1ms);
-}
 
 /// The child has no thread to answer, and would keep its parent's name listed.
 void in_forked_child() {
-  calls_under_way = 0;
   if (const int fd = listening_fd.exchange(-1); fd >= 0) close(fd);
 }
 
 template <class Call>
-void unless_exiting(const char* what, Call call) {
-  ++calls_under_way;
+void logging_failure(const char* what, Call call) {
   try {
-    if (!exiting) call();
+    call();
   } catch (const std::exception& error) {
     log::error("{} failed: {}", what, error.what());
   }
-  --calls_under_way;
 }
 
 std::string_view bytes_of(const Image& image) {
@@ -108,15 +94,15 @@ class Control::Threads {
  private:
   bool stops_within(std::chrono::milliseconds time) const {
     pollfd stop{stop_.get(), POLLIN};
-    return poll(&stop, 1, static_cast<int>(time.count())) > 0 || exiting;
+    return poll(&stop, 1, static_cast<int>(time.count())) > 0;
   }
 
   void watch() {
     FileWatcher files;
-    unless_exiting("watching the config", [&] { files.watch(layer_.watched_files(), last_reading); });
+    logging_failure("watching the config", [&] { files.watch(layer_.watched_files(), last_reading); });
     while (!stops_within(FileWatcher::kInterval)) {
       if (!files.look()) continue;
-      unless_exiting("reloading", [&] {
+      logging_failure("reloading", [&] {
         last_reading = FileWatcher::Clock::now();
         layer_.reload();
         files.watch(layer_.watched_files(), last_reading);
@@ -125,13 +111,13 @@ class Control::Threads {
   }
 
   void serve() {
-    while (!exiting) {
-      unless_exiting("the toggle key", [this] { key_.update(); });
+    while (true) {
+      logging_failure("the toggle key", [this] { key_.update(); });
       std::array<pollfd, 3> watched = {
           {{stop_.get(), POLLIN}, {listener_.get(), POLLIN}, {key_.fd(), POLLIN}}};
       poll(watched.data(), watched.size(), kKeyCheckMilliseconds);
       if (watched[0].revents != 0) return;
-      if (watched[1].revents != 0) unless_exiting("the control socket", [this] { serve_one(); });
+      if (watched[1].revents != 0) logging_failure("the control socket", [this] { serve_one(); });
     }
   }
 
@@ -160,8 +146,7 @@ class Control::Threads {
 };
 
 Control::Control(Controlled& layer) {
-  [[maybe_unused]] static const int registered =
-      std::atexit(at_exit) + pthread_atfork(nullptr, nullptr, in_forked_child);
+  [[maybe_unused]] static const int registered = pthread_atfork(nullptr, nullptr, in_forked_child);
   try {
     threads_ = std::make_unique<Threads>(layer);
     threads_->start();
