@@ -32,8 +32,8 @@ bool is_offered(const VulkanDevice& device, VkSurfaceKHR surface, VkSurfaceForma
 /// A null handle if the driver will not have it.
 RealSwapchain make_with_storage(const VulkanDevice& device, VkSwapchainCreateInfoKHR info, PixelFormat pixels,
                                 const VkAllocationCallbacks* allocator, VkSwapchainKHR& old) {
-  // The same bytes reach the screen in either format, but an overlay below could not make its own sRGB view
-  // of an image with storage usage.
+  // The format itself must allow storage: an overlay below makes views of these images with all their usage.
+  // An sRGB format never does, but the same bytes reach the screen without the curve in its name.
   if (is_offered(device, info.surface, {without_srgb(info.imageFormat), info.imageColorSpace})) {
     info.imageFormat = without_srgb(info.imageFormat);
   }
@@ -42,7 +42,7 @@ RealSwapchain make_with_storage(const VulkanDevice& device, VkSwapchainCreateInf
   VkImageFormatProperties limits{};
   if (device.instance.GetPhysicalDeviceImageFormatProperties(
           device.physical, info.imageFormat, VK_IMAGE_TYPE_2D, VK_IMAGE_TILING_OPTIMAL, info.imageUsage,
-          VK_IMAGE_CREATE_MUTABLE_FORMAT_BIT | VK_IMAGE_CREATE_EXTENDED_USAGE_BIT, &limits) < 0) {
+          VK_IMAGE_CREATE_MUTABLE_FORMAT_BIT, &limits) < 0) {
     return {};
   }
 
