@@ -24,6 +24,7 @@ subdir('cuda')
 subdir('layer')
 subdir('manifest')
 subdir('tools')
+subdir('docs')
 if get_option('tests')
   subdir('tests')
 endif
