@@ -72,6 +72,8 @@ VkResult Instance::create(const VkInstanceCreateInfo& info, const VkAllocationCa
   if (result != VK_SUCCESS) return result;
   handle = *created;
   functions.load([this](const char* name) { return next(handle, name); });
+  create_xcb_surface = next(handle, "vkCreateXcbSurfaceKHR");
+  create_xlib_surface = next(handle, "vkCreateXlibSurfaceKHR");
   return result;
 }
 

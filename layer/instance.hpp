@@ -27,8 +27,12 @@ class Instance {
   std::vector<std::string> watched_files() const;
 
   VkInstance handle = VK_NULL_HANDLE;
+  /// What the layer calls itself is looked up at creation: later, the loader answers with the top of the
+  /// chain.
   PFN_vkGetInstanceProcAddr next = nullptr;
   InstanceFunctions functions;
+  PFN_vkVoidFunction create_xcb_surface = nullptr;
+  PFN_vkVoidFunction create_xlib_surface = nullptr;
   Application application;
   uint32_t version = VK_API_VERSION_1_0;
   bool has_route_extensions = false;

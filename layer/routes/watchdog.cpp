@@ -44,12 +44,21 @@ bool Watchdog::Watch::expect(uint64_t value, std::span<const Job> jobs, std::chr
 
 void Watchdog::Watch::give_up() {
   const std::lock_guard lock(watchdog_.mutex_);
+  retire();
+}
+
+void Watchdog::Watch::retire() {
   if (!std::exchange(retired_, true)) ++watchdog_.retired_count_;
 }
 
 void Watchdog::Watch::inspect() {
   if (seen_done_ >= expected_ && !retired_) return;
   const uint64_t done = done_.value();
+  if (done == UINT64_MAX && seen_done_ != done) {
+    // A lost device will not signal, and a stream that waits for ever would hang the teardown.
+    ready_.signal(expected_);
+    retire();
+  }
   if (std::exchange(seen_done_, done) != done) waiting_since_.reset();
   if (!retired_) std::erase_if(pending_, [done](const Pending& pending) { return pending.value <= done; });
   // The clock runs from Vulkan's signal: until then the delay is the application's own.
@@ -64,8 +73,7 @@ void Watchdog::Watch::inspect() {
 }
 
 void Watchdog::Watch::rescue(uint64_t done) {
-  retired_ = true;
-  ++watchdog_.retired_count_;
+  retire();
   watchdog_.counters_.lose(pending_.size());
   const std::string reason = watchdog_.ended_
                                  ? watchdog_.fault_
@@ -154,6 +162,7 @@ void Watchdog::probe(std::unique_lock<std::mutex>& lock) {
 bool Watchdog::settle() {
   const auto patience = ExitGate().is_open() ? kLongestSettling : 0s;
   std::unique_lock lock(mutex_);
+  for (Watch* watch : watches_) watch->inspect();
   return changed_.wait_for(lock, patience, [this] { return retired_count_ == 0 || ended_; });
 }
 

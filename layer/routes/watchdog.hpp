@@ -35,6 +35,7 @@ class Watchdog {
     };
 
     void inspect();
+    void retire();
     void rescue(uint64_t done);
 
     Watchdog& watchdog_;

@@ -63,15 +63,12 @@ struct X11SurfaceCreateInfo {
   uint32_t window;
 };
 
-constexpr char kCreateXcbSurface[] = "vkCreateXcbSurfaceKHR";
-constexpr char kCreateXlibSurface[] = "vkCreateXlibSurfaceKHR";
-
-template <const char* Name>
+template <PFN_vkVoidFunction Instance::*Below>
 VkResult create_x11_surface(VkInstance instance, const X11SurfaceCreateInfo* info,
                             const VkAllocationCallbacks* allocator, VkSurfaceKHR* surface) {
   using Create =
       VkResult (*)(VkInstance, const X11SurfaceCreateInfo*, const VkAllocationCallbacks*, VkSurfaceKHR*);
-  const auto create = reinterpret_cast<Create>(Instances::at(instance).next(instance, Name));
+  const auto create = reinterpret_cast<Create>(Instances::at(instance).*Below);
   const VkResult result = create(instance, info, allocator, surface);
   if (result == VK_SUCCESS)
     guarded([&] { return Process::get().add_window(*surface, info->window), result; });
@@ -104,11 +101,11 @@ PFN_vkVoidFunction find_swapchain_hook(std::string_view name) {
 }
 
 PFN_vkVoidFunction find_surface_hook(std::string_view name) {
-  const auto create_xcb = create_x11_surface<kCreateXcbSurface>;
-  const auto create_xlib = create_x11_surface<kCreateXlibSurface>;
+  const auto create_xcb = create_x11_surface<&Instance::create_xcb_surface>;
+  const auto create_xlib = create_x11_surface<&Instance::create_xlib_surface>;
   static const auto hooks = std::to_array<layer_kit::Hook>({
-      {kCreateXcbSurface, create_xcb},
-      {kCreateXlibSurface, create_xlib},
+      {"vkCreateXcbSurfaceKHR", create_xcb},
+      {"vkCreateXlibSurfaceKHR", create_xlib},
       {"vkDestroySurfaceKHR", destroy_surface},
   });
   return layer_kit::find_hook(hooks, name);

@@ -139,10 +139,10 @@ void Swapchain::finish() {
   pairs_.clear();
 }
 
-void Swapchain::release() {
-  written_.clear();
+std::vector<OwnedSemaphore> Swapchain::release() {
   // A canvas that CUDA still has mapped keeps its stand-ins until that has ended.
   stand_ins_.clear();
+  return std::move(written_);
 }
 
 }  // namespace cupost

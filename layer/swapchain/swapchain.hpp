@@ -36,8 +36,8 @@ class Swapchain final : public Target {
 
   /// Waits for the layer's last frame, and lets go of all that refers to the real images.
   void finish();
-  /// After the real swapchain is destroyed.
-  void release();
+  /// After the real swapchain is destroyed. Returns the semaphores, on which a present may still be waiting.
+  std::vector<OwnedSemaphore> release();
 
  private:
   const Chain& chain_of(const Config& config) const override { return config.filters; }

@@ -78,7 +78,10 @@ void Swapchains::destroy(VkSwapchainKHR handle, const VkAllocationCallbacks* all
   }
   if (swapchain) swapchain->finish();
   device_.onward.DestroySwapchainKHR(device_.vulkan.handle, handle, allocator);
-  if (swapchain) swapchain->release();
+  if (!swapchain) return;
+  const std::lock_guard lock(mutex_);
+  left_over_.push_back({swapchain->release(), {swapchain->last_use.timeline, swapchain->last_use.value + 1}});
+  std::erase_if(left_over_, [](const PresentSemaphores& left) { return left.next_round.is_reached(); });
 }
 
 void Swapchains::remove_all() {

@@ -41,6 +41,12 @@ class Swapchains {
   std::atomic<float> compare;
 
  private:
+  /// Nothing says when a present has finished waiting, but the queue's next round comes after that.
+  struct PresentSemaphores {
+    std::vector<OwnedSemaphore> semaphores;
+    Milestone next_round;
+  };
+
   FrameFormat format_of(const VkSwapchainCreateInfoKHR& info) const;
   std::optional<VkImageUsageFlags> usage_of(VkImage image);
 
@@ -50,6 +56,7 @@ class Swapchains {
   std::mutex mutex_;
   std::map<VkSwapchainKHR, std::shared_ptr<Swapchain>> swapchains_;
   std::map<VkImage, VkImageUsageFlags> aliases_;
+  std::vector<PresentSemaphores> left_over_;
 };
 
 }  // namespace cupost
