@@ -100,6 +100,14 @@ def test_the_device_is_lost_at_each_submit(rig, route, share):
 
 
 @every_route
+@pytest.mark.parametrize("submit", range(4, 8))
+def test_the_device_is_lost_with_work_that_cuda_waits_for(rig, route, submit):
+    result = run_scenario(rig, "plain", faults=f"swallow:{submit}:1", validate=False, status=1)
+    assert "VK_ERROR_DEVICE_LOST" in result.stderr
+    assert len(result.complaints) <= 1, repr(result)
+
+
+@every_route
 def test_no_memory_for_the_layer_is_told_once_for_many_swapchains(rig, route):
     result = run_scenario(rig, "many_swapchains", 10, faults=f"vkCreateImage:1+:{OUT_OF_DEVICE_MEMORY}")
     assert outcomes(result) == "u" * 10

@@ -63,7 +63,7 @@ def test_mpv(rig, route):
         "--gpu-dumb-mode=yes",
     ]
     listing = rig.run([*command, "--vulkan-device=help"], layer=False, status=None).stdout
-    device = re.search(r"'(llvmpipe.*?|simulated GPU)'", listing)[1]
+    device = re.search(r"'(llvmpipe.*?)'", listing)[1]
     command += [
         f"--vulkan-device={device}",
         "--no-osc",

@@ -103,7 +103,8 @@ VkResult bind_images(VkDevice device, uint32_t count, const VkBindImageMemoryInf
 VkResult set_name(VkDevice device, const VkDebugUtilsObjectNameInfoEXT* info) {
   const bool ours =
       info->objectType == VK_OBJECT_TYPE_SURFACE_KHR || info->objectType == VK_OBJECT_TYPE_SWAPCHAIN_KHR;
-  return ours ? VK_SUCCESS : Devices::at(device).instance.SetDebugUtilsObjectNameEXT(device, info);
+  const PFN_vkSetDebugUtilsObjectNameEXT below = Devices::at(device).instance.SetDebugUtilsObjectNameEXT;
+  return ours || !below ? VK_SUCCESS : below(device, info);
 }
 
 template <auto kCall, class... Arguments>

@@ -64,7 +64,7 @@ void driven(const Arguments& arguments) {
     } else {
       expect(line.starts_with("resources"), "a known command");
       device.wait_idle();
-      print_resources(cuda ? cuda->free_memory() : 0);
+      print_resources(cuda);
     }
   }
 }

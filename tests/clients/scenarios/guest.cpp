@@ -109,7 +109,7 @@ void many_swapchains(const Arguments& arguments) {
       expect(fstat(file.get(), &found) == 0 && found.st_ino == wanted.st_ino, "the files to stay open");
     }
     while (files.size() > 16) files.pop_front();
-    if (round == count / 5 || round == count) print_resources(cuda ? cuda->free_memory() : 0);
+    if (round == count / 5 || round == count) print_resources(cuda);
   }
 }
 

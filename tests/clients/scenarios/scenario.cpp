@@ -8,6 +8,7 @@
 
 #include <atomic>
 #include <cstdio>
+#include <thread>
 
 #include "cuda/base/files.hpp"
 
@@ -32,7 +33,14 @@ void expect(bool condition, const char* what) {
   if (!condition) fail("expected {}", what);
 }
 
-void print_resources(size_t free_gpu_memory) {
+void print_resources(const std::optional<OwnCuda>& cuda) {
+  // The layer frees in the background, so it gets time to come back to the level of the report before.
+  static size_t free_gpu_memory = 0;
+  for (int tries = 0; cuda && tries < 50; ++tries) {
+    std::this_thread::sleep_for(std::chrono::milliseconds(100));
+    if (cuda->free_memory() >= free_gpu_memory) break;
+  }
+  if (cuda) free_gpu_memory = cuda->free_memory();
   malloc_trim(0);
   long pages = 0;
   const Owned<FILE*> memory(std::fopen("/proc/self/statm", "r"), std::fclose);

@@ -6,6 +6,7 @@
 
 #include <deque>
 #include <map>
+#include <optional>
 
 #include "tools/vulkan_client/swapchain.hpp"
 
@@ -25,9 +26,6 @@ constexpr VkExtent2D kSize{40, 24};
 /// Ends the program with the status that makes the test report itself as skipped.
 [[noreturn]] void skip(const std::string& reason);
 void expect(bool condition, const char* what);
-
-/// Prints the process's descriptors, threads and memory as one line of JSON.
-void print_resources(size_t free_gpu_memory = 0);
 
 void record_shown(std::span<const uint8_t> bytes);
 
@@ -84,5 +82,8 @@ class OwnCuda {
   void* library_;
   void* context_ = nullptr;
 };
+
+/// Prints the process's descriptors, threads and memory as one line of JSON.
+void print_resources(const std::optional<OwnCuda>& cuda = {});
 
 }  // namespace cupost::client

@@ -1,5 +1,5 @@
-// Every call that can fail, made to fail on request.
-#include <thread>
+// Every call that can fail, made to fail on request. One more fault, "swallow:N:1", loses the device at the
+// Nth vkQueueSubmit, which reports success and does nothing.
 
 #include "tests/doubles/layer/test_layer.hpp"
 
@@ -18,15 +18,21 @@ bool reports_loss(std::string_view name) {
          name == "vkDeviceWaitIdle" || name == "vkGetFenceStatus" || name == "vkGetSemaphoreCounterValue";
 }
 
+/// Lavapipe is not really lost, and must be done with what the application will now destroy.
+void drain(const void* of_device) {
+  CUPOST_BELOW(of_device, vkDeviceWaitIdle)(Devices::at(of_device).handle);
+}
+
 template <Name kName, class Handle, class... Arguments>
 VkResult fallible(Handle handle, Arguments... arguments) {
   const std::string_view name = kName.text;
   const auto fault = static_cast<VkResult>(planned_fault(kName.text, __builtin_return_address(0)));
   if constexpr (!std::is_same_v<Handle, VkPhysicalDevice>) {
     std::atomic<bool>& lost = Devices::at(handle).lost;
-    if (fault == VK_ERROR_DEVICE_LOST && !lost.exchange(true)) {
-      // Lavapipe is not really lost, and must be done with what the application now destroys.
-      std::this_thread::sleep_for(std::chrono::milliseconds(100));
+    if (fault == VK_ERROR_DEVICE_LOST && !lost.exchange(true)) drain(handle);
+    if (name == "vkQueueSubmit" && planned_fault("swallow") && !lost.exchange(true)) {
+      drain(handle);
+      return VK_SUCCESS;
     }
     if (lost && reports_loss(name)) return VK_ERROR_DEVICE_LOST;
   }

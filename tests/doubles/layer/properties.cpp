@@ -6,10 +6,10 @@ namespace cupost::doubles {
 namespace {
 
 void disguise(VkPhysicalDeviceProperties& properties) {
-  if (!simulates("nvidia") && !simulates("amd")) return;
-  properties.vendorID = simulates("nvidia") ? 0x10de : 0x1002;
+  if (simulates("nvidia")) properties.vendorID = 0x10de;
+  if (!simulates("amd")) return;
+  properties.vendorID = 0x1002;
   properties.deviceType = VK_PHYSICAL_DEVICE_TYPE_DISCRETE_GPU;
-  std::strcpy(properties.deviceName, "simulated GPU");
 }
 
 void get_properties(VkPhysicalDevice physical, VkPhysicalDeviceProperties* properties) {
