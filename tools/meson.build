@@ -1,3 +1,4 @@
 subdir('vulkan_client')
 subdir('display')
 subdir('cli')
+subdir('bench')

@@ -7,6 +7,8 @@ namespace cupost::gpu {
 
 // cuda.h turns many of these names into versioned ones; members and symbols both follow it.
 #define CUPOST_DRIVER_FUNCTIONS(X)           \
+  X(cuArray3DCreate)                         \
+  X(cuArrayDestroy)                          \
   X(cuCtxDestroy)                            \
   X(cuCtxPopCurrent)                         \
   X(cuCtxPushCurrent)                        \
@@ -38,6 +40,7 @@ namespace cupost::gpu {
   X(cuMemAlloc)                              \
   X(cuMemFree)                               \
   X(cuMemGetInfo)                            \
+  X(cuMemcpy2DAsync)                         \
   X(cuMemcpyDtoDAsync)                       \
   X(cuMemcpyDtoHAsync)                       \
   X(cuMemcpyHtoDAsync)                       \

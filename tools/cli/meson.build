@@ -6,6 +6,12 @@ translation = declare_dependency(
   link_with: static_library('cupost_translation', translation_sources, dependencies: [config, engine]),
   dependencies: [config, engine])
 
+# The benchmark starts programs under the layers too.
+launching = declare_dependency(
+  link_with: static_library('cupost_launching', 'layers.cpp', 'process.cpp', 'terminal.cpp',
+                            dependencies: config),
+  dependencies: config)
+
 # Parsing a few arguments needs no speed, and CLI11 compiles several times faster without it.
 arguments = static_library('cupost_arguments', 'main.cpp',
   cpp_args: '-DCUPOST_VERSION="@0@"'.format(meson.project_version()),
@@ -14,10 +20,10 @@ arguments = static_library('cupost_arguments', 'main.cpp',
 
 cupost = executable('cupost',
   'apply.cpp', 'chain_options.cpp', 'check.cpp', 'completion.cpp', 'control.cpp', 'doctor.cpp', 'import.cpp',
-  'layer_frame.cpp', 'layers.cpp', 'list.cpp', 'manual.cpp', 'picture_filter.cpp', 'process.cpp', 'run.cpp',
-  'schema.cpp', 'terminal.cpp', 'x_server.cpp',
+  'layer_frame.cpp', 'list.cpp', 'manual.cpp', 'picture_filter.cpp', 'run.cpp',
+  'schema.cpp', 'x_server.cpp',
   link_whole: arguments,
-  dependencies: [all_image_files, control, translation],
+  dependencies: [all_image_files, control, launching, translation],
   install: true)
 
 executable('cupost-probe', 'probe.cpp',

@@ -1,0 +1,170 @@
+// The time that a case adds to an application's frame: the client's frame time with it, less that without.
+#include "cuda/base/files.hpp"
+#include "cuda/base/text.hpp"
+#include "layer/config/json.hpp"
+#include "layer/config/locations.hpp"
+#include "tools/bench/client.hpp"
+#include "tools/bench/workload.hpp"
+#include "tools/cli/layers.hpp"
+
+namespace cupost::bench {
+namespace {
+
+/// Past the frames in which the client uploads its pixels.
+constexpr uint32_t kCheckedFrame = 7;
+
+struct Case {
+  std::string name;
+  std::string expected = "none";  ///< the chain that its frames should show
+  cli::Variables variables;
+  const char* mode = "plain";
+  bool on_photograph = false;
+};
+
+bool has_vkbasalt() {
+  std::vector<std::string> folders = cli::data_folders();
+  folders.emplace_back("/etc");
+  return std::ranges::any_of(folders, [](const std::string& folder) {
+    return exists(folder + "/vulkan/implicit_layer.d/vkBasalt.json");
+  });
+}
+
+class FrameBench {
+ public:
+  FrameBench(const Options& options, Results& results) : options_(options), results_(results) {
+    write_file_atomically(folder_.file("empty.json"), "{}");
+    write_file_atomically(folder_.file("off.json"), R"({"enabled": false, "filters": [{"type": "cas"}]})");
+    write_file_atomically(folder_.file("vkBasalt.conf"), "effects = cas\ncasSharpness = 0.4\n");
+  }
+
+  void measure(const FrameFormat& format) {
+    const Json baseline = run({"no layer"}, format);
+    results_.device = baseline["device"].text;
+    results_.driver = baseline["driver"].text;
+    const Spread base = frame_time(baseline);
+    results_.measurements.push_back(
+        {"frame", "whole frame, no layer", format, base, shows({"no layer"}, format)});
+    for (const Case& measured : list_cases(format, baseline["is_software"].is_true())) {
+      if (!options_.wants(measured.name)) continue;
+      try {
+        const Json figures = run(measured, format);
+        const Spread time = frame_time(figures);
+        Measurement& added = results_.measurements.emplace_back(
+            Measurement{"frame",
+                        measured.name,
+                        format,
+                        {time.median - base.median, time.low - base.median, time.high - base.median},
+                        shows(measured, format)});
+        if (!measured.variables.contains("CUPOST")) continue;
+        added.present_microseconds = figures["present_time"].number() - baseline["present_time"].number();
+        if (baseline["memory"].number() == 0) continue;
+        added.memory_frames =
+            (figures["memory"].number() - baseline["memory"].number()) / double(format.byte_size());
+      } catch (const Error& error) {
+        results_.skipped.push_back(formatted("{}: {}", measured.name, error.what()));
+      }
+    }
+  }
+
+ private:
+  Case on_route(const std::string& route, const std::string& name, const std::string& chain,
+                bool on_photograph = false) const {
+    return {route + ", " + name,
+            chain,
+            {{"CUPOST", "1"},
+             {"CUPOST_CONFIG", folder_.file("empty.json")},
+             {"CUPOST_FILTERS", chain},
+             {"CUPOST_ROUTE", route}},
+            "plain",
+            on_photograph};
+  }
+
+  std::vector<Case> list_cases(const FrameFormat& format, bool is_software) {
+    std::vector<Case> cases;
+    for (const std::string& route :
+         is_software ? std::vector<std::string>{"cpu"} : std::vector<std::string>{"interop", "inline"}) {
+      if (!options_.chain.empty()) {
+        cases.push_back(on_route(route, "your chain", options_.chain, true));
+        continue;
+      }
+      cases.push_back(on_route(route, "cas", "cas"));
+      cases.push_back(on_route(route, "five filters", chains_.five(), true));
+    }
+    if (!options_.chain.empty() || format.pixels != PixelFormat::rgba8) return cases;
+
+    cases.push_back({"no config", "none", {{"CUPOST", "1"}}});
+    cases.push_back(
+        {"empty chain", "none", {{"CUPOST", "1"}, {"CUPOST_CONFIG", folder_.file("empty.json")}}});
+    cases.push_back({"toggled off", "none", {{"CUPOST", "1"}, {"CUPOST_CONFIG", folder_.file("off.json")}}});
+    cases.push_back({"GLSL compute shader, cas", "cas", {}, "shader"});
+    if (!is_software && CUPOST_HAS_CUDA) cases.push_back({"bare switch", "none", {}, "switch"});
+    if (has_vkbasalt()) {
+      cases.push_back({"vkBasalt, cas",
+                       "cas",
+                       {{"ENABLE_VKBASALT", "1"}, {"VKBASALT_CONFIG_FILE", folder_.file("vkBasalt.conf")}}});
+    } else {
+      results_.skipped.emplace_back("vkBasalt: it is not installed");
+    }
+    return cases;
+  }
+
+  Json run(const Case& measured, const FrameFormat& format) const {
+    cli::Variables variables = cli::layer_variables(true);
+    for (const char* name :
+         {"CUPOST", "CUPOST_CONFIG", "CUPOST_FILTERS", "CUPOST_ROUTE", "CUPOST_STATS", "ENABLE_VKBASALT",
+          "CUPOST_DISPLAY_SIZE", "CUPOST_DISPLAY_FORMAT", "CUPOST_DISPLAY_COLOR_SPACE"}) {
+      variables[name] = "";
+    }
+    variables["XDG_CONFIG_HOME"] = variables["XDG_CONFIG_DIRS"] = folder_.file("nothing");
+    variables["CUPOST_DISPLAY_SAVE"] = folder_.file("frame.raw");
+    variables["CUPOST_DISPLAY_FRAME"] = std::to_string(kCheckedFrame);
+    for (const auto& [name, value] : measured.variables) variables[name] = value;
+    write_file_atomically(folder_.file("frame.raw"), "");
+
+    std::vector<std::string> command = {program_path(), "--client", measured.mode, "--size",
+                                        formatted("{}x{}", format.width, format.height)};
+    if (format.pixels == PixelFormat::bgra8) command.emplace_back("--srgb");
+    if (measured.on_photograph) command.insert(command.end(), {"--photograph", options_.photograph});
+    const cli::Outcome outcome = cli::run_to_end(command, variables, std::chrono::seconds(120));
+    if (!outcome.failure.empty()) fail("the client {}: {}", outcome.failure, outcome.errors);
+    return parse_json(outcome.output, "the client's figures");
+  }
+
+  /// Of the case that was run last.
+  bool shows(const Case& measured, const FrameFormat& format) const {
+    const std::string frame = read_file(folder_.file("frame.raw"), format.byte_size());
+    const Pixels input =
+        measured.on_photograph ? tiled_photograph(options_.photograph, format) : noise(format, kClientSeed);
+    return is_right(parse_chain(measured.expected), format, input,
+                    {reinterpret_cast<const uint8_t*>(frame.data()), frame.size()}, kCheckedFrame);
+  }
+
+  static Spread frame_time(const Json& figures) {
+    std::vector<double> samples;
+    for (const Json& time : figures["frame_times"].children) samples.push_back(time.number());
+    return Spread::of(samples);
+  }
+
+  const Options& options_;
+  Results& results_;
+  cli::TemporaryFolder folder_;
+  Chains chains_;
+};
+
+}  // namespace
+
+void measure_frames(const Options& options, Results& results) {
+  try {
+    FrameBench bench(options, results);
+    for (FrameFormat format : options.sizes) {
+      bench.measure(format);
+      if (format.width != 3840) continue;
+      format.pixels = PixelFormat::bgra8;
+      bench.measure(format);
+    }
+  } catch (const Error& error) {
+    results.skipped.push_back(formatted("frame times: {}", error.what()));
+  }
+}
+
+}  // namespace cupost::bench

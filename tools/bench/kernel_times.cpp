@@ -1,0 +1,245 @@
+// Kernel times. As on the interop route, a chain reads a surface and writes rows.
+#include <functional>
+
+#include "cuda/base/text.hpp"
+#include "cuda/driver/gpu_executor.hpp"
+#include "tools/bench/npp.hpp"
+#include "tools/bench/workload.hpp"
+
+namespace cupost::bench {
+namespace {
+
+using gpu::check;
+using gpu::driver;
+
+/// Frames take turns, and together they are several times the size of any GPU's L2 cache.
+constexpr size_t kBytesInRotation = size_t{256} << 20;
+constexpr int kRuns = 9;
+constexpr int kLaunchesPerRun = 24;
+
+struct Case {
+  std::string name;
+  std::string chain;
+  bool on_photograph = false;
+};
+
+/// Those with a target come first; they are measured in both channel orders.
+constexpr size_t kCasesWithTargets = 7;
+
+std::vector<Case> list_cases(const Options& options, const Chains& chains) {
+  if (!options.chain.empty())
+    return {{"your chain", options.chain}, {"your chain, photograph", options.chain, true}};
+  std::vector<Case> cases = {{"grade+vignette+invert", Chains::kGrade + std::string(",vignette,invert")},
+                             {"cas", "cas"},
+                             {"five filters, photograph", chains.five(), true},
+                             {"five filters, noise", chains.five()},
+                             {"gaussian 5x5", "gaussian:radius=2:sigma=1"},
+                             {"gaussian 15x15", "gaussian:radius=7:sigma=2.5"},
+                             {"bilateral radius 2", "bilateral:radius=2"},
+                             {"gaussian 129x129", "gaussian:radius=64:sigma=21"},
+                             {"grade", Chains::kGrade},
+                             {"lens", "lens:k1=-0.2"},
+                             {"lut, photograph", chains.lut(), true},
+                             {"lut, noise", chains.lut()}};
+  for (const FilterType& type : filter_types()) {
+    const bool listed =
+        std::ranges::any_of(cases, [&](const Case& known) { return known.name.starts_with(type.name); });
+    if (!listed && std::ranges::none_of(type.parameters, &Parameter::required))
+      cases.push_back({type.name, type.name});
+  }
+  return cases;
+}
+
+class KernelBench {
+ public:
+  KernelBench(const std::shared_ptr<gpu::Context>& context, const FrameFormat& format, Results& results)
+      : context_(context), format_(format), results_(results) {
+    const CUDA_ARRAY3D_DESCRIPTOR shape{
+        format.width, format.height, 0, CU_AD_FORMAT_UNSIGNED_INT8, 4, CUDA_ARRAY3D_SURFACE_LDST};
+    frames_.resize(std::clamp<size_t>(kBytesInRotation / format.byte_size(), 3, kLaunchesPerRun));
+    for (Frame& frame : frames_) {
+      frame.array = {context, "making an array",
+                     [&](CUarray* made) { return driver().cuArray3DCreate(made, &shape); }};
+      CUDA_RESOURCE_DESC resource{};
+      resource.res.array.hArray = frame.array.get();
+      frame.surface = {context, "making a surface",
+                       [&](CUsurfObject* made) { return driver().cuSurfObjectCreate(made, &resource); }};
+      frame.input = gpu::allocate(context, format.byte_size());
+      frame.output = gpu::allocate(context, format.byte_size());
+    }
+    check(driver().cuMemsetD8Async(values_.get(), 0, sizeof(FrameValues), stream_.get()), "clearing memory");
+  }
+
+  /// Every frame gets the same pixels, at its own address.
+  void load(Pixels pixels) {
+    pixels_ = std::move(pixels);
+    for (const Frame& frame : frames_) {
+      CUDA_MEMCPY2D copy{.srcMemoryType = CU_MEMORYTYPE_DEVICE,
+                         .srcDevice = frames_[0].input.get(),
+                         .srcPitch = format_.pitch(),
+                         .dstMemoryType = CU_MEMORYTYPE_DEVICE,
+                         .dstDevice = frame.input.get(),
+                         .dstArray = frame.array.get(),
+                         .dstPitch = format_.pitch()};
+      CUDA_MEMCPY2D first = copy;
+      first.srcMemoryType = CU_MEMORYTYPE_HOST;
+      first.srcHost = pixels_.data();
+      first.srcPitch = row_bytes();
+      transfer(&frame == frames_.data() ? first : copy);
+      copy.dstMemoryType = CU_MEMORYTYPE_ARRAY;
+      transfer(copy);
+    }
+  }
+
+  void measure_copy() {
+    const auto copy = [this](size_t i) {
+      check(driver().cuMemcpyDtoDAsync(frames_[i].output.get(), frames_[i].input.get(), format_.byte_size(),
+                                       stream_.get()),
+            "copying");
+    };
+    const bool right = first_output(copy) == pixels_;
+    results_.measurements.push_back({"kernel", "device copy", format_, time(copy), right});
+  }
+
+  void measure(const Case& measured) {
+    const Chain chain = parse_chain(measured.chain);
+    std::vector<GpuExecutor::Binding> bindings;
+    for (const Frame& frame : frames_) {
+      bindings.push_back({{frame.surface.get(), 0, format_.pixels}, rows(frame.output), values_.get()});
+    }
+    GpuExecutor executor(context_, make_plan(chain, format_), bindings);
+    if (executor.plan().passes.empty()) fail("it changes nothing");
+    const auto run = [&](size_t i) {
+      executor.run(i, stream_.get(), {.age = 5});
+    };  // an age that is not sampled
+    const bool right = is_right(chain, format_, pixels_, first_output(run), 0);
+    // From the second frame on, a filter with a history uses it.
+    check(driver().cuStreamWriteValue32(stream_.get(), values_.get() + offsetof(FrameValues, age), 1, 0),
+          "ageing");
+    results_.measurements.push_back(
+        {"kernel", measured.name, format_, time(run), right, executor.plan().passes.size()});
+    check(driver().cuMemsetD8Async(values_.get(), 0, sizeof(FrameValues), stream_.get()), "clearing memory");
+  }
+
+  void measure_npp() {
+    const Npp npp(*context_, stream_.get());
+    const auto add = [&](const char* name, const auto& filter) {
+      const auto run = [&](size_t i) { filter(rows(frames_[i].input), rows(frames_[i].output)); };
+      // NPP's weights are its own, so this checks only that it smoothed the noise.
+      const Pixels output = first_output(run);
+      const bool right = roughness(output) > 0 && roughness(output) < roughness(pixels_);
+      results_.measurements.push_back({"kernel", name, format_, time(run), right});
+    };
+    add("NPP gaussian 5x5", [&](ImageView from, ImageView to) { npp.gaussian(from, to, format_, 5); });
+    add("NPP gaussian 15x15", [&](ImageView from, ImageView to) { npp.gaussian(from, to, format_, 15); });
+    add("NPP bilateral radius 2", [&](ImageView from, ImageView to) { npp.bilateral(from, to, format_); });
+  }
+
+ private:
+  struct Frame {
+    gpu::Owned<CUarray, &gpu::Driver::cuArrayDestroy> array;
+    gpu::Owned<CUsurfObject, &gpu::Driver::cuSurfObjectDestroy> surface;
+    gpu::Memory input, output;
+  };
+  using Launch = std::function<void(size_t frame)>;
+
+  size_t row_bytes() const { return size_t{4} * format_.width; }
+  ImageView rows(const gpu::Memory& memory) const { return {memory.get(), format_.pitch(), format_.pixels}; }
+
+  uint64_t roughness(const Pixels& pixels) const {
+    uint64_t sum = 0;
+    for (size_t i = 0; i < row_bytes() * 3 / 4; ++i)
+      sum += std::abs(pixels[i] - pixels[(i + row_bytes()) % pixels.size()]);
+    return sum;
+  }
+
+  void transfer(CUDA_MEMCPY2D copy) const {
+    copy.WidthInBytes = row_bytes();
+    copy.Height = format_.height;
+    check(driver().cuMemcpy2DAsync(&copy, stream_.get()), "copying a frame");
+    check(driver().cuStreamSynchronize(stream_.get()), "running a kernel");
+  }
+
+  Pixels first_output(const Launch& launch) const {
+    check(driver().cuMemsetD8Async(frames_[0].output.get(), 0, format_.byte_size(), stream_.get()),
+          "clearing");
+    launch(0);
+    Pixels output(pixels_.size());
+    transfer({.srcMemoryType = CU_MEMORYTYPE_DEVICE,
+              .srcDevice = frames_[0].output.get(),
+              .srcPitch = format_.pitch(),
+              .dstMemoryType = CU_MEMORYTYPE_HOST,
+              .dstHost = output.data(),
+              .dstPitch = row_bytes()});
+    return output;
+  }
+
+  Spread time(const Launch& launch) const {
+    std::vector<double> samples;
+    size_t turn = 0;
+    for (int run = -1; run < kRuns; ++run) {
+      launch(turn++ % frames_.size());  // so that the GPU is busy when the clock starts
+      check(driver().cuEventRecord(start_.get(), stream_.get()), "timing");
+      for (int i = 0; i < kLaunchesPerRun; ++i) launch(turn++ % frames_.size());
+      check(driver().cuEventRecord(end_.get(), stream_.get()), "timing");
+      check(driver().cuStreamSynchronize(stream_.get()), "running a kernel");
+      float milliseconds = 0;
+      check(driver().cuEventElapsedTime(&milliseconds, start_.get(), end_.get()), "timing");
+      if (run >= 0) samples.push_back(milliseconds * 1000.0 / kLaunchesPerRun);
+    }
+    return Spread::of(samples);
+  }
+
+  std::shared_ptr<gpu::Context> context_;
+  FrameFormat format_;
+  Results& results_;
+  gpu::Stream stream_ = gpu::make_stream(context_);
+  gpu::Event start_ = gpu::make_event(context_);
+  gpu::Event end_ = gpu::make_event(context_);
+  gpu::Memory values_ = gpu::allocate(context_, sizeof(FrameValues));
+  std::vector<Frame> frames_;
+  Pixels pixels_;
+};
+
+void attempt(Results& results, const std::string& name, const std::function<void()>& body) {
+  try {
+    body();
+  } catch (const Error& error) {
+    results.skipped.push_back(formatted("{}: {}", name, error.what()));
+  }
+}
+
+void measure_format(const std::shared_ptr<gpu::Context>& context, const FrameFormat& format,
+                    std::span<const Case> cases, const Options& options, Results& results) {
+  KernelBench bench(context, format, results);
+  for (const bool on_photograph : {false, true}) {
+    bench.load(on_photograph ? tiled_photograph(options.photograph, format) : noise(format, 1));
+    if (!on_photograph) bench.measure_copy();
+    for (const Case& measured : cases) {
+      if (measured.on_photograph != on_photograph || !options.wants(measured.name)) continue;
+      attempt(results, measured.name, [&] { bench.measure(measured); });
+    }
+    if (!on_photograph && options.chain.empty()) attempt(results, "NPP", [&] { bench.measure_npp(); });
+  }
+}
+
+}  // namespace
+
+void measure_kernels(const Options& options, Results& results) {
+  attempt(results, "kernel times", [&] {
+    const std::shared_ptr<gpu::Context> context = gpu::Context::open();
+    const gpu::Context::Current current(*context);
+    results.device = context->device_name();
+    const Chains chains;
+    const std::vector<Case> cases = list_cases(options, chains);
+    for (FrameFormat format : options.sizes) {
+      measure_format(context, format, cases, options, results);
+      if (format.width != 3840) continue;
+      format.pixels = PixelFormat::bgra8;
+      measure_format(context, format, std::span(cases).first(std::min(kCasesWithTargets, cases.size())),
+                     options, results);
+    }
+  });
+}
+
+}  // namespace cupost::bench

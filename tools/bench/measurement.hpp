@@ -1,0 +1,60 @@
+// What the benchmark is asked for, and what it finds.
+#pragma once
+
+#include <algorithm>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "cuda/model/frame_format.hpp"
+
+namespace cupost::bench {
+
+struct Options {
+  std::vector<FrameFormat> sizes;
+  bool kernels = true;
+  bool frames = true;
+  /// Measures only the cases whose name has this in it, and what they are compared with.
+  std::string only;
+  /// A chain of the user's, in short form, in place of ours.
+  std::string chain;
+  std::string photograph;
+
+  bool wants(const std::string& name) const { return name.find(only) != std::string::npos; }
+};
+
+struct Spread {
+  double median = 0, low = 0, high = 0;
+
+  static Spread of(std::vector<double> samples) {
+    std::sort(samples.begin(), samples.end());
+    return {samples[samples.size() / 2], samples.front(), samples.back()};
+  }
+};
+
+struct Measurement {
+  std::string group;  ///< "kernel", or "frame" for the time added to an application's frame
+  std::string name;
+  FrameFormat format;
+  Spread microseconds;
+  bool output_is_right = false;
+  size_t passes = 0;
+  std::optional<double> present_microseconds;  ///< added to the time that vkQueuePresentKHR takes
+  std::optional<double> memory_frames;         ///< added to the device's memory, in frames
+};
+
+struct Results {
+  std::string device;
+  std::string driver;
+  std::vector<Measurement> measurements;
+  std::vector<std::string> skipped;
+};
+
+/// Each adds to the results, and says there what it had to skip.
+void measure_kernels(const Options& options, Results& results);
+void measure_frames(const Options& options, Results& results);
+
+std::string as_table(const Results& results);
+std::string as_json(const Results& results);
+
+}  // namespace cupost::bench

@@ -1,0 +1,15 @@
+bench_sources = files('client.cpp', 'frame_times.cpp', 'main.cpp', 'report.cpp', 'workload.cpp')
+if nvcc.found()
+  bench_sources += files('bare_switch.cpp', 'kernel_times.cpp', 'npp.cpp')
+endif
+foreach name : ['cas', 'scene']
+  bench_sources += custom_target(name + '.h', input: name + '.comp', output: name + '.h',
+    command: [glslang, '--quiet', '-V', '--vn', name + '_spirv', '-o', '@OUTPUT@', '@INPUT@'])
+endforeach
+
+executable('cupost-bench', bench_sources,
+  dependencies: [all_image_files, config, engine, launching, vulkan_client],
+  install: true, install_dir: get_option('libexecdir') / 'cupost')
+
+install_data('../../docs/filters/coffee.png', rename: 'photograph.png',
+  install_dir: get_option('datadir') / 'cupost')

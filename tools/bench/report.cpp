@@ -1,0 +1,148 @@
+// The results as a table and as JSON, with the ratios that the project sets itself as targets.
+#include <cmath>
+#include <set>
+
+#include "cuda/base/text.hpp"
+#include "layer/config/json.hpp"
+#include "tools/bench/measurement.hpp"
+
+namespace cupost::bench {
+namespace {
+
+const char* format_name(const FrameFormat& format) {
+  return format.pixels == PixelFormat::bgra8 ? "BGRA8 sRGB" : "RGBA8";
+}
+
+struct Target {
+  std::string name;
+  double value;
+  double limit;
+
+  bool is_met() const { return value <= limit; }
+};
+
+class Targets {
+ public:
+  explicit Targets(const Results& results) : results_(results) {
+    constexpr FrameFormat k4K{3840, 2160};
+    for (const PixelFormat pixels : {PixelFormat::rgba8, PixelFormat::bgra8}) {
+      const FrameFormat format{k4K.width, k4K.height, pixels};
+      const auto add_at_4k = [&](const std::string& name, double value, double limit) {
+        add(formatted("{}, 4K {}", name, format_name(format)), value, limit);
+      };
+      const double copy = time("device copy", format);
+      add_at_4k("grade+vignette+invert / copy", time("grade+vignette+invert", format) / copy, 1.6);
+      add_at_4k("cas / copy", time("cas", format) / copy, 2);
+      add_at_4k("five filters / copy", time("five filters, photograph", format) / copy, 4);
+      for (const std::string name : {"gaussian 5x5", "gaussian 15x15", "bilateral radius 2"}) {
+        add_at_4k(name + " / NPP", time(name, format) / time("NPP " + name, format), 0.5);
+      }
+      add_at_4k("inline cas / GLSL", time("inline, cas", format) / time("GLSL compute shader, cas", k4K), 1);
+      add_at_4k("interop cas / (switch + kernel + copy)",
+                time("interop, cas", format) /
+                    (time("bare switch", k4K) + time("cas", format) + time("empty chain", k4K)),
+                1.1);
+      add_at_4k("µs in the present call, interop", present_time("interop, five filters", format), 50);
+      add_at_4k("µs in the present call, inline", present_time("inline, five filters", format), 15);
+    }
+    add("no config / no layer, 4K", 1 + time("no config", k4K) / time("whole frame, no layer", k4K), 1.01);
+    for (const std::string name : {"cas", "five filters, photograph"}) {
+      add(name + ", 8K / 4K", time(name, {7680, 4320}) / time(name, k4K), 4.4);
+    }
+    add("cpu route cas / vkBasalt, 1080p",
+        time("cpu, cas", {1920, 1080}) / time("vkBasalt, cas", {1920, 1080}), 1);
+  }
+
+  std::vector<Target> list;
+
+ private:
+  /// A figure that was not measured is NaN, and so leaves its target out.
+  void add(const std::string& name, double value, double limit) {
+    if (std::isfinite(value)) list.push_back({name, value, limit});
+  }
+  const Measurement* find(const std::string& name, const FrameFormat& format) const {
+    for (const Measurement& found : results_.measurements) {
+      if (found.name == name && found.format == format && found.output_is_right) return &found;
+    }
+    return nullptr;
+  }
+  double time(const std::string& name, const FrameFormat& format) const {
+    const Measurement* found = find(name, format);
+    return found ? found->microseconds.median : NAN;
+  }
+  double present_time(const std::string& name, const FrameFormat& format) const {
+    const Measurement* found = find(name, format);
+    return found ? found->present_microseconds.value_or(NAN) : NAN;
+  }
+
+  const Results& results_;
+};
+
+std::vector<std::string> without_repeats(const std::vector<std::string>& lines) {
+  const std::set<std::string> distinct(lines.begin(), lines.end());
+  return {distinct.begin(), distinct.end()};
+}
+
+}  // namespace
+
+std::string as_table(const Results& results) {
+  std::string table = formatted("{} {}\n", results.device, results.driver);
+  std::string heading;
+  for (const Measurement& row : results.measurements) {
+    const std::string own = formatted("\n{} at {}x{} {}, in µs: median (lowest to highest)\n",
+                                      row.group == "kernel" ? "Kernel time" : "Time added to a frame",
+                                      row.format.width, row.format.height, format_name(row.format));
+    if (own != heading) table += heading = own;
+    table += formatted("  {:<28}{:>9.1f}  ({:.1f} to {:.1f})", row.name, row.microseconds.median,
+                       row.microseconds.low, row.microseconds.high);
+    if (row.passes > 1) table += formatted("  {} passes", row.passes);
+    if (row.present_microseconds) table += formatted("  present {:+.1f}", *row.present_microseconds);
+    if (row.memory_frames) table += formatted("  memory {:+.1f} frames", *row.memory_frames);
+    table += row.output_is_right ? "\n" : "  WRONG OUTPUT\n";
+  }
+  const std::vector<Target> targets = Targets(results).list;
+  if (!targets.empty()) table += "\nTargets, which are set for an H100\n";
+  for (const Target& target : targets) {
+    table += formatted("  {:<56}{:>6.2f}  at most {:<5}{}\n", target.name, target.value, target.limit,
+                       target.is_met() ? "met" : "missed");
+  }
+  if (!results.skipped.empty())
+    table += "\nSkipped\n  " + joined(without_repeats(results.skipped), "\n  ") + "\n";
+  return table;
+}
+
+std::string as_json(const Results& results) {
+  const auto rounded = [](double value) { return std::round(value * 1000) / 1000; };
+  Json measurements = Json::array();
+  for (const Measurement& row : results.measurements) {
+    Json object = Json::object({{"group", row.group},
+                                {"name", row.name},
+                                {"width", double(row.format.width)},
+                                {"height", double(row.format.height)},
+                                {"format", format_name(row.format)},
+                                {"microseconds", rounded(row.microseconds.median)},
+                                {"lowest", rounded(row.microseconds.low)},
+                                {"highest", rounded(row.microseconds.high)},
+                                {"output_is_right", row.output_is_right}});
+    if (row.passes != 0) object.add("passes", double(row.passes));
+    if (row.present_microseconds) object.add("present_microseconds", rounded(*row.present_microseconds));
+    if (row.memory_frames) object.add("memory_frames", rounded(*row.memory_frames));
+    measurements.children.push_back(std::move(object));
+  }
+  Json targets = Json::array();
+  const std::vector<Target> list = Targets(results).list;
+  for (const Target& target : list) {
+    targets.children.push_back(Json::object({{"name", target.name},
+                                             {"value", rounded(target.value)},
+                                             {"at_most", target.limit},
+                                             {"met", target.is_met()}}));
+  }
+  return Json::object({{"device", results.device},
+                       {"driver", results.driver},
+                       {"measurements", measurements},
+                       {"targets", targets},
+                       {"skipped", without_repeats(results.skipped)}})
+      .pretty();
+}
+
+}  // namespace cupost::bench

@@ -1,0 +1,40 @@
+// The pictures and chains that are measured, and the check of their output.
+#pragma once
+
+#include <cstdint>
+#include <span>
+
+#include "cuda/model/filter.hpp"
+#include "tools/bench/measurement.hpp"
+#include "tools/cli/process.hpp"
+
+namespace cupost::bench {
+
+/// 8-bit rows without padding.
+using Pixels = std::vector<uint8_t>;
+
+Pixels noise(const FrameFormat& format, uint32_t seed);
+/// Repeated rather than enlarged, which would make it smoother than a real frame.
+Pixels tiled_photograph(const std::string& path, const FrameFormat& format);
+
+/// Chains in short form, some of which need a table that this writes.
+class Chains {
+ public:
+  Chains();
+
+  static constexpr const char* kGrade = "grade:exposure=0.3:contrast=1.1:saturation=1.2";
+  std::string lut() const { return "lut:file=" + folder_.file("look.cube"); }
+  std::string five() const { return "cas," + lut() + "," + kGrade + ",vignette,grain"; }
+
+ private:
+  cli::TemporaryFolder folder_;
+};
+
+/// Throws Error.
+Chain parse_chain(const std::string& short_form);
+
+/// Whether `output` is what the cpu route makes of `input`, within a level or two but for a few pixels.
+bool is_right(const Chain& chain, const FrameFormat& format, const Pixels& input,
+              std::span<const uint8_t> output, uint32_t frame_number);
+
+}  // namespace cupost::bench
