@@ -49,22 +49,26 @@ CUPOST_PORTABLE void apply_operation(StageList<Stage...>, std::integer_sequence<
 
 using StageIndices = std::make_integer_sequence<int, kStageCount>;
 
-CUPOST_PORTABLE void apply_operations(const PassArguments& pass, int first, int end,
-                                      const Pixel (&pixels)[kQuad], Quad& quad) {
+/// `place(x, y, i)` is the Pixel of the quad's texel i.
+template <class Place>
+CUPOST_PORTABLE void apply_operations(const PassArguments& pass, int first, int end, int x, int y, Place place,
+                                      Quad& quad) {
 #pragma unroll 1
-  for (int i = first; i < end; ++i) {
-    apply_operation(AllStages{}, StageIndices{}, pass.operations[i], pixels, quad);
+  for (int operation = first; operation < end; ++operation) {
+    // Otherwise the compiler works out ahead of the loop whatever any stage derives from the place, for
+    // stages that are not in the list too, and runs out of registers.
+    asm volatile("" : "+r"(x), "+r"(y));
+    const Pixel pixels[kQuad] = {place(x, y, 0), place(x, y, 1), place(x, y, 2), place(x, y, 3)};
+    apply_operation(AllStages{}, StageIndices{}, pass.operations[operation], pixels, quad);
   }
 }
 
 /// The operations on the input. A quad in the margin is a copy of the edge, and is told the edge's place.
 CUPOST_PORTABLE void prepare(const PassArguments& pass, int x, int y, Quad& quad) {
-  Pixel pixels[kQuad];
-  CUPOST_UNROLL
-  for (int i = 0; i < kQuad; ++i) {
-    pixels[i] = pixel_at(pass, clamped(x + i, 0, pass.width - 1), clamped(y, 0, pass.height - 1));
-  }
-  apply_operations(pass, 0, pass.before_count, pixels, quad);
+  const auto place = [&pass](int left, int row, int i) {
+    return pixel_at(pass, clamped(left + i, 0, pass.width - 1), row);
+  };
+  apply_operations(pass, 0, pass.before_count, x, clamped(y, 0, pass.height - 1), place, quad);
 }
 
 /// The operations on the result, and the store.
@@ -75,11 +79,9 @@ CUPOST_PORTABLE void finish(const PassArguments& pass, int x, int y, Quad (&rows
     // Not unrolled, so that a kernel holds the code of every pixel stage once.
 #pragma unroll 1
     for (int row = 0; row < Rows; ++row) {
-      Pixel pixels[kQuad];
-      CUPOST_UNROLL
-      for (int i = 0; i < kQuad; ++i) pixels[i] = pixel_at(pass, x + i, y + row);
+      const auto place = [&pass](int left, int top, int i) { return pixel_at(pass, left + i, top); };
       Quad quad = rows[0];
-      apply_operations(pass, pass.before_count, pass.count, pixels, quad);
+      apply_operations(pass, pass.before_count, pass.count, x, y + row, place, quad);
       rows[0] = rows[Rows - 1];
       rows[Rows - 1] = quad;
     }
