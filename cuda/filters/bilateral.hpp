@@ -4,28 +4,13 @@
 
 namespace cupost::filters::bilateral {
 
-/// Weights are kept as powers of two, so that one exponential serves both distances.
-struct Falloff {
-  float color;
-  float space;
-  int radius;
-};
-
-/// Sums the neighbours' differences from the centre, which the weights need anyway.
-struct Average {
-  Rgb center;
-  Rgb sum = gray(0);
-  float total = 1;
-
-  CUPOST_PORTABLE void add(Rgb neighbour, float color_falloff, float space_exponent) {
-    const Rgb step = neighbour - center;
-    const float distance = absolute(step.r) + absolute(step.g) + absolute(step.b);
-    const float weight = binary_exp(distance * distance * color_falloff + space_exponent);
-    sum = sum + step * weight;
-    total += weight;
-  }
-  CUPOST_PORTABLE Rgb result() const { return center + sum * (1 / total); }
-};
+/// Weights are kept as exponents of two, so that one exponential serves both distances. It is the
+/// neighbours' differences from the centre that are summed, since the weights need those anyway.
+CUPOST_PORTABLE WeightedSum weighed(Rgb step, float color_falloff, float space_exponent) {
+  const float distance = absolute(step.r) + absolute(step.g) + absolute(step.b);
+  const float weight = binary_exp(distance * distance * color_falloff + space_exponent);
+  return {step * weight, weight};
+}
 
 struct Small : TileStage<2, 2> {
   struct Params {
@@ -35,36 +20,46 @@ struct Small : TileStage<2, 2> {
 
   template <class Source>
   static CUPOST_PORTABLE Rgb apply(const Params& params, const Source& source, const Pixel& /*pixel*/) {
-    Average average{source.at(0, 0)};
+    const Rgb center = source.at(0, 0);
+    WeightedSum sum{gray(0), 1};
     CUPOST_UNROLL
     for (int i = 0; i < 25; ++i) {
       const int dx = i % 5 - 2;
       const int dy = i / 5 - 2;
       const int square = dx * dx + dy * dy;
-      if (square != 0 && square <= 4) average.add(source.at(dx, dy), params.color, params.space[square]);
+      if (square == 0 || square > 4) continue;
+      const WeightedSum term = weighed(source.at(dx, dy) - center, params.color, params.space[square]);
+      sum = {sum.color + term.color, sum.weight + term.weight};
     }
-    return average.result();
+    return center + sum.color * (1 / sum.weight);
   }
 };
 
+struct alignas(8) Neighbour {
+  short dx, dy;
+  float space;
+};
+
+struct DiscParams {
+  Table<Neighbour> neighbours;
+  int taps;
+  float color;
+};
+
 template <class Base>
-struct Disc : Base {
-  using Params = Falloff;
+struct Disc : Base, SumOfTaps<Disc<Base>> {
+  using Params = DiscParams;
 
   template <class Source>
-  static CUPOST_PORTABLE Rgb apply(const Params& params, const Source& source, const Pixel& /*pixel*/) {
-    Average average{source.at(0, 0), gray(0), 0};
-    CUPOST_ROLLED
-    for (int dy = -params.radius; dy <= params.radius; ++dy) {
-      // The half keeps an approximate root on the right side of a whole number.
-      const int reach =
-          static_cast<int>(root(static_cast<float>(params.radius * params.radius - dy * dy) + 0.5F));
-      CUPOST_ROLLED
-      for (int dx = -reach; dx <= reach; ++dx) {
-        average.add(source.at(dx, dy), params.color, static_cast<float>(dx * dx + dy * dy) * params.space);
-      }
-    }
-    return average.result();
+  static CUPOST_PORTABLE WeightedSum term(const Params& params, const Source& source, const Pixel& pixel,
+                                          int tap) {
+    const Neighbour& neighbour = pixel[params.neighbours][tap];
+    return weighed(source.at(neighbour.dx, neighbour.dy) - source.at(0, 0), params.color, neighbour.space);
+  }
+
+  template <class Source>
+  static CUPOST_PORTABLE Rgb result(const Params& /*params*/, const Source& source, WeightedSum sum) {
+    return source.at(0, 0) + sum.color * (1 / sum.weight);
   }
 };
 
@@ -77,16 +72,24 @@ inline void plan(const Filter& filter, PlanBuilder& builder) {
   const auto falloff_of = [&](const char* name) {
     return static_cast<float>(-0.5 / std::log(2.0) / std::pow(filter.precise(name), 2));
   };
-  const Falloff falloff{falloff_of("sigma_color"), falloff_of("sigma_space"), filter.integer("radius")};
-  if (falloff.radius > Medium::reach_x) return builder.add<Large>(falloff);
-  if (falloff.radius > Small::reach_x) return builder.add<Medium>(falloff);
-  if (falloff.radius == 0) return;
-  Small::Params params{falloff.color};
-  for (int square = 1; square <= 4; ++square) {
-    const bool is_inside = square <= falloff.radius * falloff.radius;
-    params.space[square] = is_inside ? static_cast<float>(square) * falloff.space : -INFINITY;
+  const float color = falloff_of("sigma_color");
+  const float space = falloff_of("sigma_space");
+  const int radius = filter.integer("radius");
+  if (radius == 0) return;
+  if (radius <= Small::reach_x) {
+    const float beyond_one = radius == 1 ? -INFINITY : space;
+    return builder.add<Small>({color, {0, space, 2 * beyond_one, 0, 4 * beyond_one}});
   }
-  builder.add<Small>(params);
+  std::vector<Neighbour> neighbours;
+  for (int dy = -radius; dy <= radius; ++dy) {
+    for (int dx = -radius; dx <= radius; ++dx) {
+      const int square = dx * dx + dy * dy;
+      if (square <= radius * radius) neighbours.push_back({short(dx), short(dy), float(square) * space});
+    }
+  }
+  const DiscParams params{builder.constant(neighbours), static_cast<int>(neighbours.size()), color};
+  if (radius <= Medium::reach_x) return builder.add<Medium>(params);
+  builder.add<Large>(params);
 }
 
 inline FilterType declare() {

@@ -1,5 +1,7 @@
 // The host's skeleton for each shape of stage: a loop along a row, around the stage's own function.
+#include <algorithm>
 #include <array>
+#include <type_traits>
 
 #include "all_filters.hpp"
 #include "cuda/host/codecs.hpp"
@@ -26,15 +28,49 @@ struct TileSource {
   CUPOST_PORTABLE Rgb original() const { return originals.get(i); }
 };
 
+/// The usual formats are decoded in line, and the rest through a call.
+template <bool Bytes>
 struct GatherSource {
   ImageView image;
   Pixel center;
 
   CUPOST_PORTABLE Rgb pixel(int x, int y) const {
-    return read_texel(image, clamped(x, 0, center.width - 1), clamped(y, 0, center.height - 1)).color;
+    const int column = clamped(x, 0, center.width - 1);
+    const int row = clamped(y, 0, center.height - 1);
+    if constexpr (!Bytes) return read_texel(image, column, row).color;
+    using Codec = PackedCodec<8, false>;
+    const Rgb color = Codec::decode(pixel_address<Codec>(image, column, row)).color;
+    return image.format == PixelFormat::bgra8 ? Rgb{color.b, color.g, color.r} : color;
   }
   CUPOST_PORTABLE Rgb at(int dx, int dy) const { return pixel(center.x + dx, center.y + dy); }
 };
+
+/// SumOfTaps::apply with the pixels as the inner loop.
+template <class Stage, class PixelAt>
+CUPOST_PORTABLE void sum_taps(const typename Stage::Params& params, const RowWork& work, PixelAt pixel_at) {
+  constexpr int kRun = 128;
+  for (int first = 0; first < work.count; first += kRun) {
+    const int count = std::min(kRun, work.count - first);
+    std::array<float, size_t{4} * kRun> floats{};
+    const Row sums{floats.data(), kRun};
+    const Row window = work.window + first;
+    const Row row = work.row + first;
+    for (int tap = 0; tap < params.taps; ++tap) {
+      CUPOST_INDEPENDENT
+      for (int i = 0; i < count; ++i) {
+        const WeightedSum term =
+            Stage::term(params, TileSource{window, row, work.stride, i}, pixel_at(first + i), tap);
+        sums.set(i, sums.get(i) + term.color);
+        sums.alpha()[i] += term.weight;
+      }
+    }
+    CUPOST_INDEPENDENT
+    for (int i = 0; i < count; ++i) {
+      row.set(i,
+              Stage::result(params, TileSource{window, row, work.stride, i}, {sums.get(i), sums.alpha()[i]}));
+    }
+  }
+}
 
 /// Takes its arguments by value, so that the compiler knows that no store changes them.
 template <class Stage>
@@ -48,14 +84,19 @@ CUPOST_PORTABLE void run_row(const RowWork work) {  // NOLINT(performance-unnece
   if constexpr (Stage::shape == Shape::pixel) {
     CUPOST_INDEPENDENT
     for (int i = 0; i < work.count; ++i) work.row.set(i, Stage::apply(params, work.row.get(i), pixel_at(i)));
+  } else if constexpr (Stage::shape == Shape::tile && std::is_base_of_v<SumOfTaps<Stage>, Stage>) {
+    sum_taps<Stage>(params, work, pixel_at);
   } else if constexpr (Stage::shape == Shape::tile) {
     CUPOST_INDEPENDENT
     for (int i = 0; i < work.count; ++i) {
       work.row.set(i, Stage::apply(params, TileSource{work.window, work.row, work.stride, i}, pixel_at(i)));
     }
   } else if constexpr (Stage::shape == Shape::gather) {
+    const bool has_bytes = work.image.format <= PixelFormat::bgra8;
     for (int i = 0; i < work.count; ++i) {
-      work.row.set(i, Stage::apply(params, GatherSource{work.image, pixel_at(i)}, pixel_at(i)));
+      const Pixel pixel = pixel_at(i);
+      work.row.set(i, has_bytes ? Stage::apply(params, GatherSource<true>{work.image, pixel}, pixel)
+                                : Stage::apply(params, GatherSource<false>{work.image, pixel}, pixel));
     }
   } else if constexpr (Stage::shape == Shape::histogram) {
     for (int i = 0; i < work.count; ++i) ++work.counts[Stage::bin(params, work.row.get(i), pixel_at(i))];

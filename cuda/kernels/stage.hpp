@@ -45,6 +45,28 @@ struct SingleStage {
   static constexpr Shape shape = Shape::single;
 };
 
+struct WeightedSum {
+  Rgb color;
+  float weight;
+};
+
+/// Gives `apply` to a tile or gather stage that sums over `int Params::taps` neighbours, with
+/// WeightedSum term(const Params&, const Source&, const Pixel&, int tap) and
+/// Rgb result(const Params&, const Source&, WeightedSum). The host vectorises it by swapping the two loops,
+/// which compilers do not.
+template <class Stage>
+struct SumOfTaps {
+  template <class Params, class Source>
+  static CUPOST_PORTABLE Rgb apply(const Params& params, const Source& source, const Pixel& pixel) {
+    WeightedSum sum{};
+    for (int tap = 0; tap < params.taps; ++tap) {
+      const WeightedSum term = Stage::term(params, source, pixel, tap);
+      sum = {sum.color + term.color, sum.weight + term.weight};
+    }
+    return Stage::result(params, source, sum);
+  }
+};
+
 template <class... Stage>
 struct StageList {};
 

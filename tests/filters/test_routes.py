@@ -5,6 +5,7 @@ import pytest
 from chains import IMAGE_KINDS, SAMPLES, assert_agree, random_chain, stored
 
 from rig import noise
+from rig.scenarios import Driven, every_route, outcomes
 
 
 def moving(photograph, width=263, height=139):
@@ -96,3 +97,11 @@ def test_an_unknown_colour_space_passes_through_with_a_message(rig, route):
     run = rig.present(picture, color_space="display_p3", filters="invert")
     assert (run.frame == picture).all()
     assert "colour space" in run.log
+
+
+@every_route
+def test_temporals_history_starts_anew_on_a_resize(rig, route):
+    application = Driven(rig, filters="temporal:threshold=2")
+    application.do("resize 40x24", "show 3", "resize 24x40", "show 2", "resize 40x24", "show 2")
+    # Only a frame without history comes out untouched.
+    assert outcomes(application.finish()) == "u??u?u?"

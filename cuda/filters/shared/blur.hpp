@@ -60,39 +60,43 @@ struct ShortLine : TileStage<X * kShortRadius, Y * kShortRadius> {
 };
 
 /// Blurs max(colour, floor) and takes `base` off, which for bloom leaves the light above its threshold.
-struct LongRow : TileStage<kLongRadius, 0> {
+struct LongRow : TileStage<kLongRadius, 0>, SumOfTaps<LongRow> {
   struct Params {
     Table<float> weights;
-    int radius;
+    int taps;
     float floor, base;
   };
 
   template <class Source>
-  static CUPOST_PORTABLE Rgb apply(const Params& params, const Source& source, const Pixel& pixel) {
-    Rgb sum = gray(-params.base);
-    for (int i = 0; i <= 2 * params.radius; ++i) {
-      sum = sum + greater(source.at(i - params.radius, 0), gray(params.floor)) * pixel[params.weights][i];
-    }
-    return sum;
+  static CUPOST_PORTABLE WeightedSum term(const Params& params, const Source& source, const Pixel& pixel,
+                                          int tap) {
+    return {greater(source.at(tap - params.taps / 2, 0), gray(params.floor)) * pixel[params.weights][tap], 0};
+  }
+
+  template <class Source>
+  static CUPOST_PORTABLE Rgb result(const Params& params, const Source& /*source*/, WeightedSum sum) {
+    return sum.color - gray(params.base);
   }
 };
 
 template <int Reach>
-struct LongColumn : TileStage<0, Reach> {
+struct LongColumn : TileStage<0, Reach>, SumOfTaps<LongColumn<Reach>> {
   static constexpr bool reads_original = true;
   struct Params {
     Table<float> weights;
-    int radius;
+    int taps;
     float blurred, original;
   };
 
   template <class Source>
-  static CUPOST_PORTABLE Rgb apply(const Params& params, const Source& source, const Pixel& pixel) {
-    Rgb sum = gray(0);
-    for (int i = 0; i <= 2 * params.radius; ++i) {
-      sum = sum + source.at(0, i - params.radius) * pixel[params.weights][i];
-    }
-    return sum * params.blurred + source.original() * params.original;
+  static CUPOST_PORTABLE WeightedSum term(const Params& params, const Source& source, const Pixel& pixel,
+                                          int tap) {
+    return {source.at(0, tap - params.taps / 2) * pixel[params.weights][tap], 0};
+  }
+
+  template <class Source>
+  static CUPOST_PORTABLE Rgb result(const Params& params, const Source& source, WeightedSum sum) {
+    return sum.color * params.blurred + source.original() * params.original;
   }
 };
 
@@ -148,11 +152,12 @@ struct Blend {
 inline void add_long(PlanBuilder& builder, const Kernel& kernel, Blend blend,
                      std::optional<float> threshold = std::nullopt) {
   const Table<float> weights = builder.constant(kernel.weights());
-  builder.add<LongRow>({weights, kernel.radius(), threshold.value_or(-INFINITY), threshold.value_or(0)});
+  const int taps = 2 * kernel.radius() + 1;
+  builder.add<LongRow>({weights, taps, threshold.value_or(-INFINITY), threshold.value_or(0)});
   if (kernel.radius() <= kMediumRadius) {
-    builder.add<LongColumn<kMediumRadius>>({weights, kernel.radius(), blend.blurred, blend.original});
+    builder.add<LongColumn<kMediumRadius>>({weights, taps, blend.blurred, blend.original});
   } else {
-    builder.add<LongColumn<kLongRadius>>({weights, kernel.radius(), blend.blurred, blend.original});
+    builder.add<LongColumn<kLongRadius>>({weights, taps, blend.blurred, blend.original});
   }
 }
 
