@@ -20,6 +20,12 @@ else
 endif
 cuda_switch = declare_dependency(compile_args: '-DCUPOST_HAS_CUDA=@0@'.format(nvcc.found().to_int()))
 
+subdir('kernel_files')
+subdir('plugins')
+subdir('tap')
+subdir('include')
+subdir('examples')
+
 # The loops over pixels are useless unless vectorised, whatever the build type.
 host_loops = static_library('cupost_host_loops', 'host/codecs.cpp', 'host/stage_rows.cpp',
   cpp_args: ['-fno-math-errno', '-fno-trapping-math', '-ffp-contract=fast'],
@@ -31,6 +37,7 @@ engine = declare_dependency(
   link_with: static_library('cupost_engine',
     'host/host_executor.cpp', 'host/workers.cpp',
     'model/filter.cpp', 'model/plan.cpp', 'model/plan_builder.cpp', 'model/registry.cpp',
-    filter_sources, driver_sources,
-    include_directories: all_filters_include, link_with: host_loops, dependencies: engine_dependencies),
+    filter_sources, driver_sources, kernel_file_sources, plugin_sources, tap_sources,
+    include_directories: all_filters_include, link_with: host_loops,
+    dependencies: [engine_dependencies, json]),
   dependencies: engine_dependencies)

@@ -26,6 +26,7 @@ namespace cupost::gpu {
   X(cuEventRecord)                           \
   X(cuExternalMemoryGetMappedBuffer)         \
   X(cuExternalMemoryGetMappedMipmappedArray) \
+  X(cuFuncGetAttribute)                      \
   X(cuGetErrorName)                          \
   X(cuGetErrorString)                        \
   X(cuGraphDestroy)                          \
@@ -37,9 +38,21 @@ namespace cupost::gpu {
   X(cuImportExternalSemaphore)               \
   X(cuInit)                                  \
   X(cuLaunchKernel)                          \
+  X(cuMemAddressFree)                        \
+  X(cuMemAddressReserve)                     \
   X(cuMemAlloc)                              \
+  X(cuMemCreate)                             \
+  X(cuMemExportToShareableHandle)            \
   X(cuMemFree)                               \
+  X(cuMemFreeHost)                           \
+  X(cuMemGetAllocationGranularity)           \
   X(cuMemGetInfo)                            \
+  X(cuMemHostAlloc)                          \
+  X(cuMemHostGetDevicePointer)               \
+  X(cuMemMap)                                \
+  X(cuMemRelease)                            \
+  X(cuMemSetAccess)                          \
+  X(cuMemUnmap)                              \
   X(cuMemcpy2DAsync)                         \
   X(cuMemcpyDtoDAsync)                       \
   X(cuMemcpyDtoHAsync)                       \
@@ -48,6 +61,7 @@ namespace cupost::gpu {
   X(cuMipmappedArrayDestroy)                 \
   X(cuMipmappedArrayGetLevel)                \
   X(cuModuleGetFunction)                     \
+  X(cuModuleGetGlobal)                       \
   X(cuModuleLoadData)                        \
   X(cuModuleUnload)                          \
   X(cuSignalExternalSemaphoresAsync)         \
@@ -57,6 +71,7 @@ namespace cupost::gpu {
   X(cuStreamEndCapture)                      \
   X(cuStreamQuery)                           \
   X(cuStreamSynchronize)                     \
+  X(cuStreamWaitValue32)                     \
   X(cuStreamWriteValue32)                    \
   X(cuSurfObjectCreate)                      \
   X(cuSurfObjectDestroy)                     \

@@ -2,6 +2,7 @@
 #include <tuple>
 
 #include "cuda/kernels/tile_pass.cuh"
+#include "cuda/tap/store.cuh"
 
 namespace cupost {
 

@@ -9,6 +9,8 @@
 #include <variant>
 #include <vector>
 
+#include "cuda/base/text.hpp"
+
 namespace cupost {
 
 class PlanBuilder;
@@ -62,6 +64,13 @@ struct Asset {
   std::vector<std::string> files;
   /// Doubts that did not stop the loading, each naming its file and place.
   std::vector<std::string> warnings;
+};
+
+/// A failure to load that a change to further files may mend, so they are watched too.
+struct AssetError : Error {
+  AssetError(const std::string& message, std::vector<std::string> further_files)
+      : Error(message), files(std::move(further_files)) {}
+  std::vector<std::string> files;
 };
 
 struct FilterType {

@@ -112,6 +112,9 @@ Filter ChainReader::read_filter(const Field& entry, const FilterType& type, bool
     known.insert(known.end(), {"enabled", "type"});
     entry.allow_keys(known);
     if (open_files && complete && type.load != nullptr) load(entry, filter);
+  } catch (const AssetError& error) {
+    for (const std::string& path : error.files) note_file(entry.report(), path);
+    entry.error("{}", error.what());
   } catch (const Error& error) {
     entry.error("{}", error.what());
   }

@@ -9,6 +9,7 @@
 #include "cuda/base/files.hpp"
 #include "cuda/base/text.hpp"
 #include "cuda/filters/lut/lut_file.hpp"
+#include "cuda/kernel_files/declarations.hpp"
 #include "layer/config/short_form.hpp"
 #include "layer/control/channel.hpp"
 #include "layer/control/messages.hpp"
@@ -117,6 +118,24 @@ bool cube(std::string_view input) {
   return true;
 }
 
+bool kernel_parameters(std::string_view input) {
+  using namespace kernel_files;
+  Declarations found;
+  if (!accepts("input:", [&] { parse_declarations(input, "input", found); })) return false;
+  require(found.parameters.size() <= kMostParameters, "parameters keep to the limit");
+  for (const Parameter& parameter : found.parameters) {
+    require(std::ranges::count(found.parameters, parameter.name, &Parameter::name) == 1, "a name is unique");
+    require(parameter.kind != Parameter::Kind::choice || !parameter.choices.empty(), "a choice has choices");
+    if (!cli::has_range(parameter)) continue;
+    const double preset = std::get<double>(parameter.preset);
+    require(std::isfinite(preset) && preset >= parameter.low && preset <= parameter.high,
+            "a default is in range");
+  }
+  const Extent block = found.block.value_or(Extent{1, 1});
+  require(block.width * block.height >= 1 && block.width * block.height <= 1024, "a block can be launched");
+  return true;
+}
+
 bool vkbasalt(std::string_view input) {
   cli::Translation translation;
   if (!accepts("input", [&] { translation = cli::translate_vkbasalt(input, "input"); })) return false;
@@ -155,6 +174,18 @@ constexpr const char* kConfig = R"({ // every key
   "profiles": [{"match": {"executable": ["vk*"], "application": "cub?", "engine": "[a-z]*"}, "compare": true,
                 "filters": [{"type": "invert"}]}]
 })";
+
+constexpr const char* kKernel = R"(#include <cupost/kernel.cuh>
+#include "own.cuh"  // 'note'
+CUPOST_FLOAT(gain, .5f, -1, 2e+0, "How " "\"much\".");
+CUPOST_INT(steps, 3, 1, 8); /* CUPOST_INT( */ CUPOST_BOOL(mirror, true);
+CUPOST_CHOICE(shape, "dots lines", "Help.");
+CUPOST_LIGHT(linear); CUPOST_BLOCK(8, 4); CUPOST_TILE(16, 4);
+#if 0
+CUPOST_INT(
+#endif
+__global__ void process(cupost::Frame frame) { frame.previous(1'0, '"'); }
+)";
 
 constexpr const char* kVkBasalt = R"(effects = cas:fxaa:smaa:lut:deband:dls:glow # all
 casSharpness = 0.4
@@ -201,6 +232,7 @@ const std::vector<Target>& targets() {
        {"TITLE \"a\"\nLUT_1D_SIZE 2\nDOMAIN_MIN 0 0 0\nDOMAIN_MAX 1 2 3\n# note\n0 0 0\r\n1 .75 1.5e-07",
         "LUT_1D_SIZE 2\nLUT_3D_SIZE 2\nLUT_1D_INPUT_RANGE -1 4\nLUT_3D_INPUT_RANGE 0 1\n0 0 0\n1 1 1\n"
         "0 0 0\n1 0 0\n0 1 0\n1 1 0\n0 0 1\n1 0 1\n0 1 1\n1 1 1\n"}},
+      {"kernel", kernel_parameters, {kKernel}},
       {"vkbasalt", vkbasalt, {kVkBasalt}},
       {"control",
        control_message,

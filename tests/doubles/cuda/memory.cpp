@@ -1,13 +1,18 @@
 // Memory: CUDA's own, and what it imports. Device addresses are host addresses.
+#include <sys/mman.h>
+
+#include "cuda/base/files.hpp"
 #include "cuda/kernels/arguments.hpp"
 #include "tests/doubles/cuda/objects.hpp"
 #include "tests/doubles/sharing.hpp"
 
 using namespace cupost::doubles;
+using cupost::UniqueFd;
 
 namespace {
 
 constexpr size_t kAllMemory = size_t{16} << 30;
+constexpr size_t kGranularity = size_t{2} << 20;
 
 /// Mappings hold a share of it.
 struct Import {
@@ -126,4 +131,76 @@ CUresult cuSurfObjectCreate(CUsurfObject* surface, const CUDA_RESOURCE_DESC* inf
 
 CUresult cuSurfObjectDestroy(CUsurfObject surface) {
   return unfailing([&] { release(surface); });
+}
+
+CUresult cuMemHostAlloc(void** bytes, size_t size, unsigned) {
+  return fallible(__func__, [&] {
+    adopt(bytes, std::shared_ptr<void>(std::aligned_alloc(4096, (size + 4095) / 4096 * 4096), std::free));
+  });
+}
+
+CUresult cuMemHostGetDevicePointer(CUdeviceptr* address, void* bytes, unsigned) {
+  return fallible(__func__, [&] { *address = reinterpret_cast<CUdeviceptr>(find<void>(bytes).get()); });
+}
+
+CUresult cuMemFreeHost(void* bytes) { return release_when_idle(bytes); }
+
+// Memory that processes share is a file in memory.
+
+CUresult cuMemGetAllocationGranularity(size_t* step, const CUmemAllocationProp*,
+                                       CUmemAllocationGranularity_flags) {
+  return fallible(__func__, [&] { *step = kGranularity; });
+}
+
+CUresult cuMemCreate(CUmemGenericAllocationHandle* handle, size_t size, const CUmemAllocationProp*,
+                     unsigned long long) {
+  return fallible(__func__, [&] {
+    const auto file = std::make_shared<UniqueFd>(memfd_create("simulated", MFD_CLOEXEC));
+    require(size % kGranularity == 0 && ftruncate(file->get(), static_cast<off_t>(size)) == 0,
+            "an allocation's size is a multiple of the granularity");
+    adopt(handle, file);
+  });
+}
+
+CUresult cuMemExportToShareableHandle(void* fd, CUmemGenericAllocationHandle handle,
+                                      CUmemAllocationHandleType, unsigned long long) {
+  return fallible(__func__, [&] { *static_cast<int*>(fd) = dup(find<UniqueFd>(handle)->get()); });
+}
+
+CUresult cuMemImportFromShareableHandle(CUmemGenericAllocationHandle* handle, void* fd,
+                                        CUmemAllocationHandleType) {
+  return fallible(__func__, [&] {
+    adopt(handle, std::make_shared<UniqueFd>(dup(static_cast<int>(reinterpret_cast<intptr_t>(fd)))));
+  });
+}
+
+CUresult cuMemRelease(CUmemGenericAllocationHandle handle) {
+  return unfailing([&] { release(handle); });
+}
+
+CUresult cuMemAddressReserve(CUdeviceptr* address, size_t size, size_t, CUdeviceptr, unsigned long long) {
+  return fallible(__func__, [&] {
+    adopt(address, std::shared_ptr<void>(mmap(nullptr, size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0),
+                                         [size](void* range) { munmap(range, size); }));
+  });
+}
+
+CUresult cuMemAddressFree(CUdeviceptr address, size_t) {
+  return unfailing([&] { release(address); });
+}
+
+CUresult cuMemMap(CUdeviceptr address, size_t size, size_t, CUmemGenericAllocationHandle handle,
+                  unsigned long long) {
+  return fallible(__func__, [&] {
+    mmap(find<void>(address).get(), size, PROT_NONE, MAP_SHARED | MAP_FIXED, find<UniqueFd>(handle)->get(),
+         0);
+  });
+}
+
+CUresult cuMemSetAccess(CUdeviceptr address, size_t size, const CUmemAccessDesc*, size_t) {
+  return fallible(__func__, [&] { mprotect(find<void>(address).get(), size, PROT_READ | PROT_WRITE); });
+}
+
+CUresult cuMemUnmap(CUdeviceptr address, size_t size) {
+  return unfailing([&] { mprotect(find<void>(address).get(), size, PROT_NONE); });
 }

@@ -1,5 +1,6 @@
 // Streams, and all that is queued on them.
 #include "cuda/host/host_executor.hpp"
+#include "cuda/tap/store_arguments.hpp"
 #include "tests/doubles/cuda/objects.hpp"
 #include "tests/doubles/sharing.hpp"
 
@@ -66,8 +67,6 @@ CUresult copy(const char* name, void* to, const void* from, size_t size, CUstrea
   return fallible(name, [&] { queue(stream, [=] { std::memcpy(to, from, size); }); });
 }
 
-const auto kCommitKernel = reinterpret_cast<CUfunction>(&process());
-
 void commit(const CommitArguments& copy) {
   if (*reinterpret_cast<const Word*>(copy.guard) != copy.ticket) return;
   std::memcpy(reinterpret_cast<void*>(copy.to), reinterpret_cast<const void*>(copy.from), copy.size);
@@ -85,6 +84,34 @@ void run_kernel(PassArguments pass, Context& context) {
     *view = {rows.handle, rows.pitch, view->format};
   }
   run_pass_on_this_thread(pass);
+}
+
+/// A CUfunction is one of these: it copies a launch's parameters into the work that they ask for.
+using Kernel = Work (*)(void** parameters);
+
+Work pass_kernel(void** parameters) {
+  return [pass = *static_cast<PassArguments*>(parameters[0]), context = &current()] {
+    run_kernel(pass, *context);
+  };
+}
+
+Work commit_kernel(void** parameters) {
+  return [copy = *static_cast<CommitArguments*>(parameters[0])] { commit(copy); };
+}
+
+Work fetch_kernel(void** parameters) {
+  return [from = *static_cast<Address**>(parameters[0]), to = *static_cast<Address**>(parameters[1])] {
+    *to = std::atomic_ref(*from);
+  };
+}
+
+Work store_kernel(void** parameters) {
+  return [store = *static_cast<tap::StoreArguments*>(parameters[0]), context = &current()] {
+    PassArguments pass{
+        .input = store.input, .output = store.output, .width = store.width, .height = store.height};
+    if (pass.output.handle == 0) pass.output.handle = *reinterpret_cast<const Address*>(store.chosen);
+    if (pass.output.handle != 0) run_kernel(pass, *context);
+  };
 }
 
 }  // namespace
@@ -177,6 +204,17 @@ CUresult cuEventRecord(CUevent handle, CUstream stream) {
   });
 }
 
+CUresult cuCtxRecordEvent(CUcontext, CUevent event) {
+  return fallible(__func__, [&] {
+    find<Event>(event);
+    current().synchronize();
+  });
+}
+
+CUresult cuCtxSynchronize() {
+  return fallible(__func__, [] { current().synchronize(); });
+}
+
 CUresult cuEventQuery(CUevent event) {
   return fallible(__func__, [&] {
     if (find<Event>(event)->pending != 0) throw Refused{CUDA_ERROR_NOT_READY};
@@ -196,25 +234,22 @@ CUresult cuModuleLoadData(CUmodule* module, const void*) {
 
 CUresult cuModuleUnload(CUmodule) { return CUDA_SUCCESS; }
 
-CUresult cuModuleGetFunction(CUfunction* function, CUmodule module, const char* name) {
+CUresult cuModuleGetFunction(CUfunction* function, CUmodule, const char* name) {
   return fallible(__func__, [&] {
-    const bool commits = std::string_view(name) == cupost::CommitArguments::kKernel;
-    if (!commits && !std::strstr(name, "PassArguments")) throw Refused{CUDA_ERROR_NOT_FOUND};
-    *function = commits ? kCommitKernel : reinterpret_cast<CUfunction>(module);
+    const std::string_view symbol = name;
+    Kernel kernel = nullptr;
+    if (symbol.ends_with("PassArgumentsE")) kernel = pass_kernel;
+    if (symbol == cupost::CommitArguments::kKernel) kernel = commit_kernel;
+    if (symbol == cupost::tap::kFetchKernel) kernel = fetch_kernel;
+    if (symbol == cupost::tap::StoreArguments::kKernel) kernel = store_kernel;
+    if (kernel == nullptr) throw Refused{CUDA_ERROR_NOT_FOUND};
+    *function = reinterpret_cast<CUfunction>(kernel);
   });
 }
 
 CUresult cuLaunchKernel(CUfunction kernel, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned,
                         unsigned, CUstream stream, void** parameters, void**) {
-  return fallible(__func__, [&] {
-    if (kernel == kCommitKernel) {
-      return queue(
-          stream, [arguments = *static_cast<cupost::CommitArguments*>(parameters[0])] { commit(arguments); });
-    }
-    queue(stream, [pass = *static_cast<cupost::PassArguments*>(parameters[0]), context = &current()] {
-      run_kernel(pass, *context);
-    });
-  });
+  return fallible(__func__, [&] { queue(stream, reinterpret_cast<Kernel>(kernel)(parameters)); });
 }
 
 CUresult cuMemcpyDtoDAsync(CUdeviceptr to, CUdeviceptr from, size_t size, CUstream stream) {
@@ -242,6 +277,16 @@ CUresult cuMemsetD8Async(CUdeviceptr to, unsigned char value, size_t size, CUstr
 CUresult cuStreamWriteValue32(CUstream stream, CUdeviceptr to, cuuint32_t value, unsigned) {
   return fallible(__func__,
                   [&] { queue(stream, [=] { std::atomic_ref(*reinterpret_cast<uint32_t*>(to)) = value; }); });
+}
+
+CUresult cuStreamWaitValue32(CUstream stream, CUdeviceptr at, cuuint32_t value, unsigned) {
+  return fallible(__func__, [&] {
+    queue(stream, [=] {
+      while (static_cast<int32_t>(std::atomic_ref(*reinterpret_cast<uint32_t*>(at)) - value) < 0) {
+        std::this_thread::sleep_for(std::chrono::microseconds(100));
+      }
+    });
+  });
 }
 
 CUresult cuImportExternalSemaphore(CUexternalSemaphore* semaphore,

@@ -1,0 +1,27 @@
+// What cupost hands to a kernel file. No part of the interface: it may change in any version.
+#pragma once
+
+namespace cupost::detail {
+
+struct Entry;
+
+struct KernelImage {
+  unsigned long long handle;
+  unsigned pitch;
+  int format;
+};
+
+struct KernelArguments {
+  KernelImage input;
+  KernelImage output;
+  KernelImage history;  ///< two pictures, one below the other, that are written in turns
+  unsigned long long frame;
+  int width, height;
+};
+
+/// A thread of `shade` takes four pixels side by side, in each of two rows.
+constexpr int kShadeRows = 2;
+constexpr int kShadeThreadsAcross = 32;
+constexpr int kShadeThreadsDown = 8;
+
+}  // namespace cupost::detail

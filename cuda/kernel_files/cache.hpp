@@ -1,0 +1,15 @@
+// Compiled kernels on disk, under XDG_CACHE_HOME. Any number of threads and processes may share them. The
+// cache never fails: what cannot be read is compiled again, and what cannot be written is not kept.
+#pragma once
+
+#include "cuda/kernel_files/compiler.hpp"
+
+namespace cupost::kernel_files {
+
+/// `key` holds all that went into the code but the compiler. An entry whose compiler has since been changed
+/// or removed is not found; telling so does not take opening it.
+std::optional<Compiled> find_in_cache(const std::string& key);
+
+void add_to_cache(const std::string& key, const std::string& compiler_path, const Compiled& compiled);
+
+}  // namespace cupost::kernel_files

@@ -1,0 +1,9 @@
+# The assembler lists the files that it takes in, so a changed header is embedded again.
+kernel_headers = custom_target('kernel_headers.o',
+  input: 'embed.s', output: 'kernel_headers.o', depfile: 'kernel_headers.d',
+  command: [find_program('as'), '-I', meson.project_source_root(), '--MD', '@DEPFILE@',
+            '-o', '@OUTPUT@', '@INPUT@'])
+
+kernel_file_sources = [
+  files('cache.cpp', 'compiler.cpp', 'declarations.cpp', 'kernel_filter.cpp', 'nvrtc.cpp', 'source.cpp'),
+  kernel_headers]

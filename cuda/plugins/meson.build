@@ -1,0 +1,1 @@
+plugin_sources = files('library.cpp', 'options.cpp', 'plugin_filter.cpp')

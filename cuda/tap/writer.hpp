@@ -1,0 +1,42 @@
+// What puts frames into a ring: the processor, or a CUDA stream.
+#pragma once
+
+#include "cuda/model/external.hpp"
+#include "cuda/model/plan_builder.hpp"
+#include "cuda/tap/ring.hpp"
+
+namespace cupost::tap {
+
+class Writer : public ExternalRunner {
+ public:
+  std::chrono::milliseconds longest_hold() const override {
+    // The tap's thread notices a time-out a little late.
+    constexpr std::chrono::milliseconds kSlack{50};
+    return ring_.settings.every ? ring_.settings.timeout + kSlack : std::chrono::milliseconds();
+  }
+
+ protected:
+  Writer(const Settings& settings, const FrameFormat& format) {
+    ring_.settings = settings;
+    ring_.layout = {.width = format.width,
+                    .height = format.height,
+                    .dtype = settings.dtype,
+                    .color_space = static_cast<uint32_t>(format.color_space),
+                    .buffers = settings.buffers};
+    ring_.layout.stride = aligned_in_plan(size_t{buffer_at(0).pitch} * format.height);
+    ring_.layout.size = ring_.layout.stride * settings.buffers;
+  }
+
+  ImageView buffer_at(Address address) const {
+    constexpr std::array kFormats{PixelFormat::rgba8, PixelFormat::rgba16f, PixelFormat::rgba32f};
+    const PixelFormat format = kFormats.at(static_cast<size_t>(ring_.layout.dtype));
+    return {address, static_cast<Word>(ring_.layout.width * bytes_per_pixel(format)), format};
+  }
+
+  Ring ring_;
+};
+
+std::unique_ptr<Writer> start_gpu_writer(const Settings& settings, const FrameFormat& format,
+                                         const std::shared_ptr<gpu::Context>& context);
+
+}  // namespace cupost::tap
