@@ -1,0 +1,185 @@
+"""Kernel files at work on the GPU, each against a NumPy version of itself."""
+
+import numpy as np
+import pytest
+from numpy.lib.stride_tricks import sliding_window_view
+
+from rig import difference, inverted, noise
+from rig.manual import EXAMPLES, write_files_of
+from rig.scenarios import Driven, outcomes
+
+pytestmark = pytest.mark.gpu
+
+SHADE = "__device__ auto shade(const cupost::Frame& frame, int x, int y) { %s }\n"
+PROCESS = """CUPOST_BLOCK(8, 4); CUPOST_TILE(16, 4);
+__global__ void process(cupost::Frame frame) {
+  const auto shade = [&](int x, int y) { %s };
+  const int x = blockIdx.x * 16 + threadIdx.x, y = blockIdx.y * 4 + threadIdx.y;
+  for (int dx = 0; dx < 16; dx += 8) frame.write(x + dx, y, shade(x + dx, y));
+}
+"""
+INVERT = "const float4 c = frame.input(x, y); return cupost::rgba(1 - cupost::rgb(c), c.w);"
+both_forms = pytest.mark.parametrize("form", [SHADE, PROCESS], ids=["shade", "process"])
+
+
+def kernel(rig, source, name="k.cu", **values):
+    (rig.folder / name).write_text(source)
+    return {"type": "kernel", "file": rig.folder / name, **values}
+
+
+def levels(values):
+    return np.rint(np.clip(values, 0, 1) * 255).astype(np.uint8)
+
+
+def assert_near(result, expected, frames=None, tolerance=1):
+    frames = result.frames if frames is None else frames
+    assert result.complaints == [], repr(result)
+    gaps = np.abs(np.array(frames, float) - np.array(expected, float))
+    assert gaps.max() <= tolerance, f"{(gaps > tolerance).mean():.2%} differ, by up to {gaps.max()}: {result}"
+
+
+def halftone(frames, spacing, angle):
+    y, x = np.indices(frames.shape[1:3])[..., None]
+    radians = np.radians(angle + np.array([0, 30, 60]))
+    u = (x * np.cos(radians) + y * np.sin(radians)) / spacing
+    v = (y * np.cos(radians) - x * np.sin(radians)) / spacing
+    threshold = 0.5 + 0.25 * (np.cos(2 * np.pi * u) + np.cos(2 * np.pi * v))
+    edge = 1.5 / spacing
+    return (frames * (1 + edge) - threshold) / edge
+
+
+def trails(frames, keep, rise):
+    rows = np.clip(np.arange(frames.shape[1]) + rise, 0, frames.shape[1] - 1)
+    results = [frames[0]]
+    for frame in frames[1:]:
+        results.append(np.maximum(frame, results[-1][rows] * keep))
+    return np.array(results)
+
+
+def kuwahara(frames, radius):
+    _, height, width, _ = frames.shape
+    padded = np.pad(frames, [(0, 0), (radius, radius), (radius, radius), (0, 0)], "edge")
+
+    def box(values):
+        rows = sliding_window_view(values, radius + 1, axis=1).mean(-1)
+        return sliding_window_view(rows, radius + 1, axis=2).mean(-1)
+
+    mean = box(padded)
+    weight = ((box(padded**2) - mean**2).sum(-1, keepdims=True) + 0.001) ** -4
+    squares = [np.s_[:, y : y + height, x : x + width] for y in (0, radius) for x in (0, radius)]
+    return sum((mean * weight)[square] for square in squares) / sum(weight[square] for square in squares)
+
+
+@pytest.mark.parametrize(
+    "reference, values",
+    [(halftone, {"spacing": 6, "angle": 20}), (trails, {"keep": 0.8, "rise": 3}), (kuwahara, {"radius": 5})],
+    ids=["halftone", "trails", "kuwahara"],
+)
+def test_examples_on_vkcube(rig, reference, values):
+    options = {"x11": True, "headless": (333, 250), "save": "all"}
+    plain = np.array(rig.run(["vkcube", "--c", 4], layer=False, **options).frames)
+    chain = [{"type": "kernel", "file": EXAMPLES / f"kernels/{reference.__name__}.cu", **values}]
+    result = rig.run(["vkcube", "--c", 4], filters=chain, **options)
+    expected = levels(reference(plain / 255, **values))
+    assert difference(expected, plain) > 20
+    assert_near(result, expected)
+
+
+def test_the_manuals_files(rig):
+    write_files_of("kernels.md", rig.folder)
+    picture = noise(64, 24)
+    posterized = levels(np.rint(picture / 255 * 5) / 5)
+    posterized[..., 3] = picture[..., 3]
+    assert_near(rig.present(picture, config=rig.folder / "config.json"), [posterized])
+    mosaic = picture.reshape(3, 8, 8, 8, 4).mean((1, 3)).repeat(8, 0).repeat(8, 1)
+    assert_near(rig.present(picture, filters="kernel:file=mosaic.cu"), [mosaic])
+
+
+@both_forms
+def test_every_format_and_odd_sizes(rig, form):
+    shifted = "const float4 c = frame.input(x, y), d = frame.input(x + 2, y - 1);"
+    chain = [kernel(rig, form % (shifted + "return float4{d.y, c.z, d.x, c.w};"))]
+    names = ["B8G8R8A8_SRGB", "A2B10G10R10_UNORM_PACK32", "R16G16B16A16_SFLOAT", "R8G8B8A8_UNORM"]
+    for name, (width, height) in zip(names, [(133, 37), (33, 17), (66, 5), (1, 1)], strict=True):
+        picture = noise(width, height, name)
+        other = np.pad(picture, [(1, 0), (0, 2), (0, 0)], "edge")[:-1, 2:]
+        expected = np.stack([other[..., 1], picture[..., 2], other[..., 0], picture[..., 3]], -1)
+        assert_near(rig.present(picture, name, filters=chain), [expected], tolerance=0)
+
+
+@both_forms
+def test_between_built_in_filters_and_with_history(rig, form):
+    average = kernel(rig, form % "return cupost::mix(frame.previous(x, y), frame.input(x, y), 0.25f);")
+    pictures = [noise(70, 21, seed=seed) for seed in range(40)]
+    expected = [pictures[0].astype(float)]
+    for picture in pictures[1:]:
+        expected.append(expected[-1] * 0.75 + picture * 0.25)
+    assert_near(rig.present(pictures, filters=[{"type": "invert"}, average, {"type": "invert"}]), expected)
+
+
+def test_parameters_and_frame_values(rig):
+    declared = (
+        'CUPOST_FLOAT(f, 0, 0, 9); CUPOST_INT(i, 0, -9, 9); CUPOST_BOOL(b, false); CUPOST_CHOICE(c, "p q r");'
+    )
+    declared += "CUPOST_INT(kept, 7, 0, 9); CUPOST_INT(unused, 7, 0, 9);"
+    body = """const float values[] = {f * 10, -1.0f * i, 1.0f * b, 1.0f * c, 1.0f * kept, 1.0f * frame.width(),
+        1.0f * frame.height(), 1.0f * frame.number(), 1.0f * frame.has_previous(),
+        1.0f * (frame.delta() > 0 && frame.time() >= frame.delta() * 0.999f)};
+      return float3{values[x] / 255, 0, 0};"""
+    chain = [kernel(rig, declared + SHADE % body, f=2.5, i=-4, b=True, c="r", unused=1)]
+    result = rig.present(noise(10, 3), count=3, filters=chain)
+    expected = [[25, 4, 1, 2, 7, 10, 3, number, number > 0, number > 0] for number in range(3)]
+    assert_near(result, expected, [frame[0, :, 0] for frame in result.frames], tolerance=0)
+
+
+def test_sampling_in_linear_light(rig):
+    source = "CUPOST_LIGHT(linear);" + SHADE % "return cupost::rgb(frame.sample(x + 0.75f, y + 1.0f));"
+    picture = noise(37, 9)
+    stored = np.pad(picture[..., :3] / 255, [(0, 1), (0, 1), (0, 0)], "edge")
+    light = np.where(stored <= 0.04045, stored / 12.92, ((stored + 0.055) / 1.055) ** 2.4)
+    light = light[:, :-1] * 0.75 + light[:, 1:] * 0.25
+    light = (light[:-1] + light[1:]) / 2
+    expected = picture.copy()
+    expected[..., :3] = levels(
+        np.where(light <= 0.0031308, light * 12.92, 1.055 * light ** (1 / 2.4) - 0.055)
+    )
+    assert_near(rig.present(picture, filters=[kernel(rig, source)]), [expected])
+
+
+def test_saving_the_file_takes_effect_and_a_mistake_does_not(rig):
+    application = Driven(rig, filters=[kernel(rig, SHADE % "return frame.input(x, y);")])
+    process = application.process
+    application.do("resize 40x30", "show 1")
+    kernel(rig, SHADE % INVERT)
+    process.wait_until(lambda: "reloaded" in process.log)
+    application.do("show 1")
+    kernel(rig, "\n" + SHADE % "return missing;")
+    process.wait_until(lambda: "k.cu:2: " in process.log)
+    application.do("show 1")
+    assert outcomes(application.finish()) == "uFF", repr(process)
+
+
+TRAP = "if (frame.number() == 3) __trap();"
+# It ends by itself after a second.
+DAWDLE = """if (frame.number() == 3 && x == 0 && y == 0) {
+  for (int i = 0; i < 1000; ++i) for (long long t = clock64(); clock64() - t < 2000000;) {}
+}"""
+
+
+@pytest.mark.alone
+@pytest.mark.parametrize(
+    "fault, settings",
+    [(TRAP, {"deadline_ms": 60000}), (DAWDLE, {"deadline_ms": 200})],
+    ids=["trap", "deadline"],
+)
+def test_vkcube_outlives_a_bad_kernel(rig, fault, settings):
+    options = {"x11": True, "headless": (160, 120), "save": "all"}
+    plain = rig.run(["vkcube", "--c", 12], layer=False, **options).frames
+    chain = [kernel(rig, SHADE % (fault + INVERT), name="faulty.cu")]
+    result = rig.run(["vkcube", "--c", 12], filters=chain, config=settings, timeout=30, **options)
+    letters = "".join(
+        "u" if (frame == own).all() else "F" if (frame == inverted(own)).all() else "?"
+        for frame, own in zip(result.frames, plain, strict=True)
+    )
+    assert letters == "FFF" + "u" * 9, repr(result)
+    assert any("faulty.cu" in line for line in result.complaints), repr(result)
