@@ -128,7 +128,7 @@ def pictures(engine, folder):
 
 
 def shown(value):
-    return str(value).lower() if isinstance(value, bool | str) else f"{value:.10g}"
+    return str(value).lower() if isinstance(value, bool | str | dict) else f"{value:.10g}"
 
 
 def parameter_row(parameter):
