@@ -108,9 +108,14 @@ using StageAt = decltype(stage_at<Index>(AllStages{}));
 template <int Index>
 constexpr BlockGeometry kGeometry = geometry_of<StageAt<Index>>();
 
+/// Bounds the registers: 64 a thread, or 80 where a thread holds a window of neighbours.
+template <int Index>
+constexpr int kResidentBlocks = (StageAt<Index>::shape == Shape::tile ? 768 : 1024) /
+                                (kGeometry<Index>.threads < 128 ? 128 : kGeometry<Index>.threads);
+
 /// kernel_name() spells this template's mangled name.
 template <int Index>
-__global__ void __launch_bounds__(kGeometry<Index>.threads, 1024 / kGeometry<Index>.threads)
+__global__ void __launch_bounds__(kGeometry<Index>.threads, kResidentBlocks<Index>)
     pass(const __grid_constant__ PassArguments arguments) {
   using Stage = StageAt<Index>;
   constexpr int kWidth = kGeometry<Index>.width;
