@@ -12,6 +12,7 @@ import numpy as np
 import pytest
 
 from rig import PREFIX, difference, inverted, noise, read_png, wait_until, write_png
+from rig.host import ROOT
 from rig.scenarios import every_route
 
 COMMANDS = ["run", "apply", "check", "list", "doctor", "status", "toggle", "screenshot", "import", "bench"]
@@ -286,3 +287,17 @@ def test_doctor_finds_a_missing_library_and_a_prefix_that_the_loader_does_not_se
     next(copy.rglob("libVkLayer_cupost.so")).unlink()
     found = verdicts(rig.run(command, status=1, **options))
     assert (found["manifests"], found["route cpu"]) == ("FAILED", "FAILED")
+
+
+def test_the_documented_removal_leaves_no_file(rig):
+    copy = rig.folder / "copy"
+    shutil.copytree(PREFIX, copy, copy_function=lambda _, target: Path(target).touch())
+    script = re.search(r"```sh\n(rm -rf .*?)```", (ROOT / "docs/installing.md").read_text(), re.S)[1]
+    subprocess.run(["bash", "-c", script], cwd=copy, check=True)
+    assert [path for path in copy.rglob("*") if path.is_file()] == []
+
+
+def test_check_names_what_cannot_run_inline(rig):
+    rig.cupost("check", "-f", "cas,tap:name=front")
+    result = rig.cupost("check", "--route", "inline", "-f", "cas,tap:name=front", status=1)
+    assert re.search("tap .*front.* cannot run on the inline route", result.stderr)

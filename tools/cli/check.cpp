@@ -1,4 +1,5 @@
 // cupost check
+#include "cuda/model/plan.hpp"
 #include "tools/cli/commands.hpp"
 #include "tools/cli/terminal.hpp"
 
@@ -7,7 +8,13 @@ namespace {
 
 bool check_one(ConfigSource source) {
   source.files = ConfigSource::Files::all;
-  const LoadedConfig loaded = load_config(source, {});
+  LoadedConfig loaded = load_config(source, {});
+  if (loaded.config.route == RouteName::in_line) {
+    for (const std::string& step : make_plan(loaded.config.filters, {1, 1}).externals()) {
+      loaded.errors.push_back(
+          formatted("{}: {} cannot run on the inline route; use interop", loaded.origin, step));
+    }
+  }
   if (!loaded.idle_reason.empty()) fail("nothing to check: {}", loaded.idle_reason);
   if (!tell_problems(loaded)) {
     remark("{} {} in {}", loaded.errors.size(), loaded.errors.size() == 1 ? "error" : "errors",

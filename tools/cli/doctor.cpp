@@ -7,6 +7,7 @@
 #include <functional>
 
 #include "cuda/base/files.hpp"
+#include "cuda/kernel_files/nvrtc.hpp"
 #include "layer/config/locations.hpp"
 #include "layer/config/spelling.hpp"
 #include "tools/cli/commands.hpp"
@@ -52,7 +53,7 @@ class Doctor {
          [this] { return driver(); });
     step("CUDA", "if the driver was just updated, restart; in a container, pass the GPU in",
          [this] { return cuda(); });
-    step("NVRTC", "", nvrtc);
+    step("NVRTC", "", run_time_compiler);
     step("device match", "Vulkan and CUDA must see the same GPU", [this] { return device_match(); });
     step("config", "mend the lines above; until then applications run unfiltered",
          [this] { return config(); });
@@ -160,11 +161,17 @@ class Doctor {
     }
   }
 
-  static Finding nvrtc() {
-    for (const char* name : {"libnvrtc.so.13", "libnvrtc.so.12", "libnvrtc.so"}) {
-      if (dlopen(name, RTLD_LAZY | RTLD_LOCAL) != nullptr) return {ok, name};
+  static Finding run_time_compiler() {
+    constexpr int kOldestArchitecture = 75;
+    try {
+      const nvrtc::Result result = nvrtc::compile(
+          {.name = "doctor.cu", .text = "__global__ void nothing() {}", .architecture = kOldestArchitecture});
+      if (!result.code)
+        return {failed, formatted("{}: {}", result.library, trimmed(result.log)), "install NVRTC again"};
+      return {ok, result.library};
+    } catch (const Error& error) {
+      return {note, error.what()};  // nothing but kernel files needs it
     }
-    return {note, "not found; only kernel files need it", "install the CUDA toolkit's NVRTC"};
   }
 
   Finding device_match() const {
