@@ -7,6 +7,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from rig import difference, inverted, noise
 from rig.manual import EXAMPLES, write_files_of
 from rig.scenarios import Driven, outcomes
+from rig.vkcube import run_vkcube
 
 pytestmark = pytest.mark.gpu
 
@@ -76,10 +77,9 @@ def kuwahara(frames, radius):
     ids=["halftone", "trails", "kuwahara"],
 )
 def test_examples_on_vkcube(rig, reference, values):
-    options = {"x11": True, "headless": (333, 250), "save": "all"}
-    plain = np.array(rig.run(["vkcube", "--c", 4], layer=False, **options).frames)
+    plain = np.array(run_vkcube(rig, 4, layer=False).frames)
     chain = [{"type": "kernel", "file": EXAMPLES / f"kernels/{reference.__name__}.cu", **values}]
-    result = rig.run(["vkcube", "--c", 4], filters=chain, **options)
+    result = run_vkcube(rig, 4, filters=chain)
     expected = levels(reference(plain / 255, **values))
     assert difference(expected, plain) > 20
     assert_near(result, expected)
@@ -173,10 +173,9 @@ DAWDLE = """if (frame.number() == 3 && x == 0 && y == 0) {
     ids=["trap", "deadline"],
 )
 def test_vkcube_outlives_a_bad_kernel(rig, fault, settings):
-    options = {"x11": True, "headless": (160, 120), "save": "all"}
-    plain = rig.run(["vkcube", "--c", 12], layer=False, **options).frames
+    plain = run_vkcube(rig, 12, layer=False).frames
     chain = [kernel(rig, SHADE % (fault + INVERT), name="faulty.cu")]
-    result = rig.run(["vkcube", "--c", 12], filters=chain, config=settings, timeout=30, **options)
+    result = run_vkcube(rig, 12, filters=chain, config=settings, timeout=30)
     letters = "".join(
         "u" if (frame == own).all() else "F" if (frame == inverted(own)).all() else "?"
         for frame, own in zip(result.frames, plain, strict=True)

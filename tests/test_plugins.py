@@ -10,10 +10,10 @@ from numpy.lib.stride_tricks import sliding_window_view
 from rig import difference, inverted, noise
 from rig.manual import EXAMPLES, building_environment, command_of, write_files_of
 from rig.scenarios import Driven, outcomes
+from rig.vkcube import run_vkcube
 
 PROBE = Path(__file__).parent / "plugins/probe.c"
 plugin_routes = pytest.mark.routes("cpu", "simulated", "interop")
-VKCUBE = {"x11": True, "headless": (161, 120), "save": "all"}
 
 
 def shell(rig, line):
@@ -73,8 +73,8 @@ def test_a_plugin_that_cannot_start_leaves_the_frames_alone(rig, flags, options,
 
 @plugin_routes
 def test_vkcube_outlives_a_plugins_error(rig, route):
-    plain = rig.run(["vkcube", "--c", 8], layer=False, **VKCUBE).frames
-    result = rig.run(["vkcube", "--c", 8], filters=inverting(rig, probe(rig, fail_at=3)), **VKCUBE)
+    plain = run_vkcube(rig, 8, layer=False).frames
+    result = run_vkcube(rig, 8, filters=inverting(rig, probe(rig, fail_at=3)))
     assert np.array_equal(result.frames, [*map(inverted, plain[:3]), *plain[3:]]), repr(result)
     [complaint] = result.complaints
     assert "libprobe.so: process returned 7: told to fail" in complaint
@@ -148,8 +148,8 @@ def test_the_npp_example(rig):
     shell(rig, "make -C mine")
     plugin = {"type": "plugin", "file": rig.folder / "mine/libmedian.so"}
 
-    plain = rig.run(["vkcube", "--c", 3], layer=False, **VKCUBE).frames
-    result = rig.run(["vkcube", "--c", 3], filters=[plugin | {"options": {"radius": 2}}], **VKCUBE)
+    plain = run_vkcube(rig, 3, layer=False).frames
+    result = run_vkcube(rig, 3, filters=[plugin | {"options": {"radius": 2}}])
     assert result.complaints == []
     assert difference(np.array(result.frames), np.array([median(frame, 2) for frame in plain])) == 0
 

@@ -21,6 +21,7 @@ from rig.manual import write_files_of
 from rig.process import TIMEOUT
 from rig.scenarios import Driven, assert_level, outcomes, shown
 from rig.taps import pixels, start_python, start_showing, tap
+from rig.vkcube import start_vkcube
 
 tap_routes = pytest.mark.routes("cpu", "interop")
 
@@ -405,8 +406,7 @@ def test_vkcubes_frames_reach_pytorch(rig):
     torch = pytest.importorskip("torch")
     every = tap(mode="every")
     saved = [0, 1, 500, 999]
-    options = {"x11": True, "headless": (1920, 1080), "save": saved}
-    application = rig.start(["vkcube", "--c", 1000], filters=[every], **options)
+    application = start_vkcube(rig, 1000, (1920, 1080), saved, filters=[every])
     numbers, kept = [], []
     for frame in attach(every):
         numbers.append(frame.number)

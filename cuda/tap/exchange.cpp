@@ -13,6 +13,8 @@ namespace {
 
 using State = Ring::Pending::State;
 
+constexpr int kMostRequestsAtOnce = 256;
+
 template <class Message>
 bool send_message(const UniqueFd& socket, Message message, int fd = -1) {
   iovec part{&message, sizeof message};
@@ -107,7 +109,8 @@ std::vector<int> Exchange::sockets() const {
 }
 
 bool Exchange::hear(Reader& reader) {
-  while (true) {
+  // Bounded, since the application's thread may be waiting for its turn.
+  for (int i = 0; i < kMostRequestsAtOnce; ++i) {
     Request request{};
     const ssize_t size = recv(reader.socket.get(), &request, sizeof request, MSG_DONTWAIT);
     if (size < 0 && (errno == EAGAIN || errno == EINTR)) return true;
@@ -120,6 +123,7 @@ bool Exchange::hear(Reader& reader) {
       is_patient_ = true;
     }
   }
+  return true;
 }
 
 void Exchange::release(uint32_t ring, uint32_t buffer) {

@@ -63,7 +63,6 @@ class Server {
       listener_ = std::move(listener);
     }
     exchange.add(ring);
-    admit_readers();
   }
 
   void remove(Ring& ring) {

@@ -49,7 +49,8 @@ class Bench:
             "XDG_CACHE_HOME": str(self.folder),
         }
         command = ["cupost", "run", "--headless", self.size, "--route", route, "-f", chain]
-        command += ["--", "vkcube", "--c", str(frames)]
+        width, height = self.size.split("x")
+        command += ["--", "vkcube", "--c", str(frames), "--width", width, "--height", height]
         with subprocess.Popen(command, env=os.environ | settings, stdout=subprocess.DEVNULL) as process:
             yield
         if process.returncode != 0 or self.stats()["frames_filtered"] != frames:
