@@ -10,6 +10,8 @@ namespace cupost {
 namespace {
 
 constexpr size_t kLongestLine = size_t{1} << 20;
+/// Memory for more is taken only as the rows turn up.
+constexpr size_t kMostRowsOnTrust = size_t{1} << 22;
 /// Far past any colour, and small enough that sums and differences of entries stay finite.
 constexpr double kLargestNumber = 1e30;
 
@@ -155,7 +157,8 @@ void CubeParser::read_row(std::string_view line) {
     refuse("too many rows: {} calls for {}", sizes(), rows_wanted());
   }
   LutTable& table = rows_ < static_cast<size_t>(lut_.curves.size) ? lut_.curves : lut_.cube;
-  if (&table == &lut_.cube && table.entries.empty()) table.entries.reserve(rows_wanted() - rows_);
+  if (&table == &lut_.cube && table.entries.empty())
+    table.entries.reserve(std::min(rows_wanted() - rows_, kMostRowsOnTrust));
   table.entries.push_back({color, 0});
   ++rows_;
 }
