@@ -37,6 +37,8 @@ def test_soak(rig, route):
         measured = number + 1 in (warm_up, len(rounds))
         width, height = (largest, largest) if measured else (choose.randint(1, largest) for _ in "xy")
         chain = 0 if measured else choose.choice([other for other in (1, 2, 3) if other != chain])
+        if number < len(CHAINS) - 1:
+            chain = number + 1  # The driver compiles a shader when it is first used.
         names, outcome = CHAINS[chain]
 
         # The reload and the toggle arrive while the application resizes and presents.
@@ -48,7 +50,7 @@ def test_soak(rig, route):
         process.wait_until(
             lambda lines=lines: "reloaded" in "".join(process.log.splitlines()[lines:]), "the reload"
         )
-        if enabled != (measured or choose.random() < 0.7):
+        if enabled != (measured or number < warm_up or choose.random() < 0.7):
             rig.cupost("toggle", process.pid)
             enabled = not enabled
         application.do("show 1", *(["resources"] if measured else []))

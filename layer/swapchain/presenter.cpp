@@ -54,6 +54,8 @@ void Presenter::submit_frames(const VkPresentInfoKHR& info, VkSemaphore written)
   } catch (const PartlySubmitted&) {
     throw;
   } catch (const std::exception& error) {
+    const auto* refusal = dynamic_cast<const VulkanError*>(&error);
+    if (refusal && refusal->result() == VK_ERROR_DEVICE_LOST) throw;
     bool told = false;
     for (Frame& frame : frames_) {
       if (!frame.job) continue;

@@ -2,14 +2,13 @@
 
 import json
 import os
-import re
 import shutil
 from pathlib import Path
 
 import numpy as np
 import pytest
 
-from rig import host
+from rig import host, sanitizers
 from rig.pictures import pack, unpack
 from rig.process import TIMEOUT, Process
 
@@ -64,9 +63,8 @@ class Rig:
         for process in self._processes:
             process.stop()
         for process in self._processes:
-            assert not re.search(r"^MISUSE|Sanitizer: |runtime error: ", process.stderr, re.MULTILINE), repr(
-                process
-            )
+            reports = sanitizers.reports(process.stderr)
+            assert not reports, "\n".join([" ".join(process.command), *reports])
 
     def screen(self):
         return self._x_server().screen()
@@ -82,8 +80,8 @@ class Rig:
             "XDG_CONFIG_DIRS": self.folder / "home/system",
             "XDG_DATA_DIRS": f"{host.PREFIX}/share:{host.DATA_DIRS}",
             "VK_DRIVER_FILES": self.driver,
-            "LD_PRELOAD": os.environ.get("CUPOST_TEST_PRELOAD"),
         }
+        variables = sanitizers.environment() | variables
         variables.setdefault("CUDA_CACHE_PATH", Path.home() / ".nv/ComputeCache")
         if self.simulated:
             variables["LD_LIBRARY_PATH"] = (
@@ -155,17 +153,17 @@ class Rig:
         self._processes.append(process)
         return process
 
-    def run(self, command, *, status=0, timeout=TIMEOUT, **options):
+    def run(self, command, *, status=0, timeout=TIMEOUT, allow=(), **options):
         """Like `start`, but waits, and checks the exit status unless that is None.
 
-        With `validate`, fails on any finding that a run without cupost does not have too.
+        With `validate`, fails on any finding, outside `allow`, that a run without cupost does not have too.
         """
 
         def finish(**changes):
             return self.start(command, **(options | changes)).wait(timeout)
 
         process = finish()
-        findings = process.findings - self.false_findings
+        findings = process.findings - self.false_findings - set(allow)
         if options.get("validate") and options.get("layer", True) and findings:
             disabled = (options.get("env") or {}) | {"CUPOST_DISABLE": "1"}
             new = findings - finish(env=disabled).findings

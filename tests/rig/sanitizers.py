@@ -1,0 +1,33 @@
+"""Runs programs under the sanitizer that the build has, and picks out what it and the doubles report."""
+
+import os
+import re
+from pathlib import Path
+
+#: Programs such as vkcube are not built with the sanitizer's runtime, so it is preloaded.
+RUNTIME = os.environ.get("CUPOST_TEST_PRELOAD")
+
+OURS = re.compile(r"cupost|\.\./\.\./(cuda|layer|tests|tools)/")
+
+
+def environment():
+    if not RUNTIME:
+        return {}
+    # Drivers and applications leak, so a report must not change the exit status; `reports` judges them.
+    return {
+        "LD_PRELOAD": RUNTIME,
+        "ASAN_OPTIONS": "detect_odr_violation=0:alloc_dealloc_mismatch=0:new_delete_type_mismatch=0",
+        "LSAN_OPTIONS": "exitcode=0",
+        "UBSAN_OPTIONS": "print_stacktrace=1",
+        "TSAN_OPTIONS": f"exitcode=0:suppressions={Path(__file__).with_name('races_of_others.txt')}",
+    }
+
+
+def reports(stderr):
+    """Every fault, and every leak of memory that our own code allocated."""
+    found = re.findall(r"^(?:MISUSE|.*runtime error): .*", stderr, re.MULTILINE)
+    found += re.findall(
+        r"(?:ERROR: Address|(?:WARNING|FATAL): Thread)Sanitizer.*?(?:SUMMARY|\Z)", stderr, re.DOTALL
+    )
+    leaks = re.findall(r"^(Direct leak of .*\n.*#0 .*\n(.*#1 .*)(?:\n.*#.*)*)", stderr, re.MULTILINE)
+    return found + [report for report, allocator in leaks if OURS.search(allocator)]

@@ -1,0 +1,55 @@
+"""NVIDIA's compute-sanitizer finds nothing in the kernels, or in how the layer uses them."""
+
+import json
+import re
+import shutil
+
+import pytest
+
+from rig import PREFIX, noise, read_png, write_png
+
+pytestmark = pytest.mark.gpu
+
+
+def run_checked(rig, tool, command, **options):
+    sanitizer = shutil.which("compute-sanitizer") or shutil.which("/usr/local/cuda/bin/compute-sanitizer")
+    if not sanitizer:
+        pytest.skip("compute-sanitizer is not installed")
+    result = rig.run([sanitizer, "--tool", tool, "--error-exitcode", 9, *command], status=None, **options)
+    refusal = re.search("=+ (.*(not supported|Failed to initialize|Unable to|Could not).*)", result.stdout)
+    if refusal:
+        pytest.skip(f"compute-sanitizer refuses this host: {refusal[1]}")
+    assert result.returncode == 0, repr(result)
+    assert re.search(r"SUMMARY: 0 (errors|hazards)", result.stdout), repr(result)
+    return result
+
+
+@pytest.mark.parametrize("tool", ["memcheck", "racecheck"])
+def test_vkcube(rig, tool):
+    options = {
+        "filters": "cas,vignette",
+        "config": {"deadline_ms": 30000},
+        "headless": (641, 359),
+        "x11": True,
+    }
+    result = run_checked(rig, tool, ["vkcube", "--c", 5], **options)
+    assert result.stats["frames_filtered"] == 5
+
+
+@pytest.mark.parametrize("tool", ["memcheck", "racecheck"])
+@pytest.mark.parametrize("format", ["R8G8B8A8_UNORM", "R16G16B16A16_UNORM"])
+def test_every_filter_on_an_awkward_size(rig, tool, format):
+    (rig.folder / "swap.cube").write_text(
+        "LUT_3D_SIZE 2\n" + "".join(f"{b} {g} {r}\n" for b in (0, 1) for g in (0, 1) for r in (0, 1))
+    )
+    declared = json.loads(rig.cupost("list", "--json").stdout)["filters"]
+    chain = [{"type": "lut", "file": "swap.cube"}, {"type": "gaussian", "radius": 40, "sigma": 12}]
+    for entry in declared:
+        if not any(parameter["required"] for parameter in entry["parameters"]) and entry["name"] != "tap":
+            chain.append({"type": entry["name"]})
+    (rig.folder / "all.json").write_text(json.dumps({"route": "interop", "filters": chain}))
+    write_png(rig.folder / "in.png", noise(133, 67, format))
+    run_checked(
+        rig, tool, [PREFIX / "bin/cupost", "apply", "-c", "all.json", "in.png", "out.png"], layer=False
+    )
+    assert read_png(rig.folder / "out.png").shape == (67, 133, 4)
