@@ -4,6 +4,7 @@
 #include "layer/config/json.hpp"
 #include "layer/config/locations.hpp"
 #include "layer/device_request.hpp"
+#include "layer/offscreen/offscreen.hpp"
 #include "layer/swapchain/swapchains.hpp"
 #include "layer/vulkan/layer_kit.hpp"
 
@@ -34,6 +35,7 @@ std::unique_ptr<DeviceRequest> Device::make_request(const VkDeviceCreateInfo& in
   if (instance.is_idle()) return nullptr;
   const std::shared_ptr<const LoadedConfig> loaded = instance.config();
   if (!enables(info, VK_KHR_SWAPCHAIN_EXTENSION_NAME) && loaded->config.offscreen.empty()) {
+    if (lists_images()) return nullptr;
     log::info("{}; device {} is left alone: it cannot present, and there is no offscreen rule",
               loaded->origin, vulkan.properties.deviceName);
     return nullptr;
@@ -75,6 +77,7 @@ VkResult Device::create(VkPhysicalDevice physical, const VkDeviceCreateInfo& inf
   vulkan.load([this](const char* name) { return next(vulkan.handle, name); });
   try {
     if (request) start(*request, info);
+    if (!instance.is_idle()) start_offscreen(info);
   } catch (const std::exception& error) {
     log::error("frames on {} pass unfiltered: {}", vulkan.properties.deviceName, error.what());
     swapchains.reset();
@@ -105,6 +108,21 @@ void Device::start(const DeviceRequest& request, const VkDeviceCreateInfo& origi
             to_string(route->name()), describe_work(loaded->config));
 }
 
+void Device::start_offscreen(const VkDeviceCreateInfo& info) {
+  std::vector<OffscreenRule> rules =
+      route ? instance.config()->config.offscreen : std::vector<OffscreenRule>();
+  if (!rules.empty() && route->name() == RouteName::in_line) {
+    log::error("offscreen images pass unfiltered: their rules need the interop or the cpu route, not inline");
+    rules.clear();
+  }
+  if (rules.empty() && !lists_images()) return;
+  if (!route) {
+    vulkan.instance.GetPhysicalDeviceMemoryProperties(vulkan.physical, &vulkan.memory);
+    find_queues(info);
+  }
+  offscreen = std::make_unique<Offscreen>(*this, std::move(rules), info);
+}
+
 void Device::find_queues(const VkDeviceCreateInfo& info) {
   uint32_t count = 0;
   vulkan.instance.GetPhysicalDeviceQueueFamilyProperties(vulkan.physical, &count, nullptr);
@@ -131,6 +149,7 @@ bool Device::shut_down() noexcept {
   // The application has waited for its own work, but the layer's may come after that.
   if (route) vulkan.DeviceWaitIdle(vulkan.handle);
   if (swapchains) swapchains->remove_all();
+  if (offscreen) offscreen->close();
   write_statistics();
   if (!route) return true;
   if (!route->settle()) {
@@ -146,7 +165,11 @@ bool Device::shut_down() noexcept {
   return true;
 }
 
-PFN_vkVoidFunction Device::onward_function(const char* name) const { return next(vulkan.handle, name); }
+PFN_vkVoidFunction Device::onward_function(const char* name) const {
+  const PFN_vkVoidFunction below = next(vulkan.handle, name);
+  const PFN_vkVoidFunction hook = below && offscreen ? Offscreen::find_hook(name) : nullptr;
+  return hook ? hook : below;
+}
 
 Queue& Device::queue(VkQueue handle) {
   const auto found = std::ranges::find(queues, handle, &Queue::handle);
@@ -190,6 +213,11 @@ void Device::follow_config() {
   }
   route->set_deadline(loaded->config.deadline);
   if (swapchains) swapchains->compare = loaded->config.compare;
+  if (offscreen) {
+    offscreen->check_rules(loaded->config);
+  } else if (!loaded->config.offscreen.empty() && route->name() != RouteName::in_line) {
+    log::warn("new offscreen rules need a restart");
+  }
   for (const std::shared_ptr<Target>& target : targets()) target->prepare();
   log::info("reloaded {}; {}", loaded->origin, describe_work(loaded->config));
 }

@@ -8,6 +8,7 @@
 namespace cupost {
 
 class DeviceRequest;
+class Offscreen;
 class Swapchains;
 
 class Device {
@@ -52,10 +53,13 @@ class Device {
   std::unique_ptr<Reaper> reaper;
   /// Null as well if the device cannot present.
   std::unique_ptr<Swapchains> swapchains;
+  /// Null unless there are offscreen rules that the route can serve, or images to list.
+  std::unique_ptr<Offscreen> offscreen;
 
  private:
   std::unique_ptr<DeviceRequest> make_request(const VkDeviceCreateInfo& info);
   void start(const DeviceRequest& request, const VkDeviceCreateInfo& original);
+  void start_offscreen(const VkDeviceCreateInfo& info);
   void find_queues(const VkDeviceCreateInfo& info);
   std::vector<std::shared_ptr<Target>> targets();
 

@@ -1,5 +1,6 @@
 // The library's one exported function, and the life of instances and devices.
 #include "layer/hooks.hpp"
+#include "layer/offscreen/offscreen.hpp"
 #include "layer/process.hpp"
 
 namespace cupost {
@@ -64,8 +65,10 @@ PFN_vkVoidFunction get_instance_function(VkInstance handle, const char* name) {
   if (!handle) return nullptr;
   const Instance& instance = Instances::at(handle);
   const PFN_vkVoidFunction below = instance.next(handle, name);
-  const PFN_vkVoidFunction hook = instance.is_idle() ? nullptr : find_surface_hook(name);
-  return below && hook ? hook : below;
+  if (!below || instance.is_idle()) return below;
+  if (const PFN_vkVoidFunction hook = Offscreen::find_instance_hook(name)) return hook;
+  const PFN_vkVoidFunction hook = find_surface_hook(name);
+  return hook ? hook : below;
 }
 
 }  // namespace

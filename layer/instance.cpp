@@ -29,6 +29,8 @@ void tell_problems(const LoadedConfig& loaded) {
 
 bool is_disabled() { return is_set("CUPOST_DISABLE"); }
 
+bool lists_images() { return is_set("CUPOST_LIST_IMAGES"); }
+
 Instance::Instance(const VkInstanceCreateInfo& info) {
   if (is_disabled()) return;
   try {
@@ -41,7 +43,7 @@ Instance::Instance(const VkInstanceCreateInfo& info) {
     config_ = std::make_shared<LoadedConfig>(load_config(application));
     files_ = config_->files;
     tell_problems(*config_);
-    idle_ = !config_->idle_reason.empty() && !is_set("CUPOST_LIST_IMAGES");
+    idle_ = !config_->idle_reason.empty() && !lists_images();
     static std::atomic<bool> told = false;
     if (idle_ && !told.exchange(true)) log::info("idle: {}", config_->idle_reason);
   } catch (const std::exception& error) {

@@ -47,4 +47,7 @@ class Instance {
 /// CUPOST_DISABLE, which the loader honours for the implicit manifest only.
 bool is_disabled();
 
+/// CUPOST_LIST_IMAGES, which needs no config.
+bool lists_images();
+
 }  // namespace cupost

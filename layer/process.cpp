@@ -6,6 +6,7 @@
 #include "layer/control/control.hpp"
 #include "layer/device.hpp"
 #include "layer/exit_gate.hpp"
+#include "layer/offscreen/offscreen.hpp"
 #include "layer/swapchain/swapchains.hpp"
 
 namespace cupost {
@@ -43,7 +44,10 @@ void Process::remove(Device& device) noexcept {
 void Process::report_at_exit() {
   const std::shared_lock in_use(get().use_mutex_, std::chrono::seconds(1));
   if (!in_use) return;
-  for (Device* device : get().devices()) device->write_statistics();
+  for (Device* device : get().devices()) {
+    if (device->offscreen) device->offscreen->report.finish();
+    device->write_statistics();
+  }
 }
 
 std::vector<Device*> Process::devices() {

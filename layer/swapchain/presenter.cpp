@@ -4,17 +4,18 @@
 
 #include "cuda/base/log.hpp"
 #include "layer/device.hpp"
+#include "layer/offscreen/offscreen.hpp"
 #include "layer/swapchain/swapchains.hpp"
 
 namespace cupost {
 
 VkResult Presenter::present(const VkPresentInfoKHR& info) {
   gather_frames(info);
-  if (frames_.empty()) return device_.onward.QueuePresentKHR(queue_.handle, &info);
-
-  VkSemaphore written = frames_.front().swapchain->written(frames_.front().index);
+  VkSemaphore written =
+      frames_.empty() ? VK_NULL_HANDLE : frames_.front().swapchain->written(frames_.front().index);
   try {
-    submit_frames(info, written);
+    offscreen::Presenting presenting(device_.offscreen ? &device_.offscreen->scheduler : nullptr, queue_);
+    if (written || presenting.work.has_jobs()) presenting.end = submit_frames(info, written, presenting.work);
   } catch (const VulkanError& error) {
     // The real images hold nothing to show, and a present may fail in the same ways as a submit.
     log::error("a frame could not be presented: {}", error.what());
@@ -23,6 +24,7 @@ VkResult Presenter::present(const VkPresentInfoKHR& info) {
     return error.result();
   }
   frames_.clear();
+  if (!written) return device_.onward.QueuePresentKHR(queue_.handle, &info);
 
   VkPresentInfoKHR changed = info;
   changed.waitSemaphoreCount = 1;
@@ -48,15 +50,16 @@ void Presenter::gather_frames(const VkPresentInfoKHR& info) {
   }
 }
 
-void Presenter::submit_frames(const VkPresentInfoKHR& info, VkSemaphore written) {
+Milestone Presenter::submit_frames(const VkPresentInfoKHR& info, VkSemaphore written,
+                                   offscreen::Work& images) {
   try {
-    return submit_round(info, written);
+    return submit_round(info, written, images);
   } catch (const PartlySubmitted&) {
     throw;
   } catch (const std::exception& error) {
     const auto* refusal = dynamic_cast<const VulkanError*>(&error);
     if (refusal && refusal->result() == VK_ERROR_DEVICE_LOST) throw;
-    bool told = false;
+    bool told = images.drop_jobs(error.what(), device_.counters);
     for (Frame& frame : frames_) {
       if (!frame.job) continue;
       frame.job->program->switch_off(error.what());
@@ -66,20 +69,25 @@ void Presenter::submit_frames(const VkPresentInfoKHR& info, VkSemaphore written)
     }
     if (!told) log::warn("trying a frame again: {}", error.what());
   }
-  submit_round(info, written);
+  return submit_round(info, written, images);
 }
 
-void Presenter::submit_round(const VkPresentInfoKHR& info, VkSemaphore written) {
+Milestone Presenter::submit_round(const VkPresentInfoKHR& info, VkSemaphore written,
+                                  const offscreen::Work& images) {
   Lane& lane = device_.lane(queue_);
-  Round& round =
-      lane.begin(std::ranges::any_of(frames_, [](const Frame& frame) { return frame.job.has_value(); }));
-  for (VkSemaphore semaphore : std::span(info.pWaitSemaphores, info.waitSemaphoreCount))
+  Round& round = lane.begin(images.has_jobs() || std::ranges::any_of(frames_, [](const Frame& frame) {
+                              return frame.job.has_value();
+                            }));
+  images.record(round);
+  // Without a frame of the layer's, the present keeps its own semaphores.
+  for (VkSemaphore semaphore : std::span(info.pWaitSemaphores, written ? info.waitSemaphoreCount : 0))
     round.wait_for(semaphore);
   for (const Frame& frame : frames_) {
     frame.swapchain->record(round, queue_, frame.index, frame.job, device_.swapchains->compare);
   }
   lane.submit(round, written, true);
   for (const Frame& frame : frames_) frame.swapchain->last_use = round.end();
+  return round.end();
 }
 
 }  // namespace cupost

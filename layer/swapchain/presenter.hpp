@@ -6,6 +6,10 @@
 
 namespace cupost {
 
+namespace offscreen {
+struct Work;
+}
+
 class Presenter {
  public:
   Presenter(Device& device, Queue& queue) : device_(device), queue_(queue) { frames_.reserve(4); }
@@ -21,8 +25,9 @@ class Presenter {
   };
 
   void gather_frames(const VkPresentInfoKHR& info);
-  void submit_frames(const VkPresentInfoKHR& info, VkSemaphore written);
-  void submit_round(const VkPresentInfoKHR& info, VkSemaphore written);
+  /// `images` are the offscreen ones that this present filters.
+  Milestone submit_frames(const VkPresentInfoKHR& info, VkSemaphore written, offscreen::Work& images);
+  Milestone submit_round(const VkPresentInfoKHR& info, VkSemaphore written, const offscreen::Work& images);
 
   Device& device_;
   Queue& queue_;

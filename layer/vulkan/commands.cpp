@@ -76,8 +76,9 @@ void Commands::add(const Buffer& buffer, uint32_t giver, uint32_t taker) {
   barrier();
 }
 
-void Commands::transition(VkImage image, VkImageLayout from, VkImageLayout to) {
+void Commands::transition(VkImage image, VkImageLayout from, VkImageLayout to, uint32_t layer) {
   add(image, from, to, VK_QUEUE_FAMILY_IGNORED, VK_QUEUE_FAMILY_IGNORED);
+  images_.back().subresourceRange.baseArrayLayer = layer;
 }
 
 void Commands::release(VkImage image, bool concurrent) {

@@ -34,7 +34,7 @@ class Commands {
   void barrier() { barrier_due_ = true; }
   /// Also makes what was written readable by the host.
   void barrier_to_host() { barrier_due_ = to_host_ = true; }
-  void transition(VkImage image, VkImageLayout from, VkImageLayout to);
+  void transition(VkImage image, VkImageLayout from, VkImageLayout to, uint32_t layer = 0);
 
   /// Hands an image in the general layout, or a buffer, to CUDA and takes it back.
   void release(VkImage image, bool concurrent);

@@ -31,6 +31,7 @@ namespace cupost {
   X(BindImageMemory2KHR)           \
   X(CmdBindDescriptorSets)         \
   X(CmdBindPipeline)               \
+  X(CmdBlitImage)                  \
   X(CmdCopyBuffer)                 \
   X(CmdCopyBufferToImage)          \
   X(CmdCopyImage)                  \

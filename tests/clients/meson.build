@@ -9,3 +9,4 @@ executable('scenario',
   export_dynamic: true, install: true, install_dir: test_programs)
 executable('run_chains', 'run_chains.cpp',
   dependencies: [config, engine], install: true, install_dir: test_programs)
+subdir('script')

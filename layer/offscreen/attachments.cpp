@@ -1,0 +1,157 @@
+#include "layer/offscreen/attachments.hpp"
+
+#include <bit>
+
+#include "layer/vulkan/layer_kit.hpp"
+
+namespace cupost::offscreen {
+namespace {
+
+/// Those of an imageless framebuffer.
+std::span<const VkImageView> given_views(const VkRenderPassBeginInfo& begin) {
+  const auto* given = layer_kit::find_next<VkRenderPassAttachmentBeginInfo>(
+      begin.pNext, VK_STRUCTURE_TYPE_RENDER_PASS_ATTACHMENT_BEGIN_INFO);
+  return given ? std::span(given->pAttachments, given->attachmentCount) : std::span<const VkImageView>();
+}
+
+std::span<const VkRenderingAttachmentInfo> colors(const VkRenderingInfo& rendering) {
+  return {rendering.pColorAttachments, rendering.colorAttachmentCount};
+}
+
+template <class Attachment>
+bool stores(const Attachment& attachment) {
+  return attachment.storeOp != VK_ATTACHMENT_STORE_OP_NONE;
+}
+
+}  // namespace
+
+void Attachments::add_view(VkImageView view, const VkImageViewCreateInfo& info, ImagePointer image,
+                           bool followed) {
+  if (info.subresourceRange.baseMipLevel != 0) return;
+  const Layers layers = layers_of(info.subresourceRange, image->facts);
+  const std::lock_guard lock(mutex_);
+  // A driver may give equal views one handle.
+  if (views_.try_emplace(view, View{std::move(image), layers, followed}).second && followed) sieve_.add(view);
+}
+
+void Attachments::remove_view(VkImageView view) {
+  const std::lock_guard lock(mutex_);
+  if (const auto node = views_.extract(view); node && node.mapped().followed) sieve_.remove(view);
+}
+
+void Attachments::add_framebuffer(VkFramebuffer framebuffer, const VkFramebufferCreateInfo& info) {
+  if (info.flags & VK_FRAMEBUFFER_CREATE_IMAGELESS_BIT) return;
+  const std::lock_guard lock(mutex_);
+  Framebuffer& added = framebuffers_[framebuffer];
+  added.views.assign(info.pAttachments, info.pAttachments + info.attachmentCount);
+  review(framebuffer, added);
+}
+
+void Attachments::remove_framebuffer(VkFramebuffer framebuffer) {
+  const std::lock_guard lock(mutex_);
+  if (const auto node = framebuffers_.extract(framebuffer); node && node.mapped().followed) {
+    sieve_.remove(framebuffer);
+  }
+}
+
+template <class Info>
+std::vector<Attachments::Slot> Attachments::slots_of(const Info& info) {
+  std::vector<Slot> slots;
+  for (const auto& attachment : std::span(info.pAttachments, info.attachmentCount)) {
+    slots.push_back({attachment.initialLayout, attachment.finalLayout});
+  }
+  for (const auto& subpass : std::span(info.pSubpasses, info.subpassCount)) {
+    for (const auto* references : {subpass.pColorAttachments, subpass.pResolveAttachments}) {
+      for (const auto& reference : std::span(references, references ? subpass.colorAttachmentCount : 0)) {
+        const uint32_t slot = reference.attachment;
+        if (slot < slots.size()) slots[slot].written = stores(info.pAttachments[slot]);
+      }
+    }
+  }
+  return slots;
+}
+
+void Attachments::add_pass(VkRenderPass pass, const VkRenderPassCreateInfo& info) {
+  const std::lock_guard lock(mutex_);
+  passes_[pass] = slots_of(info);
+}
+
+void Attachments::add_pass(VkRenderPass pass, const VkRenderPassCreateInfo2& info) {
+  const std::lock_guard lock(mutex_);
+  passes_[pass] = slots_of(info);
+}
+
+void Attachments::remove_pass(VkRenderPass pass) {
+  const std::lock_guard lock(mutex_);
+  passes_.erase(pass);
+}
+
+void Attachments::follow(const TrackedImage& image) {
+  const std::lock_guard lock(mutex_);
+  for (auto& [handle, view] : views_) {
+    if (view.image.get() == &image && !std::exchange(view.followed, true)) sieve_.add(handle);
+  }
+  for (auto& [handle, framebuffer] : framebuffers_) review(handle, framebuffer);
+}
+
+const Attachments::View* Attachments::followed_view(VkImageView view) const {
+  const auto found = views_.find(view);
+  return found != views_.end() && found->second.followed ? &found->second : nullptr;
+}
+
+void Attachments::review(VkFramebuffer handle, Framebuffer& framebuffer) {
+  if (framebuffer.followed) return;
+  framebuffer.followed =
+      std::ranges::any_of(framebuffer.views, [this](VkImageView view) { return followed_view(view); });
+  if (framebuffer.followed) sieve_.add(handle);
+}
+
+bool Attachments::may_matter(const VkRenderPassBeginInfo& begin) const {
+  return sieve_.may_hold(begin.framebuffer) ||
+         std::ranges::any_of(given_views(begin), [this](VkImageView view) { return sieve_.may_hold(view); });
+}
+
+bool Attachments::may_matter(const VkRenderingInfo& rendering) const {
+  return std::ranges::any_of(colors(rendering), [this](const VkRenderingAttachmentInfo& color) {
+    return sieve_.may_hold(color.imageView) || sieve_.may_hold(color.resolveImageView);
+  });
+}
+
+std::vector<Use> Attachments::uses(const VkRenderPassBeginInfo& begin) const {
+  const std::lock_guard lock(mutex_);
+  const auto framebuffer = framebuffers_.find(begin.framebuffer);
+  const std::span<const VkImageView> views =
+      framebuffer != framebuffers_.end() ? framebuffer->second.views : given_views(begin);
+  const std::vector<Slot>& slots = passes_.at(begin.renderPass);
+  std::vector<Use> uses;
+  for (size_t i = 0; i < std::min(views.size(), slots.size()); ++i) {
+    if (const View* view = followed_view(views[i])) {
+      uses.push_back({.image = view->image,
+                      .layers = view->layers,
+                      .access = slots[i].written ? Access::write : Access::read,
+                      .layout = slots[i].final_layout,
+                      .discards = slots[i].initial_layout == VK_IMAGE_LAYOUT_UNDEFINED});
+    }
+  }
+  return uses;
+}
+
+std::vector<Use> Attachments::uses(const VkRenderingInfo& rendering) const {
+  const uint32_t layers = rendering.viewMask != 0 ? std::bit_width(rendering.viewMask) : rendering.layerCount;
+  std::vector<Use> uses;
+  const auto add = [&](VkImageView handle, VkImageLayout layout) {
+    if (const View* view = followed_view(handle)) {
+      uses.push_back(
+          {view->image, {view->layers.first, std::min(view->layers.count, layers)}, Access::write, layout});
+    }
+  };
+  const std::lock_guard lock(mutex_);
+  for (const VkRenderingAttachmentInfo& color : colors(rendering)) {
+    if (!color.imageView) continue;
+    if (stores(color)) add(color.imageView, color.imageLayout);
+    if (color.resolveMode != VK_RESOLVE_MODE_NONE) add(color.resolveImageView, color.resolveImageLayout);
+  }
+  return uses;
+}
+
+}  // namespace cupost::offscreen

@@ -1,0 +1,60 @@
+// Views, framebuffers and render passes, as far as they say which images a pass uses and how. Thread safe.
+#pragma once
+
+#include <unordered_map>
+
+#include "layer/offscreen/sieve.hpp"
+#include "layer/offscreen/steps.hpp"
+
+namespace cupost::offscreen {
+
+class Attachments {
+ public:
+  void add_view(VkImageView view, const VkImageViewCreateInfo& info, ImagePointer image, bool followed);
+  void remove_view(VkImageView view);
+  void add_framebuffer(VkFramebuffer framebuffer, const VkFramebufferCreateInfo& info);
+  void remove_framebuffer(VkFramebuffer framebuffer);
+  void add_pass(VkRenderPass pass, const VkRenderPassCreateInfo& info);
+  void add_pass(VkRenderPass pass, const VkRenderPassCreateInfo2& info);
+  void remove_pass(VkRenderPass pass);
+
+  /// For an image that becomes of interest when it may have views already.
+  void follow(const TrackedImage& image);
+
+  /// Without a lock. False means that the pass uses no followed image.
+  bool may_matter(const VkRenderPassBeginInfo& begin) const;
+  bool may_matter(const VkRenderingInfo& rendering) const;
+
+  /// What will have happened to followed images when the pass has ended.
+  std::vector<Use> uses(const VkRenderPassBeginInfo& begin) const;
+  std::vector<Use> uses(const VkRenderingInfo& rendering) const;
+
+ private:
+  struct View {
+    ImagePointer image;
+    Layers layers;
+    bool followed;
+  };
+  struct Framebuffer {
+    std::vector<VkImageView> views;
+    bool followed = false;
+  };
+  struct Slot {
+    VkImageLayout initial_layout;
+    VkImageLayout final_layout;
+    bool written = false;
+  };
+
+  template <class Info>
+  static std::vector<Slot> slots_of(const Info& info);
+  const View* followed_view(VkImageView view) const;
+  void review(VkFramebuffer handle, Framebuffer& framebuffer);
+
+  Sieve sieve_;  // of the views and framebuffers that are followed
+  mutable std::mutex mutex_;
+  std::unordered_map<VkImageView, View> views_;
+  std::unordered_map<VkFramebuffer, Framebuffer> framebuffers_;
+  std::unordered_map<VkRenderPass, std::vector<Slot>> passes_;
+};
+
+}  // namespace cupost::offscreen

@@ -1,0 +1,71 @@
+#include "layer/offscreen/image_request.hpp"
+
+#include "layer/offscreen/matching.hpp"
+#include "layer/vulkan/formats.hpp"
+
+namespace cupost::offscreen {
+namespace {
+
+constexpr VkImageCreateFlags kAnyViewFormat =
+    VK_IMAGE_CREATE_MUTABLE_FORMAT_BIT | VK_IMAGE_CREATE_EXTENDED_USAGE_BIT;
+
+/// Whether nobody can tell if the image gets other memory than the application binds it to. An unknown flag
+/// or structure might say otherwise.
+bool is_plain(const VkImageCreateInfo& info) {
+  for (const auto* link = static_cast<const VkBaseInStructure*>(info.pNext); link; link = link->pNext) {
+    if (link->sType != VK_STRUCTURE_TYPE_IMAGE_FORMAT_LIST_CREATE_INFO) return false;
+  }
+  return (info.flags & ~kAnyViewFormat) == 0 && info.tiling == VK_IMAGE_TILING_OPTIMAL &&
+         info.mipLevels == 1 && info.arrayLayers == 1;
+}
+
+/// Every format that the filters know can be copied, but linear images need not allow it.
+bool allows_copies(const VulkanDevice& device, const VkImageCreateInfo& info) {
+  VkImageFormatProperties unused{};
+  return info.tiling == VK_IMAGE_TILING_OPTIMAL ||
+         (info.tiling == VK_IMAGE_TILING_LINEAR &&
+          device.instance.GetPhysicalDeviceImageFormatProperties(device.physical, info.format, info.imageType,
+                                                                 info.tiling, info.usage | kCopyUsage,
+                                                                 info.flags, &unused) == VK_SUCCESS);
+}
+
+}  // namespace
+
+ImageRequest::ImageRequest(const VulkanDevice& device, const VkImageCreateInfo& original,
+                           const std::vector<OffscreenRule>& rules, bool may_export)
+    : info_(original) {
+  const ImageFacts facts(original);
+  bool in_place = false;
+  bool known_at_binding = false;
+  for (const OffscreenRule& rule : rules) {
+    if (rule.when == When::readback || !fits(rule.match, facts)) continue;
+    in_place = true;
+    known_at_binding |= !rule.match.name;
+  }
+  if (!in_place || !facts.obstacle().empty() || !allows_copies(device, original)) return;
+  info_.usage |= kCopyUsage;
+  if (may_export && known_at_binding && is_plain(original)) make_exportable(device);
+}
+
+void ImageRequest::make_exportable(const VulkanDevice& device) {
+  VkImageCreateInfo changed = info_;
+  changed.flags |= kAnyViewFormat;
+  changed.usage |= VK_IMAGE_USAGE_STORAGE_BIT;
+  // One that `index` passes over gets the application's memory, which need not be dedicated.
+  const ExportSupport support = export_support(device, changed);
+  if (!support.possible || support.dedicated_only) return;
+
+  auto* list = chain_.edit<VkImageFormatListCreateInfo>(changed.pNext,
+                                                        VK_STRUCTURE_TYPE_IMAGE_FORMAT_LIST_CREATE_INFO);
+  if (list && list->viewFormatCount != 0) {
+    view_formats_.assign(list->pViewFormats, list->pViewFormats + list->viewFormatCount);
+    view_formats_.push_back(raw_format(pixel_format_of(changed.format).value()));
+    list->viewFormatCount = count_of(view_formats_);
+    list->pViewFormats = view_formats_.data();
+  }
+  external_ = exportable_image(changed.pNext);
+  info_ = changed;
+  info_.pNext = &external_;
+}
+
+}  // namespace cupost::offscreen

@@ -1,0 +1,106 @@
+#include "layer/offscreen/matching.hpp"
+
+#include <fnmatch.h>
+
+#include "cuda/base/text.hpp"
+#include "layer/config/vulkan_names.hpp"
+#include "layer/vulkan/formats.hpp"
+
+namespace cupost::offscreen {
+namespace {
+
+/// The name of a rare format is its number, which the config takes without quotes.
+std::string format_as_json(VkFormat format) {
+  const std::string name = format_name(format);
+  return find_format(name) ? in_quotes(name) : formatted("{}", static_cast<int>(format));
+}
+
+}  // namespace
+
+ImageFacts::ImageFacts(const VkImageCreateInfo& info)
+    : width(info.extent.width),
+      height(info.extent.height),
+      format(info.format),
+      usage(info.usage),
+      flags(info.flags),
+      type(info.imageType),
+      tiling(info.tiling),
+      samples(info.samples),
+      levels(info.mipLevels),
+      layers(info.arrayLayers),
+      concurrent(info.sharingMode == VK_SHARING_MODE_CONCURRENT) {}
+
+std::string ImageFacts::shape() const { return formatted("{}x{} {}", width, height, format_name(format)); }
+
+std::string ImageFacts::obstacle() const {
+  if (samples != VK_SAMPLE_COUNT_1_BIT) return "it is multisampled; match the image that it is resolved into";
+  if (flags & VK_IMAGE_CREATE_SPARSE_BINDING_BIT) return "it is sparse";
+  if (flags & VK_IMAGE_CREATE_PROTECTED_BIT) return "it is protected";
+  if (usage & VK_IMAGE_USAGE_TRANSIENT_ATTACHMENT_BIT) return "it is transient";
+  if (!pixel_format_of(format)) return "its format is unknown to the filters";
+  if (type != VK_IMAGE_TYPE_2D) return "it is not two-dimensional";
+  if (flags & VK_IMAGE_CREATE_SUBSAMPLED_BIT_EXT) return "it is subsampled";
+  if (std::max(width, height) > kLargestSide)
+    return formatted("it is past the limit of {} a side", kLargestSide);
+  return {};
+}
+
+bool fits(const ImageMatch& match, const ImageFacts& facts) {
+  return match.width.value_or(facts.width) == facts.width &&
+         match.height.value_or(facts.height) == facts.height &&
+         match.format.value_or(facts.format) == facts.format && (match.usage & ~facts.usage) == 0;
+}
+
+bool fits_name(const ImageMatch& match, const std::string& name) {
+  return !match.name || (!name.empty() && fnmatch(match.name->c_str(), name.c_str(), 0) == 0);
+}
+
+std::vector<std::string> differences(const ImageMatch& match, const ImageFacts& facts,
+                                     const std::string& name) {
+  std::vector<std::string> keys;
+  if (!fits({.width = match.width}, facts)) keys.emplace_back("width");
+  if (!fits({.height = match.height}, facts)) keys.emplace_back("height");
+  if (!fits({.format = match.format}, facts)) keys.emplace_back("format");
+  if (!fits({.usage = match.usage}, facts)) keys.emplace_back("usage");
+  if (!fits_name(match, name)) keys.emplace_back("name");
+  return keys;
+}
+
+std::string to_json(const ImageMatch& match) {
+  std::vector<std::string> members;
+  if (match.width) members.push_back(formatted(R"("width": {})", *match.width));
+  if (match.height) members.push_back(formatted(R"("height": {})", *match.height));
+  if (match.format) members.push_back(R"("format": )" + format_as_json(*match.format));
+  if (const std::vector<std::string> usages = usage_names(match.usage); !usages.empty()) {
+    members.push_back(formatted(R"("usage": ["{}"])", joined(usages, R"(", ")")));
+  }
+  if (match.name) members.push_back(R"("name": )" + in_quotes(*match.name));
+  if (match.index) members.push_back(formatted(R"("index": {})", *match.index));
+  return "{" + joined(members, ", ") + "}";
+}
+
+const char* to_string(When when) {
+  if (when == When::readback) return "readback";
+  return when == When::submit ? "submit" : "present";
+}
+
+std::string literal_glob(const std::string& name) {
+  std::string glob;
+  for (const char letter : name) {
+    if (std::string_view("*?[\\").find(letter) != std::string_view::npos) glob += '\\';
+    glob += letter;
+  }
+  return glob;
+}
+
+std::string in_quotes(const std::string& name) {
+  std::string text = "\"";
+  for (const char letter : name) {
+    if (letter == '"' || letter == '\\') text += '\\';
+    const auto code = static_cast<unsigned char>(letter);
+    text += code < ' ' ? formatted("\\u{:04x}", unsigned{code}) : std::string(1, letter);
+  }
+  return text + '"';
+}
+
+}  // namespace cupost::offscreen

@@ -1,0 +1,50 @@
+// What is known of an image when it is created, and how rules are held against that. Thread safe.
+#pragma once
+
+#include "layer/config/config.hpp"
+
+namespace cupost::offscreen {
+
+/// An image as the application asked for it.
+struct ImageFacts {
+  explicit ImageFacts(const VkImageCreateInfo& info);
+
+  bool operator==(const ImageFacts&) const = default;
+
+  /// Such as "1920x1080 R8G8B8A8_UNORM".
+  std::string shape() const;
+  /// Why such an image cannot be filtered safely; empty if it can.
+  std::string obstacle() const;
+
+  uint32_t width;
+  uint32_t height;
+  VkFormat format;
+  VkImageUsageFlags usage;
+  VkImageCreateFlags flags;
+  VkImageType type;
+  VkImageTiling tiling;
+  VkSampleCountFlagBits samples;
+  uint32_t levels;
+  uint32_t layers;
+  bool concurrent;
+};
+
+/// Every key but `name` and `index`.
+bool fits(const ImageMatch& match, const ImageFacts& facts);
+bool fits_name(const ImageMatch& match, const std::string& name);
+
+/// The keys, `index` aside, in which an image is not what the rule asks for.
+std::vector<std::string> differences(const ImageMatch& match, const ImageFacts& facts,
+                                     const std::string& name);
+
+/// As the config spells them.
+std::string to_json(const ImageMatch& match);
+const char* to_string(When when);
+
+/// The glob that matches this name alone.
+std::string literal_glob(const std::string& name);
+
+/// With JSON's escapes, so that no name can garble a terminal.
+std::string in_quotes(const std::string& name);
+
+}  // namespace cupost::offscreen

@@ -1,0 +1,202 @@
+#include "layer/offscreen/replay.hpp"
+
+#include "cuda/base/log.hpp"
+#include "layer/offscreen/image_request.hpp"
+
+namespace cupost::offscreen {
+namespace {
+
+using ShaderWrite = LayerState::ShaderWrite;
+
+/// Most images are never followed, so their states are made at the first need.
+std::span<LayerState> states_of(TrackedImage& image, Layers layers) {
+  image.progress.layers.resize(image.facts.layers);
+  return std::span(image.progress.layers).subspan(layers.first, layers.count);
+}
+
+bool goes_to(const Delivery& delivery, const TrackedImage& image) {
+  const auto* to = std::get_if<ToImage>(&delivery.destination);
+  return to && to->image.get() == &image;
+}
+
+bool surely_touches(const BufferUse& use, const Delivery& delivery) {
+  const auto* to = std::get_if<ToBuffer>(&delivery.destination);
+  return to && to->buffer == use.buffer && to->overlaps(use.offset, use.size);
+}
+
+bool may_touch(BufferUse use, const Delivery& delivery) {
+  if (use.may_be_longer) use.size = VK_WHOLE_SIZE;
+  return surely_touches(use, delivery);
+}
+
+}  // namespace
+
+bool take_written_layers(const ImagePointer& image, Work& work) {
+  bool all = true;
+  for (uint32_t index = 0; index < image->progress.layers.size(); ++index) {
+    LayerState& layer = image->progress.layers[index];
+    if (layer.written && layer.released) {
+      all = false;
+    } else if (std::exchange(layer.written, false)) {
+      work.frames.push_back({image, index, layer.layout});
+    }
+  }
+  return all;
+}
+
+void Replay::play(const Recording& recording) {
+  for (const Step& step : recording.steps) std::visit([this](const auto& kind) { play(kind); }, step);
+}
+
+void Replay::note_write(const ImagePointer& image, LayerState& layer) {
+  if (std::exchange(image->progress.batch, history_.batches) != history_.batches) ++image->times_written;
+  if (!image->is_filtered_in_place()) return;
+  layer.written = true;
+  include(image->is_filtered_at(When::submit) ? written_ : history_.unpresented, image);
+}
+
+void Replay::play(const Use& use) {
+  TrackedImage& image = *use.image;
+  if (image.host_visible && !use.is_delivered && use.access != Access::none) {
+    spoil(use.access, [&](const Delivery& delivery) { return goes_to(delivery, image); });
+  }
+  if (image.is_filtered_at(When::present)) {
+    include(presentable_, use.image);
+    image.progress.queue = &queue_;
+    image.progress.used_at = {};
+  }
+  for (LayerState& layer : states_of(image, use.layers)) {
+    // One write has a barrier before it, or one after it, or both, and perhaps in different submits.
+    const bool shaders_ran =
+        std::exchange(layer.shader_runs_seen, history_.shader_runs) != history_.shader_runs;
+    if (use.follows_shader_write && shaders_ran && layer.shader_write != ShaderWrite::counted) {
+      layer.layout = VK_IMAGE_LAYOUT_GENERAL;
+      note_write(use.image, layer);
+    }
+    if (use.discards) layer.written = layer.released = false;
+    if (use.layout) layer.layout = *use.layout;
+    if (use.access == Access::write) note_write(use.image, layer);
+    if (use.access != Access::none) layer.released = false;
+    if (use.ownership != Use::Ownership::kept) layer.released = use.ownership == Use::Ownership::released;
+    layer.shader_write = use.precedes_shader_write ? ShaderWrite::announced : ShaderWrite::none;
+  }
+  if (use.precedes_shader_write) include(history_.announced, use.image);
+}
+
+void Replay::play(ShaderRun) {
+  ++history_.shader_runs;
+  for (const ImagePointer& image : std::exchange(history_.announced, {})) {
+    for (LayerState& layer : image->progress.layers) {
+      if (layer.shader_write != ShaderWrite::announced || layer.released) continue;
+      layer.shader_write = ShaderWrite::counted;
+      layer.layout = VK_IMAGE_LAYOUT_GENERAL;
+      note_write(image, layer);
+      if (!image->is_filtered_at(When::present)) continue;
+      include(presentable_, image);
+      image->progress.queue = &queue_;
+      image->progress.used_at = {};
+    }
+  }
+  for (const Frame& frame : read_backs_) {
+    if (std::ranges::none_of(frame.deliveries, &Delivery::open_to_shaders)) continue;
+    frame.image->doubt(
+        "if shaders later in the same command buffer read its destination, they get unfiltered pixels");
+  }
+}
+
+void Replay::play(const Release& release) { releases_.push_back(release); }
+
+void Replay::play(const ReadBack& read_back) {
+  const auto is_same = [&](const Frame& frame) {
+    return frame.image == read_back.image && frame.layer == read_back.layer &&
+           frame.snapshot == read_back.snapshot;
+  };
+  const auto earlier = std::find_if(read_backs_.rbegin(), read_backs_.rend(), is_same);
+  if (read_back.is_repeat && earlier != read_backs_.rend())
+    return earlier->deliveries.push_back(read_back.delivery);
+  ++read_back.image->times_read_back;
+  read_backs_.push_back({.image = read_back.image,
+                         .layer = read_back.layer,
+                         .snapshot = read_back.snapshot,
+                         .deliveries = {read_back.delivery}});
+}
+
+void Replay::play(const BufferUse& use) {
+  spoil(use.access, [&](const Delivery& delivery) { return surely_touches(use, delivery); });
+}
+
+template <class Touches>
+void Replay::spoil(Access access, Touches touches) {
+  for (Frame& frame : read_backs_) {
+    if (std::ranges::none_of(frame.deliveries, touches)) continue;
+    if (access == Access::read) {
+      frame.image->doubt("the same command buffer reads its destination, and gets unfiltered pixels");
+    } else {
+      // Delivering would undo the application's later write.
+      frame.image->doubt("the same command buffer writes to its destination again, so that stays unfiltered");
+      std::erase_if(frame.deliveries, touches);
+    }
+  }
+}
+
+template <class Test>
+bool Replay::any_delivery(Test test) const {
+  return std::ranges::any_of(read_backs_,
+                             [&](const Frame& frame) { return std::ranges::any_of(frame.deliveries, test); });
+}
+
+bool Replay::must_precede(const Recording& recording, bool is_later_batch) const {
+  if (read_backs_.empty() && releases_.empty() && (written_.empty() || !is_later_batch)) return false;
+  if (any_delivery([](const Delivery& delivery) { return delivery.open_to_shaders; })) return true;
+  return std::ranges::any_of(recording.steps, [&](const Step& step) {
+    if (const auto* use = std::get_if<Use>(&step)) {
+      return (is_later_batch && std::ranges::count(written_, use->image) != 0) ||
+             std::ranges::count(releases_, use->image, &Release::image) != 0 ||
+             (!use->is_delivered &&
+              any_delivery([&](const Delivery& to) { return goes_to(to, *use->image); }));
+    }
+    if (const auto* use = std::get_if<BufferUse>(&step)) {
+      return any_delivery([&](const Delivery& delivery) { return may_touch(*use, delivery); });
+    }
+    // The same command buffer again would overwrite its snapshot.
+    const auto* read_back = std::get_if<ReadBack>(&step);
+    return read_back && read_back->snapshot &&
+           std::ranges::count(read_backs_, read_back->snapshot, &Frame::snapshot) != 0;
+  });
+}
+
+bool Replay::must_end_batch() const {
+  // A shader can read an image that no command of its batch names.
+  constexpr VkImageUsageFlags kOpen = VK_IMAGE_USAGE_SAMPLED_BIT | VK_IMAGE_USAGE_STORAGE_BIT;
+  return std::ranges::any_of(written_,
+                             [](const ImagePointer& image) { return (image->facts.usage & kOpen) != 0; });
+}
+
+Work Replay::take_work() {
+  Work work;
+  for (Frame& frame : std::exchange(read_backs_, {})) {
+    if (!frame.snapshot || frame.deliveries.empty()) continue;
+    for (Delivery& delivery : frame.deliveries) {
+      auto* to = std::get_if<ToImage>(&delivery.destination);
+      if (to) to->layout = to->image->progress.layers.at(to->region.dstSubresource.baseArrayLayer).layout;
+    }
+    work.frames.push_back(std::move(frame));
+  }
+  for (const ImagePointer& image : std::exchange(written_, {})) {
+    if (take_written_layers(image, work)) continue;
+    log::warn("a frame of {} stays unfiltered: an event gave the image to another queue family",
+              image->facts.shape());
+    for (LayerState& layer : image->progress.layers) layer.written = false;
+  }
+  for (const auto& [image, barrier] : std::exchange(releases_, {})) {
+    work.releases.push_back(barrier);
+    for (LayerState& layer : states_of(*image, layers_of(barrier.subresourceRange, image->facts))) {
+      if (barrier.oldLayout != barrier.newLayout) layer.layout = barrier.newLayout;
+      layer.released = true;
+    }
+  }
+  for (const Frame& frame : work.frames) report_.note(frame.image->rule, Report::Progress::filtered);
+  return work;
+}
+
+}  // namespace cupost::offscreen

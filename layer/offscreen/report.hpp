@@ -1,0 +1,53 @@
+// What the user is told about a device's images: the list, and which rules came to nothing. Thread safe.
+#pragma once
+
+#include <condition_variable>
+#include <map>
+#include <thread>
+
+#include "layer/offscreen/image_list.hpp"
+
+namespace cupost::offscreen {
+
+class Report {
+ public:
+  /// With `lists`, the list goes to standard error at the end, and before that whenever its rules have
+  /// changed and settled: many simulators are ended by a signal.
+  Report(std::string device_name, const std::vector<OffscreenRule>& rules, bool lists);
+  ~Report();
+
+  bool lists() const { return lists_; }
+
+  /// An image that has got its memory.
+  void add(const ImagePointer& image);
+
+  /// How far a rule has got with any image.
+  enum class Progress { nothing, other_index, taken_by_earlier_rule, refused, selected, filtered };
+  void note(size_t rule, Progress progress);
+
+  /// Only the first call does anything.
+  void finish();
+
+ private:
+  std::vector<ListedImage> images();
+  std::string complaint(size_t rule, const std::vector<ListedImage>& images) const;
+  void print_list(const std::vector<ListedImage>& images, std::string_view moment) const;
+  void watch();
+  void stop_watching();
+
+  const std::string device_name_;
+  const std::vector<OffscreenRule>& rules_;
+  const bool lists_;
+  std::vector<std::atomic<Progress>> progress_;
+
+  std::mutex mutex_;
+  std::condition_variable changed_;
+  bool finished_ = false;
+  std::vector<std::pair<ImagePointer, uint32_t>> images_;  // each with its index among those of its shape
+  std::map<std::tuple<uint32_t, uint32_t, VkFormat>, uint32_t> shapes_;
+  size_t capacity_ = 4096;
+  std::atomic<uint64_t> forgotten_ = 0;
+  std::thread watcher_;
+};
+
+}  // namespace cupost::offscreen

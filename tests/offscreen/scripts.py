@@ -1,0 +1,39 @@
+"""Runs clients/script, whose sources describe its verbs."""
+
+import pytest
+
+WIDTH, HEIGHT = 33, 17
+SIZE = f"{WIDTH}x{HEIGHT}"
+BYTES = WIDTH * HEIGHT * 4
+INVERT = [{"type": "invert"}]
+
+every_route = pytest.mark.routes("cpu", "simulated", "interop")
+
+
+def rule(when="readback", filters=INVERT, **match):
+    return {"match": match or {"width": WIDTH, "height": HEIGHT}, "when": when, "filters": filters}
+
+
+def play(rig, script, *rules, config=None, validate=True, complaints=(), **options):
+    """Plays a script, whose lines may also end in semicolons. Each complaint must be in one line of the log."""
+    path = rig.folder / "script.txt"
+    path.write_text(script.replace(";", "\n"))
+    if "queues=" in script:
+        options.setdefault("device", "queues")
+    if "presents=" in script:
+        options["headless"] = True
+    config = {"offscreen": rules} | (config or {})
+    run = rig.run(["play_script", path], config=config, validate=validate, **options)
+    assert len(run.complaints) == len(complaints), repr(run)
+    for line, complaint in zip(run.complaints, complaints, strict=True):
+        assert complaint in line, repr(run)
+    return run
+
+
+def counts(run, *keys):
+    return tuple(run.stats[key] for key in keys)
+
+
+def on_interop(rig, count):
+    """What a counter of CUDA's must read."""
+    return count if rig.route == "interop" else 0

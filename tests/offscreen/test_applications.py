@@ -1,0 +1,63 @@
+"""Unmodified programs that render without a window."""
+
+import json
+import os
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+from rig import inverted, noise
+from scripts import INVERT, counts, every_route, on_interop, rule
+
+FFMPEG = [
+    *("ffmpeg", "-v", "error", "-y", "-init_hw_device", "vulkan=vk:0", "-filter_hw_device", "vk"),
+    *("-f", "rawvideo", "-pixel_format", "rgba", "-video_size", "322x182", "-i", "in.raw"),
+    *("-vf", "format=rgba,hwupload,libplacebo,hwdownload,format=rgba", "-f", "rawvideo", "out.raw"),
+]
+
+
+def make_video(rig):
+    video = np.array([noise(322, 182, seed=seed) for seed in range(12)])
+    video[..., 3] = 255
+    video.tofile(rig.folder / "in.raw")
+    return video
+
+
+def output(rig, shape):
+    return np.fromfile(rig.folder / "out.raw", np.uint8).reshape(shape)
+
+
+@every_route
+def test_ffmpeg_writes_exactly_the_inverted_video(rig, route):
+    video = make_video(rig)
+    config = {"offscreen": [{"match": {"width": 322, "height": 182}, "filters": INVERT}]}
+    run = rig.run(FFMPEG, config=config, validate=route == "cpu")
+    assert np.array_equal(output(rig, video.shape), inverted(video)), repr(run)
+    assert counts(run, "frames_filtered", "frames_passed") == (len(video), 0)
+
+
+def test_the_rules_listed_for_ffmpeg_work(rig):
+    video = make_video(rig)
+    listed = rig.run(FFMPEG, env={"CUPOST_LIST_IMAGES": 1})
+    assert np.array_equal(output(rig, video.shape), video)
+    lines = {line for line in listed.stderr.splitlines() if line.startswith('{"match"')}
+    rig.run(FFMPEG, config={"offscreen": [json.loads(line.rstrip(",")) for line in lines]})
+    assert np.array_equal(output(rig, video.shape), inverted(video))
+
+
+@every_route
+@pytest.mark.parametrize(
+    "wanted",
+    [rule(width=320, height=200), rule("submit", width=320, height=200), rule(name="camera")],
+    ids=["readback", "submit", "name"],
+)
+def test_wgpu_gets_exactly_the_inverted_frames(rig, route, wanted):
+    pytest.importorskip("wgpu")
+    command = [sys.executable, Path(__file__).with_name("wgpu_camera.py"), "out.raw"]
+    variables = {"PYTHONPATH": os.environ.get("PYTHONPATH")}
+    run = rig.run(command, config={"offscreen": [wanted]}, env=variables, validate=route != "simulated")
+    frame, y, x = np.indices((12, 200, 320))
+    drawn = np.stack([x, y, frame, np.full_like(x, 255)], axis=-1).astype(np.uint8)
+    assert np.array_equal(output(rig, drawn.shape), inverted(drawn)), repr(run)
+    assert counts(run, "frames_filtered", "imports") == (12, on_interop(rig, 1))

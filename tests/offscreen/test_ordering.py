@@ -1,0 +1,81 @@
+"""Switches, imports, waits for the future, and failures."""
+
+import pytest
+from scripts import BYTES, SIZE, counts, every_route, on_interop, play, rule
+
+
+@every_route
+@pytest.mark.parametrize("when", ["readback", "submit"])
+@pytest.mark.parametrize("version", ["", "v2"])
+def test_a_submit_may_wait_for_a_value_that_is_signalled_later(rig, route, when, version):
+    script = f"""image A {SIZE}; buffer B {BYTES}; buffer C {BYTES}
+        begin X; clear A 1; begin R; download A B; submit wait:T:1,X R {version}
+        image D {SIZE}; begin Y; clear D 2; begin S; download D C; submit wait:T:2,Y S,signal:T:3 {version}
+        signal T 1; signal T 2; wait T 3; expect B 1 inverted; expect C 2 inverted"""
+    play(rig, script, rule(when), timeout=60)
+
+
+@pytest.mark.gpu
+def test_a_queue_may_wait_for_a_later_submit_on_another_queue(rig):
+    """Both read one image back, in the opposite order from their submits. It takes two real queues."""
+    script = f"""device queues=graphics,transfer; image A {SIZE} concurrent; buffer B {BYTES}; buffer C {BYTES}
+        begin X; clear A 1; download A B; begin Y queue=1; download A C
+        submit wait:T:1,Y queue=1; submit X,signal:T:1; wait; expect B 1 inverted; expect C 1 inverted"""
+    play(rig, script, rule(), validate=False, timeout=30)
+
+
+@every_route
+@pytest.mark.parametrize("when", ["readback", "submit"])
+@pytest.mark.parametrize("separator", [",", " "], ids=["one batch", "eight batches"])
+def test_eight_targets_in_one_submit_cost_one_switch(rig, route, when, separator):
+    width, height = (96, 54) if rig.on_lavapipe else (1920, 1080)
+    script, names = "", range(8)
+    for n in names:
+        script += f"image A{n} {width}x{height}; buffer B{n} {width * height * 4};"
+        script += f"begin X{n}; pass A{n} {n}; download A{n} B{n}; begin R{n}; download A{n} B{n};"
+    script += f"submit {separator.join(f'X{n}' for n in names)};"
+    if when == "submit":
+        script += f"submit {','.join(f'R{n}' for n in names)};"
+    script += "wait;" + "".join(f"expect B{n} {n} inverted;" for n in names)
+    run = play(rig, script, rule(when, width=width))
+    assert counts(run, "frames_filtered", "imports", "switches") == (8, on_interop(rig, 8), on_interop(rig, 1))
+
+
+@every_route
+@pytest.mark.parametrize("when", ["readback", "submit"])
+def test_many_numbered_frames_go_through_one_import(rig, route, when):
+    frames, in_flight = (200 if rig.on_lavapipe else 10_000), 4
+    script = "image A 256x144;" + "".join(f"buffer B{slot} {256 * 144 * 4};" for slot in range(in_flight))
+    for n in range(frames + in_flight):
+        slot = n % in_flight
+        if n >= in_flight:
+            script += f"wait T {n - in_flight + 1}; expect B{slot} {n - in_flight} inverted;"
+        if n < frames:
+            script += f"begin X{slot}; render A {n}; begin R{slot}; download A B{slot};"
+            script += f"submit X{slot} R{slot},signal:T:{n + 1};"
+        if n % 100 == 99:
+            script += "wait;"
+    run = play(rig, script, rule(when, width=256), validate=False)
+    assert counts(run, "frames_filtered", "frames_passed") == (frames, 0)
+    assert counts(run, "imports", "switches") == (on_interop(rig, 1), on_interop(rig, frames))
+
+
+@pytest.mark.routes("simulated")
+@pytest.mark.parametrize("when", ["readback", "submit"])
+@pytest.mark.parametrize("fault", ["cuInit:1+:100", "cuImportExternalMemory:1+:2", "trap:1:1"])
+def test_when_cuda_fails_the_application_gets_its_own_frames(rig, route, when, fault):
+    script = f"image A {SIZE}; buffer B {BYTES};"
+    for n in (1, 2, 3):
+        script += f"begin X; clear A {n}; begin R; download A B; submit X R; wait; expect B {n};"
+    run = play(rig, script, rule(when), faults=fault, validate=False, complaints=["unfiltered"])
+    assert counts(run, "frames_filtered", "frames_passed") == (0, 3)
+
+
+@pytest.mark.routes("simulated")
+@pytest.mark.parametrize("when", ["readback", "submit"])
+def test_without_memory_of_its_own_the_layer_passes_frames(rig, route, when):
+    script = f"buffer B {BYTES}; image A {SIZE}; begin X; clear A 1; begin R; download A B; submit X R; wait;"
+    config = {"offscreen": [rule(when)]}
+    (rig.folder / "script.txt").write_text((script + "expect B 1").replace(";", "\n"))
+    run = rig.run(["play_script", "script.txt"], config=config, faults="vkAllocateMemory:3+:-2")
+    assert "out of device memory" in run.complaints[0]
