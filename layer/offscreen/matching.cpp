@@ -76,7 +76,7 @@ std::string to_json(const ImageMatch& match) {
   }
   if (match.name) members.push_back(R"("name": )" + in_quotes(*match.name));
   if (match.index) members.push_back(formatted(R"("index": {})", *match.index));
-  return "{" + joined(members, ", ") + "}";
+  return formatted("{{{}}}", joined(members, ", "));
 }
 
 const char* to_string(When when) {

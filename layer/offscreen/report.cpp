@@ -47,7 +47,7 @@ std::string nearest_candidates(const ImageMatch& match, std::vector<ListedImage>
   for (const ListedImage& image : images) {
     const std::vector<std::string> keys = differences(match, image.facts, image.name);
     std::string text = image.facts.shape();
-    if (!image.name.empty()) text += " " + in_quotes(image.name);
+    if (!image.name.empty()) text += formatted(" {}", in_quotes(image.name));
     if (std::ranges::count(keys, "usage") != 0) text += " for " + joined(usage_names(image.facts.usage), "+");
     text += formatted(" (differs in {})", joined(keys, " and "));
     if (std::ranges::count(nearest, text) == 0) nearest.push_back(std::move(text));
@@ -153,7 +153,7 @@ void Report::print_list(const std::vector<ListedImage>& images, std::string_view
                                image_table(images));
   if (forgotten_ != 0)
     text += formatted("{} images that were destroyed early are left out.\n", forgotten_.load());
-  text += "\n" + suggested_rules(images) + "\n";
+  text += formatted("\n{}\n", suggested_rules(images));
   std::fputs(text.c_str(), stderr);
 }
 

@@ -11,7 +11,8 @@ TrackedImage::TrackedImage(Device& device, const std::vector<OffscreenRule>& rul
 
 std::string TrackedImage::label() const {
   const std::string text = name();
-  return formatted("image {}{} ({})", number, text.empty() ? "" : " " + in_quotes(text), facts.shape());
+  return formatted("image {}{} ({})", number, text.empty() ? "" : formatted(" {}", in_quotes(text)),
+                   facts.shape());
 }
 
 std::string TrackedImage::name() const {

@@ -1,4 +1,4 @@
-// The application whose frames are timed. It is this program again, started with the layers of each case.
+// The applications that are timed. Each is this program again, started with the layers of each case.
 #pragma once
 
 #include <string>
@@ -18,5 +18,11 @@ constexpr uint32_t kClientSeed = 2;
 
 /// Returns its figures as JSON. bgra8 is presented as sRGB. Throws Error.
 std::string run_client(const FrameFormat& format, ClientMode mode, const std::string& photograph);
+
+/// The recording client has one image of this width, for an offscreen rule to invert.
+constexpr uint32_t kSelectedWidth = 48;
+
+/// Times the recording of 10,000 draws and 1,000 barriers on other images. Returns JSON. Throws Error.
+std::string run_recording_client();
 
 }  // namespace cupost::bench

@@ -29,6 +29,30 @@ bool has_vkbasalt() {
   });
 }
 
+/// With nothing of the user's own set-up.
+cli::Variables clean_variables(const cli::TemporaryFolder& folder, bool headless) {
+  cli::Variables variables = cli::layer_variables(headless);
+  for (const char* name :
+       {"CUPOST", "CUPOST_CONFIG", "CUPOST_FILTERS", "CUPOST_ROUTE", "CUPOST_STATS", "ENABLE_VKBASALT",
+        "CUPOST_DISPLAY_SIZE", "CUPOST_DISPLAY_FORMAT", "CUPOST_DISPLAY_COLOR_SPACE"}) {
+    variables[name] = "";
+  }
+  variables["XDG_CONFIG_HOME"] = variables["XDG_CONFIG_DIRS"] = folder.file("nothing");
+  return variables;
+}
+
+Json run_client_process(const std::vector<std::string>& command, const cli::Variables& variables) {
+  const cli::Outcome outcome = cli::run_to_end(command, variables, std::chrono::seconds(120));
+  if (!outcome.failure.empty()) fail("the client {}: {}", outcome.failure, outcome.errors);
+  return parse_json(outcome.output, "the client's figures");
+}
+
+Spread spread_of(const Json& times) {
+  std::vector<double> samples;
+  for (const Json& time : times.children) samples.push_back(time.number());
+  return Spread::of(samples);
+}
+
 class FrameBench {
  public:
   FrameBench(const Options& options, Results& results) : options_(options), results_(results) {
@@ -41,14 +65,14 @@ class FrameBench {
     const Json baseline = run({"no layer"}, format);
     results_.device = baseline["device"].text;
     results_.driver = baseline["driver"].text;
-    const Spread base = frame_time(baseline);
+    const Spread base = spread_of(baseline["frame_times"]);
     results_.measurements.push_back(
         {"frame", "whole frame, no layer", format, base, shows({"no layer"}, format)});
     for (const Case& measured : list_cases(format, baseline["is_software"].is_true())) {
       if (!options_.wants(measured.name)) continue;
       try {
         const Json figures = run(measured, format);
-        const Spread time = frame_time(figures);
+        const Spread time = spread_of(figures["frame_times"]);
         Measurement& added = results_.measurements.emplace_back(
             Measurement{"frame",
                         measured.name,
@@ -109,13 +133,7 @@ class FrameBench {
   }
 
   Json run(const Case& measured, const FrameFormat& format) const {
-    cli::Variables variables = cli::layer_variables(true);
-    for (const char* name :
-         {"CUPOST", "CUPOST_CONFIG", "CUPOST_FILTERS", "CUPOST_ROUTE", "CUPOST_STATS", "ENABLE_VKBASALT",
-          "CUPOST_DISPLAY_SIZE", "CUPOST_DISPLAY_FORMAT", "CUPOST_DISPLAY_COLOR_SPACE"}) {
-      variables[name] = "";
-    }
-    variables["XDG_CONFIG_HOME"] = variables["XDG_CONFIG_DIRS"] = folder_.file("nothing");
+    cli::Variables variables = clean_variables(folder_, true);
     variables["CUPOST_DISPLAY_SAVE"] = folder_.file("frame.raw");
     variables["CUPOST_DISPLAY_FRAME"] = std::to_string(kCheckedFrame);
     for (const auto& [name, value] : measured.variables) variables[name] = value;
@@ -125,9 +143,7 @@ class FrameBench {
                                         formatted("{}x{}", format.width, format.height)};
     if (format.pixels == PixelFormat::bgra8) command.emplace_back("--srgb");
     if (measured.on_photograph) command.insert(command.end(), {"--photograph", options_.photograph});
-    const cli::Outcome outcome = cli::run_to_end(command, variables, std::chrono::seconds(120));
-    if (!outcome.failure.empty()) fail("the client {}: {}", outcome.failure, outcome.errors);
-    return parse_json(outcome.output, "the client's figures");
+    return run_client_process(command, variables);
   }
 
   /// Of the case that was run last.
@@ -137,12 +153,6 @@ class FrameBench {
         measured.on_photograph ? tiled_photograph(options_.photograph, format) : noise(format, kClientSeed);
     return is_right(parse_chain(measured.expected), format, input,
                     {reinterpret_cast<const uint8_t*>(frame.data()), frame.size()}, kCheckedFrame);
-  }
-
-  static Spread frame_time(const Json& figures) {
-    std::vector<double> samples;
-    for (const Json& time : figures["frame_times"].children) samples.push_back(time.number());
-    return Spread::of(samples);
   }
 
   const Options& options_;
@@ -164,6 +174,28 @@ void measure_frames(const Options& options, Results& results) {
     }
   } catch (const Error& error) {
     results.skipped.push_back(formatted("frame times: {}", error.what()));
+  }
+}
+
+void measure_recording(Results& results) {
+  try {
+    const cli::TemporaryFolder folder;
+    cli::Variables variables = clean_variables(folder, false);
+    variables["CUPOST_CONFIG"] = folder.file("rule.json");
+    write_file_atomically(
+        folder.file("rule.json"),
+        formatted(R"({{"offscreen": [{{"match": {{"width": {}}}, "filters": [{{"type": "invert"}}]}}]}})",
+                  kSelectedWidth));
+    const Json figures = run_client_process({program_path(), "--client", "recording"}, variables);
+    for (const char* name : {"no layer", "a rule"}) {
+      results.measurements.push_back({"recording",
+                                      std::string("recording, ") + name,
+                                      {},
+                                      spread_of(figures[name]),
+                                      figures["is_right"].is_true()});
+    }
+  } catch (const Error& error) {
+    results.skipped.push_back(formatted("recording: {}", error.what()));
   }
 }
 

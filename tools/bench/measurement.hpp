@@ -12,8 +12,9 @@ namespace cupost::bench {
 
 struct Options {
   std::vector<FrameFormat> sizes;
-  bool kernels = true;
-  bool frames = true;
+  bool kernels = false;
+  bool frames = false;
+  bool recording = false;
   /// Measures only the cases whose name has this in it, and what they are compared with.
   std::string only;
   /// A chain of the user's, in short form, in place of ours.
@@ -33,7 +34,7 @@ struct Spread {
 };
 
 struct Measurement {
-  std::string group;  ///< "kernel", or "frame" for the time added to an application's frame
+  std::string group;  ///< "kernel", "recording", or "frame" for the time added to an application's frame
   std::string name;
   FrameFormat format;
   Spread microseconds;
@@ -53,6 +54,7 @@ struct Results {
 /// Each adds to the results, and says there what it had to skip.
 void measure_kernels(const Options& options, Results& results);
 void measure_frames(const Options& options, Results& results);
+void measure_recording(Results& results);
 
 std::string as_table(const Results& results);
 std::string as_json(const Results& results);

@@ -1,9 +1,11 @@
-bench_sources = files('client.cpp', 'frame_times.cpp', 'main.cpp', 'report.cpp', 'workload.cpp')
+bench_sources = files(
+  'client.cpp', 'frame_times.cpp', 'main.cpp', 'recording_client.cpp', 'report.cpp', 'workload.cpp')
 if nvcc.found()
   bench_sources += files('bare_switch.cpp', 'kernel_times.cpp', 'npp.cpp')
 endif
-foreach name : ['cas', 'scene']
-  bench_sources += custom_target(name + '.h', input: name + '.comp', output: name + '.h',
+foreach shader : ['cas.comp', 'point.vert', 'scene.comp']
+  name = shader.split('.')[0]
+  bench_sources += custom_target(name + '.h', input: shader, output: name + '.h',
     command: [glslang, '--quiet', '-V', '--vn', name + '_spirv', '-o', '@OUTPUT@', '@INPUT@'])
 endforeach
 

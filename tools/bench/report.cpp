@@ -49,6 +49,8 @@ class Targets {
     for (const std::string name : {"cas", "five filters, photograph"}) {
       add(name + ", 8K / 4K", time(name, {7680, 4320}) / time(name, k4K), 4.4);
     }
+    add("recording with a rule / no layer", time("recording, a rule", {}) / time("recording, no layer", {}),
+        1.03);
     add("cpu route cas / vkBasalt, 1080p",
         time("cpu, cas", {1920, 1080}) / time("vkBasalt, cas", {1920, 1080}), 1);
   }
@@ -78,6 +80,12 @@ class Targets {
   const Results& results_;
 };
 
+std::string heading_of(const Measurement& row) {
+  if (row.group == "recording") return "10,000 draws and 1,000 barriers";
+  return formatted("{} at {}x{} {}", row.group == "kernel" ? "Kernel time" : "Time added to a frame",
+                   row.format.width, row.format.height, format_name(row.format));
+}
+
 std::vector<std::string> without_repeats(const std::vector<std::string>& lines) {
   const std::set<std::string> distinct(lines.begin(), lines.end());
   return {distinct.begin(), distinct.end()};
@@ -89,9 +97,7 @@ std::string as_table(const Results& results) {
   std::string table = formatted("{} {}\n", results.device, results.driver);
   std::string heading;
   for (const Measurement& row : results.measurements) {
-    const std::string own = formatted("\n{} at {}x{} {}, in µs: median (lowest to highest)\n",
-                                      row.group == "kernel" ? "Kernel time" : "Time added to a frame",
-                                      row.format.width, row.format.height, format_name(row.format));
+    const std::string own = formatted("\n{}, in µs: median (lowest to highest)\n", heading_of(row));
     if (own != heading) table += heading = own;
     table += formatted("  {:<28}{:>9.1f}  ({:.1f} to {:.1f})", row.name, row.microseconds.median,
                        row.microseconds.low, row.microseconds.high);

@@ -1,3 +1,5 @@
+#include <cstdint>
+
 #include "paint.h"
 #include "tests/clients/script/stage.hpp"
 
@@ -115,8 +117,9 @@ void Stage::barrier(const Line& line) {
       VK_STRUCTURE_TYPE_IMAGE_MEMORY_BARRIER,
       nullptr,
       line.has("after_shader") ? VK_ACCESS_SHADER_WRITE_BIT : VK_ACCESS_MEMORY_WRITE_BIT,
-      line.has("before_shader") ? VkAccessFlags{VK_ACCESS_SHADER_WRITE_BIT}
-                                : (line.has("for_reading") ? VK_ACCESS_MEMORY_READ_BIT : kAnyAccess),
+      line.has("before_shader")
+          ? VkAccessFlags{VK_ACCESS_SHADER_WRITE_BIT}
+          : (line.has("for_reading") ? VkAccessFlags{VK_ACCESS_MEMORY_READ_BIT} : kAnyAccess),
       line.text("from").empty() ? picture.layout : layout_named(line.text("from")),
       layout_named(line[2]),
       family("giver"),
@@ -314,7 +317,7 @@ void Stage::pass(const Line& line) {
   VkFramebuffer framebuffer =
       keep(create(device_, vkCreateFramebuffer, vkDestroyFramebuffer,
                   {VK_STRUCTURE_TYPE_FRAMEBUFFER_CREATE_INFO, imageless ? &shapes : nullptr,
-                   imageless ? VK_FRAMEBUFFER_CREATE_IMAGELESS_BIT : 0U, pass, count_of(views),
+                   imageless ? VkFlags{VK_FRAMEBUFFER_CREATE_IMAGELESS_BIT} : 0U, pass, count_of(views),
                    imageless ? nullptr : views.data(), size.width, size.height, 1},
                   "vkCreateFramebuffer"));
   const VkRenderPassAttachmentBeginInfo given{VK_STRUCTURE_TYPE_RENDER_PASS_ATTACHMENT_BEGIN_INFO, nullptr,

@@ -187,9 +187,9 @@ void Stage::make_image(const Line& line) {
   if (line.text("memory").empty()) {
     const VkMemoryPropertyFlags host =
         VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT | VK_MEMORY_PROPERTY_HOST_COHERENT_BIT;
-    picture.memory =
-        device_.allocate(requirements, line.has("linear") ? host : VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT,
-                         line.has("exported") ? &kExport : nullptr);
+    picture.memory = device_.allocate(
+        requirements, line.has("linear") ? host : VkFlags{VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT},
+        line.has("exported") ? &kExport : nullptr);
     binding.memory = picture.memory;
   } else {
     binding.memory = named(memories_, line.text("memory"));
