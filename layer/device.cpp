@@ -102,7 +102,8 @@ void Device::start(const DeviceRequest& request, const VkDeviceCreateInfo& origi
         SwapchainAbilities{
             .mutable_format = enables(request.info(), VK_KHR_SWAPCHAIN_MUTABLE_FORMAT_EXTENSION_NAME),
             .aliases = std::min(instance.version, vulkan.properties.apiVersion) >= VK_API_VERSION_1_1 ||
-                       enables(original, VK_KHR_BIND_MEMORY_2_EXTENSION_NAME)});
+                       enables(original, VK_KHR_BIND_MEMORY_2_EXTENSION_NAME),
+            .imageless = ImagelessFramebuffers::are_enabled(original)});
   }
   log::info("{}; device {}; route {}; {}", loaded->origin, vulkan.properties.deviceName,
             to_string(route->name()), describe_work(loaded->config));

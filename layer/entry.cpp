@@ -2,6 +2,7 @@
 #include "layer/hooks.hpp"
 #include "layer/offscreen/offscreen.hpp"
 #include "layer/process.hpp"
+#include "layer/swapchain/swapchains.hpp"
 
 namespace cupost {
 namespace {
@@ -48,8 +49,10 @@ PFN_vkVoidFunction get_device_function(VkDevice handle, const char* name) {
   const Device& device = Devices::at(handle);
   // A function that is absent below stays absent.
   const PFN_vkVoidFunction onward = device.onward_function(name);
-  const PFN_vkVoidFunction hook = device.swapchains ? find_swapchain_hook(name) : nullptr;
-  return onward && hook ? hook : onward;
+  if (!onward || !device.swapchains) return onward;
+  PFN_vkVoidFunction hook = find_swapchain_hook(name);
+  if (!hook && device.swapchains->imageless) hook = find_imageless_hook(name);
+  return hook ? hook : onward;
 }
 
 PFN_vkVoidFunction get_instance_function(VkInstance handle, const char* name) {

@@ -28,6 +28,7 @@ VkResult guarded(Body body) noexcept {
 
 /// Null for any other function.
 PFN_vkVoidFunction find_swapchain_hook(std::string_view name);
+PFN_vkVoidFunction find_imageless_hook(std::string_view name);
 PFN_vkVoidFunction find_surface_hook(std::string_view name);
 
 }  // namespace cupost

@@ -21,8 +21,8 @@ layer_sources = files(
   'offscreen/recordings.cpp', 'offscreen/replay.cpp', 'offscreen/report.cpp', 'offscreen/scheduler.cpp',
   'offscreen/tracked_image.cpp', 'offscreen/work.cpp',
   'routes/composer.cpp', 'routes/cpu_route.cpp', 'routes/lane.cpp', 'routes/route.cpp',
-  'swapchain/camera.cpp', 'swapchain/hooks.cpp', 'swapchain/presenter.cpp', 'swapchain/real_swapchain.cpp',
-  'swapchain/swapchain.cpp', 'swapchain/swapchains.cpp',
+  'swapchain/camera.cpp', 'swapchain/hooks.cpp', 'swapchain/imageless.cpp', 'swapchain/presenter.cpp',
+  'swapchain/real_swapchain.cpp', 'swapchain/swapchain.cpp', 'swapchain/swapchains.cpp',
   'vulkan/chain_copy.cpp', 'vulkan/commands.cpp', 'vulkan/resources.cpp')
 if nvcc.found()
   layer_sources += files(

@@ -45,6 +45,7 @@ void Process::report_at_exit() {
   const std::shared_lock in_use(get().use_mutex_, std::chrono::seconds(1));
   if (!in_use) return;
   for (Device* device : get().devices()) {
+    if (device->route) device->route->drain();
     if (device->offscreen) device->offscreen->report.finish();
     device->write_statistics();
   }

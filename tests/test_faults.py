@@ -220,3 +220,17 @@ def test_statistics_that_cannot_be_written(rig, route):
     assert outcomes(result) == "FFFFF"
     (complaint,) = result.complaints
     assert "/proc/cupost/stats.json" in complaint
+
+
+@pytest.mark.routes("simulated")
+def test_destruction_from_an_exit_handler_after_a_trap(rig, route):
+    result = run_scenario(rig, "destroy_at_exit", faults="trap:3:1", save=None, validate=False, timeout=30)
+    assert result.stats["frames_filtered"] == 2
+
+
+@every_route
+def test_a_present_without_memory_is_tried_again_and_then_loses_the_device(rig, route):
+    once = run_scenario(rig, "plain", faults=f"vkQueuePresentKHR:2:{OUT_OF_HOST_MEMORY}", validate=False)
+    assert_all_filtered(once)
+    faults = f"vkQueuePresentKHR:2+:{OUT_OF_HOST_MEMORY}"
+    assert "VK_ERROR_DEVICE_LOST" in run_scenario(rig, "plain", faults=faults, validate=False, status=1).stderr

@@ -114,3 +114,8 @@ def test_five_hundred_swapchains_leak_nothing_and_close_no_file_of_the_applicati
     result = run_scenario(rig, "many_swapchains", 500, *measure_gpu, validate=False)
     assert_all_filtered(result)
     assert_level(result)
+
+
+@pytest.mark.gpu
+def test_the_application_records_a_cuda_graph_meanwhile(rig):
+    assert_all_filtered(run_scenario(rig, "own_graph", validate=False))

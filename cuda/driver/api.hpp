@@ -75,6 +75,7 @@ namespace cupost::gpu {
   X(cuStreamWriteValue32)                    \
   X(cuSurfObjectCreate)                      \
   X(cuSurfObjectDestroy)                     \
+  X(cuThreadExchangeStreamCaptureMode)       \
   X(cuWaitExternalSemaphoresAsync)
 
 struct Driver {

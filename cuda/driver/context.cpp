@@ -4,6 +4,7 @@
 
 #include "cuda/base/text.hpp"
 #include "cuda/kernels/fatbin.hpp"
+#include "cuda/model/stages.hpp"
 
 namespace cupost::gpu {
 
@@ -16,7 +17,11 @@ std::shared_ptr<Context> Context::open(const std::optional<Uuid>& uuid) {
     check(driver().cuDeviceGet(&device, ordinal), "listing CUDA devices");
     check(driver().cuDeviceGetUuid(&found, device), "listing CUDA devices");
     if (!uuid || std::memcmp(found.bytes, uuid->data(), uuid->size()) == 0) {
-      return std::make_shared<Context>(device);
+      auto context = std::make_shared<Context>(device);
+      // CUDA loads a kernel when it is first named, and may then wait for streams that wait for the
+      // application.
+      for (const std::string& name : kernel_names()) context->kernel(name);
+      return context;
     }
   }
   fail("CUDA does not see this GPU among its {} devices; check CUDA_VISIBLE_DEVICES", count);

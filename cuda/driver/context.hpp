@@ -32,12 +32,16 @@ class Context {
   /// One of the built-in kernels.
   CUfunction kernel(const std::string& name) const;
 
-  /// Makes the context current for a scope, and then leaves the thread's as it was.
+  /// Makes the context current for a scope, and then leaves the thread's as it was. In the default
+  /// capture mode, calls such as cuEventQuery would spoil a graph that the application is recording.
   class Current {
    public:
     explicit Current(const Context& context) noexcept
-        : pushed_(driver().cuCtxPushCurrent(context.context_) == CUDA_SUCCESS) {}
+        : pushed_(driver().cuCtxPushCurrent(context.context_) == CUDA_SUCCESS) {
+      driver().cuThreadExchangeStreamCaptureMode(&mode_);
+    }
     ~Current() {
+      driver().cuThreadExchangeStreamCaptureMode(&mode_);
       CUcontext popped = nullptr;
       if (pushed_) driver().cuCtxPopCurrent(&popped);
     }
@@ -46,6 +50,7 @@ class Context {
 
    private:
     bool pushed_;
+    CUstreamCaptureMode mode_ = CU_STREAM_CAPTURE_MODE_RELAXED;
   };
 
  private:

@@ -40,6 +40,14 @@ int stage_number(const std::type_info& type) {
 
 std::string kernel_name(int stage) { return formatted("_ZN6cupost4passILi{}EEEvNS_13PassArgumentsE", stage); }
 
+std::vector<std::string> kernel_names() {
+  std::vector<std::string> names{CommitArguments::kKernel, kernel_name(kCopyStage)};
+  for (int stage = 0; stage < kStageCount; ++stage) {
+    if (kStages.at(stage).shape != Shape::pixel) names.push_back(kernel_name(stage));
+  }
+  return names;
+}
+
 const std::vector<FilterType>& filter_types() {
   // Never destroyed: chains point into it, and applications present from their atexit handlers.
   static const auto* const types = new std::vector<FilterType>{CUPOST_FILTER_DECLARATIONS};

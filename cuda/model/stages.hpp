@@ -3,6 +3,7 @@
 
 #include <string>
 #include <typeinfo>
+#include <vector>
 
 #include "cuda/kernels/geometry.hpp"
 
@@ -27,5 +28,8 @@ int stage_number(const std::type_info& type);
 
 /// The symbol of the stage's kernel in built_in_kernels().
 std::string kernel_name(int stage);
+
+/// Of all kernels that the passes and the routes launch.
+std::vector<std::string> kernel_names();
 
 }  // namespace cupost

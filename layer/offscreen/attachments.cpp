@@ -23,6 +23,26 @@ bool stores(const Attachment& attachment) {
   return attachment.storeOp != VK_ATTACHMENT_STORE_OP_NONE;
 }
 
+uint32_t view_mask(const VkRenderPassCreateInfo& info, size_t subpass) {
+  const auto* multiview = layer_kit::find_next<VkRenderPassMultiviewCreateInfo>(
+      info.pNext, VK_STRUCTURE_TYPE_RENDER_PASS_MULTIVIEW_CREATE_INFO);
+  return multiview && subpass < multiview->subpassCount ? multiview->pViewMasks[subpass] : 0;
+}
+
+uint32_t view_mask(const VkRenderPassCreateInfo2& info, size_t subpass) {
+  return info.pSubpasses[subpass].viewMask;
+}
+
+/// Adds a write of the view's layers that the mask names, or without a mask of its first `count`.
+void add_writes(std::vector<Use>& uses, const ImagePointer& image, Layers view, VkImageLayout layout,
+                uint32_t count, uint32_t mask) {
+  if (mask == 0) uses.push_back({image, {view.first, std::min(view.count, count)}, Access::write, layout});
+  for (; mask != 0; mask &= mask - 1) {
+    const auto layer = static_cast<uint32_t>(std::countr_zero(mask));
+    if (layer < view.count) uses.push_back({image, {view.first + layer, 1}, Access::write, layout});
+  }
+}
+
 }  // namespace
 
 void Attachments::add_view(VkImageView view, const VkImageViewCreateInfo& info, ImagePointer image,
@@ -40,9 +60,10 @@ void Attachments::remove_view(VkImageView view) {
 }
 
 void Attachments::add_framebuffer(VkFramebuffer framebuffer, const VkFramebufferCreateInfo& info) {
-  if (info.flags & VK_FRAMEBUFFER_CREATE_IMAGELESS_BIT) return;
   const std::lock_guard lock(mutex_);
   Framebuffer& added = framebuffers_[framebuffer];
+  added.layers = info.layers;
+  if (info.flags & VK_FRAMEBUFFER_CREATE_IMAGELESS_BIT) return;
   added.views.assign(info.pAttachments, info.pAttachments + info.attachmentCount);
   review(framebuffer, added);
 }
@@ -64,7 +85,9 @@ std::vector<Attachments::Slot> Attachments::slots_of(const Info& info) {
     for (const auto* references : {subpass.pColorAttachments, subpass.pResolveAttachments}) {
       for (const auto& reference : std::span(references, references ? subpass.colorAttachmentCount : 0)) {
         const uint32_t slot = reference.attachment;
-        if (slot < slots.size()) slots[slot].written = stores(info.pAttachments[slot]);
+        if (slot >= slots.size()) continue;
+        slots[slot].written = stores(info.pAttachments[slot]);
+        slots[slot].view_mask |= view_mask(info, &subpass - info.pSubpasses);
       }
     }
   }
@@ -119,30 +142,31 @@ bool Attachments::may_matter(const VkRenderingInfo& rendering) const {
 
 std::vector<Use> Attachments::uses(const VkRenderPassBeginInfo& begin) const {
   const std::lock_guard lock(mutex_);
-  const auto framebuffer = framebuffers_.find(begin.framebuffer);
+  const Framebuffer& framebuffer = framebuffers_.at(begin.framebuffer);
   const std::span<const VkImageView> views =
-      framebuffer != framebuffers_.end() ? framebuffer->second.views : given_views(begin);
+      framebuffer.views.empty() ? given_views(begin) : framebuffer.views;
   const std::vector<Slot>& slots = passes_.at(begin.renderPass);
   std::vector<Use> uses;
   for (size_t i = 0; i < std::min(views.size(), slots.size()); ++i) {
     if (const View* view = followed_view(views[i])) {
       uses.push_back({.image = view->image,
                       .layers = view->layers,
-                      .access = slots[i].written ? Access::write : Access::read,
+                      .access = Access::read,
                       .layout = slots[i].final_layout,
                       .discards = slots[i].initial_layout == VK_IMAGE_LAYOUT_UNDEFINED});
+      if (slots[i].written)
+        add_writes(uses, view->image, view->layers, slots[i].final_layout, framebuffer.layers,
+                   slots[i].view_mask);
     }
   }
   return uses;
 }
 
 std::vector<Use> Attachments::uses(const VkRenderingInfo& rendering) const {
-  const uint32_t layers = rendering.viewMask != 0 ? std::bit_width(rendering.viewMask) : rendering.layerCount;
   std::vector<Use> uses;
   const auto add = [&](VkImageView handle, VkImageLayout layout) {
     if (const View* view = followed_view(handle)) {
-      uses.push_back(
-          {view->image, {view->layers.first, std::min(view->layers.count, layers)}, Access::write, layout});
+      add_writes(uses, view->image, view->layers, layout, rendering.layerCount, rendering.viewMask);
     }
   };
   const std::lock_guard lock(mutex_);

@@ -37,12 +37,14 @@ class Attachments {
   };
   struct Framebuffer {
     std::vector<VkImageView> views;
+    uint32_t layers = 1;
     bool followed = false;
   };
   struct Slot {
     VkImageLayout initial_layout;
     VkImageLayout final_layout;
     bool written = false;
+    uint32_t view_mask = 0;  ///< the layers that multiview draws
   };
 
   template <class Info>

@@ -126,6 +126,12 @@ void Catalog::bind(VkBindImageMemoryInfo& binding) {
   image.host_visible = allocation.host_visible && image.facts.tiling == VK_IMAGE_TILING_LINEAR;
   report_.add(entry.image);
   select(entry);
+  // Its layout must be known by the time that it gets a name.
+  if (std::ranges::any_of(rules_, [&](const OffscreenRule& rule) {
+        return rule.match.name && rule.when != When::readback && fits(rule.match, image.facts);
+      })) {
+    follow(entry);
+  }
   // It may be where a read-back goes.
   if (image.host_visible && (image.facts.usage & VK_IMAGE_USAGE_TRANSFER_DST_BIT)) follow(entry);
   if (image.facts.flags & VK_IMAGE_CREATE_DISJOINT_BIT) return;
@@ -211,6 +217,9 @@ std::string Catalog::obstacle(const Entry& entry, When when) const {
   std::string reason = entry.image->facts.obstacle();
   if (reason.empty() && when != When::readback && (entry.usage & kCopyUsage) != kCopyUsage) {
     return "the driver cannot copy to and from such an image";
+  }
+  if (reason.empty() && when == When::present && entry.image->facts.has_host_copies()) {
+    return "the host may copy it and change its layout unseen";
   }
   return reason;
 }

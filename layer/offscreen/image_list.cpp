@@ -17,8 +17,9 @@ std::string remark(const ListedImage& image) {
   if (image.times_read_back != 0 && !obstacle.empty()) return "readback cannot follow this: " + obstacle;
   if (image.doubt) return formatted("readback cannot follow this: {}", image.doubt);
   if (is_drawn(image) && !obstacle.empty()) return "cannot be filtered: " + obstacle;
-  if (is_drawn(image) && image.host_visible && image.times_read_back == 0) {
-    return "readback cannot follow this: the host can read it without a copy";
+  if (is_drawn(image) && (image.host_visible || image.facts.has_host_copies()) &&
+      image.times_read_back == 0) {
+    return "readback cannot follow this: the host can read it without a command";
   }
   return {};
 }

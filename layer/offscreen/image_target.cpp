@@ -76,7 +76,7 @@ void ImageTarget::record_in_place(Round& round, const Job& job, VkImageLayout la
   }
   if (layout != kGeneral) after.transition(image_, kGeneral, layout, layer_);
   // The application may map a linear image, and its own barrier came before these writes.
-  if (facts_.tiling == VK_IMAGE_TILING_LINEAR) after.barrier_to_host();
+  if (facts_.tiling == VK_IMAGE_TILING_LINEAR) after.barrier_with_host();
 }
 
 void ImageTarget::record_read_back(Round& round, const Job& job, const Buffer& snapshot,
@@ -87,7 +87,7 @@ void ImageTarget::record_read_back(Round& round, const Job& job, const Buffer& s
   job.program->record_in_place(round, job);
   for (const Delivery& delivery : deliveries) {
     std::visit([&](const auto& to) { deliver(round.after(), to); }, delivery.destination);
-    round.after().barrier_to_host();
+    round.after().barrier_with_host();
   }
 }
 

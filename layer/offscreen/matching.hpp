@@ -15,6 +15,8 @@ struct ImageFacts {
   std::string shape() const;
   /// Why such an image cannot be filtered safely; empty if it can.
   std::string obstacle() const;
+  /// Whether it has Vulkan 1.4's usage for copies by the host, which take no command.
+  bool has_host_copies() const { return (usage & 0x400000) != 0; }
 
   uint32_t width;
   uint32_t height;

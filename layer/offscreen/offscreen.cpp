@@ -1,24 +1,14 @@
 #include "layer/offscreen/offscreen.hpp"
 
 #include "layer/offscreen/hooks.hpp"
+#include "layer/swapchain/imageless.hpp"
 
 namespace cupost {
-namespace {
-
-bool allows_imageless_framebuffers(const VkDeviceCreateInfo& info) {
-  const auto* all = layer_kit::find_next<VkPhysicalDeviceVulkan12Features>(
-      info.pNext, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_2_FEATURES);
-  const auto* own = layer_kit::find_next<VkPhysicalDeviceImagelessFramebufferFeatures>(
-      info.pNext, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_IMAGELESS_FRAMEBUFFER_FEATURES);
-  return (all && all->imagelessFramebuffer) || (own && own->imagelessFramebuffer);
-}
-
-}  // namespace
 
 Offscreen::Offscreen(Device& device, std::vector<OffscreenRule> given_rules, const VkDeviceCreateInfo& info)
     : rules(std::move(given_rules)),
       report(device.vulkan.properties.deviceName, rules, lists_images()),
-      catalog(device, rules, allows_imageless_framebuffers(info), attachments, report),
+      catalog(device, rules, ImagelessFramebuffers::are_enabled(info), attachments, report),
       recordings(device.queues),
       recorder(device.vulkan, catalog, attachments, recordings,
                report.lists() || std::ranges::count(rules, When::readback, &OffscreenRule::when) != 0),

@@ -127,7 +127,7 @@ bool Recorder::barrier(VkCommandBuffer commands, const VkImageMemoryBarrier2& ba
   if (!image || barrier.subresourceRange.baseMipLevel != 0) return true;
   Recording& recording = recordings_.at(commands);
   Use use = use_of(image, barrier, recording.queue->family);
-  if (use.ownership != Use::Ownership::released) restore_releases(commands, recording, *image);
+  if (use.ownership != Use::Ownership::released) restore_releases(commands, recording, use);
   if (use.ownership != Use::Ownership::released || !may_edit || use.discards ||
       !image->is_filtered_at(When::submit)) {
     add(recording, std::move(use));
@@ -144,14 +144,17 @@ bool Recorder::barrier(VkCommandBuffer commands, const VkImageMemoryBarrier2& ba
 }
 
 /// The application takes the image back within the same command buffer, so the release cannot wait.
-void Recorder::restore_releases(VkCommandBuffer commands, Recording& recording, const TrackedImage& image) {
+void Recorder::restore_releases(VkCommandBuffer commands, Recording& recording, const Use& use) {
+  const TrackedImage& image = *use.image;
   if (!image.is_filtered_at(When::submit)) return;
   for (Step& step : recording.steps) {
     const auto* release = std::get_if<Release>(&step);
     if (release == nullptr || release->image.get() != &image) continue;
+    const Layers held = layers_of(release->barrier.subresourceRange, image.facts);
+    if (held.end() <= use.layers.first || use.layers.end() <= held.first) continue;
     record_barrier(vulkan_, commands, &release->barrier);
     step = Use{.image = release->image,
-               .layers = layers_of(release->barrier.subresourceRange, image.facts),
+               .layers = held,
                .layout = release->barrier.newLayout,
                .ownership = Use::Ownership::released};
   }
@@ -163,7 +166,7 @@ void Recorder::execute(VkCommandBuffer commands, std::span<const VkCommandBuffer
     const Recording& secondary = recordings_.at(handle);
     for (const Step& step : secondary.steps) {
       const auto* use = std::get_if<Use>(&step);
-      if (use && use->ownership == Use::Ownership::acquired) restore_releases(commands, primary, *use->image);
+      if (use && use->ownership == Use::Ownership::acquired) restore_releases(commands, primary, *use);
       primary.steps.push_back(step);
     }
     if (secondary.suspends) primary.suspends = secondary.suspends;

@@ -49,7 +49,7 @@ class Recorder {
   void add(Recording& recording, Use use);
   void add_transfer(VkCommandBuffer commands, Side side, const VkImageSubresourceLayers& subresource,
                     Access access, bool is_delivered = false);
-  void restore_releases(VkCommandBuffer commands, Recording& recording, const TrackedImage& image);
+  void restore_releases(VkCommandBuffer commands, Recording& recording, const Use& use);
   bool can_follow_read_back(TrackedImage& image, const VkImageSubresourceLayers& subresource) const;
   void add_delivery(VkCommandBuffer commands, const ImagePointer& image, VkImageLayout layout, uint32_t layer,
                     Delivery delivery);

@@ -29,6 +29,21 @@ bool may_touch(BufferUse use, const Delivery& delivery) {
   return surely_touches(use, delivery);
 }
 
+bool may_overlap(const Delivery& later, const Delivery& earlier) {
+  const auto* to = std::get_if<ToBuffer>(&later.destination);
+  if (to == nullptr) return goes_to(earlier, *std::get<ToImage>(later.destination).image);
+  return surely_touches({to->buffer, to->offset, to->end() - to->offset}, earlier);
+}
+
+bool covers(const Delivery& later, const Delivery& earlier) {
+  const auto* top = std::get_if<ToBuffer>(&later.destination);
+  const auto* below = std::get_if<ToBuffer>(&earlier.destination);
+  if (!top || !below || top->buffer != below->buffer) return false;
+  if (top->pitch == top->row_size) return top->offset <= below->offset && top->end() >= below->end();
+  return top->offset == below->offset && top->pitch == below->pitch && top->row_size >= below->row_size &&
+         top->rows >= below->rows;
+}
+
 }  // namespace
 
 bool take_written_layers(const ImagePointer& image, Work& work) {
@@ -62,6 +77,8 @@ void Replay::play(const Use& use) {
   }
   if (image.is_filtered_at(When::present)) {
     include(presentable_, use.image);
+    const bool changes_queue = image.progress.queue != nullptr && image.progress.queue != &queue_;
+    if (out_of_order_ ? changes_queue : use.layout.has_value()) image.progress.unordered = out_of_order_;
     image.progress.queue = &queue_;
     image.progress.used_at = {};
   }
@@ -80,12 +97,12 @@ void Replay::play(const Use& use) {
     if (use.ownership != Use::Ownership::kept) layer.released = use.ownership == Use::Ownership::released;
     layer.shader_write = use.precedes_shader_write ? ShaderWrite::announced : ShaderWrite::none;
   }
-  if (use.precedes_shader_write) include(history_.announced, use.image);
+  if (use.precedes_shader_write) include(announced_, use.image);
 }
 
 void Replay::play(ShaderRun) {
   ++history_.shader_runs;
-  for (const ImagePointer& image : std::exchange(history_.announced, {})) {
+  for (const ImagePointer& image : std::exchange(announced_, {})) {
     for (LayerState& layer : image->progress.layers) {
       if (layer.shader_write != ShaderWrite::announced || layer.released) continue;
       layer.shader_write = ShaderWrite::counted;
@@ -100,7 +117,16 @@ void Replay::play(ShaderRun) {
   for (const Frame& frame : read_backs_) {
     if (std::ranges::none_of(frame.deliveries, &Delivery::open_to_shaders)) continue;
     frame.image->doubt(
-        "if shaders later in the same command buffer read its destination, they get unfiltered pixels");
+        "shaders later in the same command buffer would read unfiltered pixels from its destination, and "
+        "lose what they write there");
+  }
+}
+
+void Replay::end_announcements() {
+  for (const ImagePointer& image : std::exchange(announced_, {})) {
+    for (LayerState& layer : image->progress.layers) {
+      if (layer.shader_write == ShaderWrite::announced) layer.shader_write = ShaderWrite::none;
+    }
   }
 }
 
@@ -112,8 +138,16 @@ void Replay::play(const ReadBack& read_back) {
            frame.snapshot == read_back.snapshot;
   };
   const auto earlier = std::find_if(read_backs_.rbegin(), read_backs_.rend(), is_same);
-  if (read_back.is_repeat && earlier != read_backs_.rend())
+  const auto meets = [&](const Delivery& other) { return may_overlap(read_back.delivery, other); };
+  const auto is_in_the_way = [&](const Frame& frame) { return std::ranges::any_of(frame.deliveries, meets); };
+  // This copy may get no delivery, and an earlier one must not take its place then.
+  for (Frame& frame : read_backs_) {
+    std::erase_if(frame.deliveries, [&](const Delivery& other) { return covers(read_back.delivery, other); });
+  }
+  if (read_back.is_repeat && earlier != read_backs_.rend() &&
+      std::none_of(read_backs_.rbegin(), earlier, is_in_the_way)) {
     return earlier->deliveries.push_back(read_back.delivery);
+  }
   ++read_back.image->times_read_back;
   read_backs_.push_back({.image = read_back.image,
                          .layer = read_back.layer,
@@ -172,7 +206,7 @@ bool Replay::must_end_batch() const {
                              [](const ImagePointer& image) { return (image->facts.usage & kOpen) != 0; });
 }
 
-Work Replay::take_work() {
+Work Replay::take_work(bool ends_batch) {
   Work work;
   for (Frame& frame : std::exchange(read_backs_, {})) {
     if (!frame.snapshot || frame.deliveries.empty()) continue;
@@ -183,6 +217,10 @@ Work Replay::take_work() {
     work.frames.push_back(std::move(frame));
   }
   for (const ImagePointer& image : std::exchange(written_, {})) {
+    if (!ends_batch && std::ranges::count(releases_, image, &Release::image) == 0) {
+      written_.push_back(image);
+      continue;
+    }
     if (take_written_layers(image, work)) continue;
     log::warn("a frame of {} stays unfiltered: an event gave the image to another queue family",
               image->facts.shape());

@@ -11,8 +11,6 @@ namespace cupost::offscreen {
 struct History {
   uint64_t batches = 0;
   uint64_t shader_runs = 0;
-  /// Images with a layer that the next shaders will write.
-  std::vector<ImagePointer> announced;
   /// Images that are written and wait for a present.
   std::vector<ImagePointer> unpresented;
 };
@@ -22,8 +20,9 @@ bool take_written_layers(const ImagePointer& image, Work& work);
 
 class Replay {
  public:
-  Replay(History& history, Report& report, const Queue& queue)
-      : history_(history), report_(report), queue_(queue) {}
+  /// With `out_of_order`, submits to different queues may run in another order than they were made.
+  Replay(History& history, Report& report, const Queue& queue, bool out_of_order)
+      : history_(history), report_(report), queue_(queue), out_of_order_(out_of_order) {}
 
   void play(const Recording& recording);
 
@@ -33,8 +32,11 @@ class Replay {
   /// Whether the gathered work must come before the next batch, whatever that holds.
   bool must_end_batch() const;
 
-  /// The work so far.
-  Work take_work();
+  /// The work so far. Within a batch the application may not be done writing, so that work waits if it can.
+  Work take_work(bool ends_batch = true);
+
+  /// Where the application may learn that its commands are over. Later shaders may belong to other images.
+  void end_announcements();
 
   /// Images with a `present` rule that have been used.
   const std::vector<ImagePointer>& presentable() const { return presentable_; }
@@ -56,6 +58,8 @@ class Replay {
   History& history_;
   Report& report_;
   const Queue& queue_;
+  bool out_of_order_;
+  std::vector<ImagePointer> announced_;  // with a layer that the next shaders will write
   std::vector<Frame> read_backs_;
   std::vector<ImagePointer> written_;  // with a `submit` rule
   std::vector<Release> releases_;

@@ -1,7 +1,5 @@
 #include "layer/offscreen/scheduler.hpp"
 
-#include <thread>
-
 #include "cuda/base/log.hpp"
 #include "layer/device.hpp"
 #include "layer/offscreen/batches.hpp"
@@ -24,6 +22,7 @@ VkResult Scheduler::submit(VkResult (*below)(VkQueue, uint32_t, const Batch*, Vk
       for_each_value(batch, operation, std::bind_front(method, &future_waits));
   };
   note(Operation::wait, &FutureWaits::note_wait);
+  const std::shared_lock submitting(submitting_);
   Queue* queue = nullptr;
   std::vector<Cut> cuts;
   try {
@@ -46,7 +45,7 @@ template <class Batch>
 std::vector<Scheduler::Cut> Scheduler::plan(const Queue& queue, std::span<const Batch> batches) {
   const std::lock_guard lock(mutex_);
   std::vector<Cut> cuts;
-  Replay replay(history_, report_, queue);
+  Replay replay(history_, report_, queue, has_several_queues_ && presenting_queue_ && future_waits.any());
   const auto cut = [&](size_t batch, uint32_t position, Work work) {
     if (!work.is_empty()) cuts.push_back({batch, position, std::move(work)});
   };
@@ -72,16 +71,26 @@ std::vector<Scheduler::Cut> Scheduler::plan(const Queue& queue, std::span<const 
     for (uint32_t position = 0; position < count; ++position) {
       const Recording* const recording = recording_at(position);
       if (recording == nullptr) continue;
-      if (!suspended && replay.must_precede(*recording, false)) cut(index, position, replay.take_work());
+      if (!suspended && replay.must_precede(*recording, false)) cut(index, position, replay.take_work(false));
       replay.play(*recording);
       suspended = recording->suspends.value_or(suspended);
     }
-    if (signals(batch)) cut(index, count, replay.take_work());
+    if (!signals(batch)) continue;
+    replay.end_announcements();
+    cut(index, count, replay.take_work());
   }
 
   Work last = replay.take_work();
   // A present on another queue will need something to wait for.
-  if (has_several_queues_ && presenting_queue_ != &queue) last.marks = replay.presentable();
+  if (has_several_queues_ && presenting_queue_ != &queue) {
+    last.marks = replay.presentable();
+    // Shaders may sample an image that no command names.
+    for (const ImagePointer& image : history_.unpresented) {
+      if (image->progress.queue == &queue) include(last.marks, image);
+    }
+    for (const ImagePointer& image : last.marks) image->progress.used_at = {};
+  }
+  replay.end_announcements();
   cut(batches.size(), 0, std::move(last));
   return cuts;
 }
@@ -161,8 +170,10 @@ void Scheduler::catch_up(const Queue& queue, const Recording* recording, Work& w
       std::erase(history_.unpresented, image);
   };
   for (const ImagePointer& image : std::vector(history_.unpresented)) {
-    if (image->progress.queue == &queue) make_up(image);
+    if (image->progress.queue == &queue && !future_waits.any()) make_up(image);
   }
+  if (last_present_.queue != &queue && !last_present_.end.is_reached())
+    work.waits.push_back(last_present_.end);
   if (recording == nullptr) return;
   for (const Step& step : recording->steps) {
     const auto* use = std::get_if<Use>(&step);
@@ -176,6 +187,12 @@ void Scheduler::catch_up(const Queue& queue, const Recording* recording, Work& w
 bool Scheduler::take_unpresented(const ImagePointer& image, const Queue& queue, Work& work) {
   TrackedImage::Progress& progress = image->progress;
   if (!queue.copies()) return false;
+  if (progress.unordered) {
+    log::warn("a frame of {} stays unfiltered: two queues use it in an order that cannot be told",
+              image->facts.shape());
+    for (LayerState& layer : progress.layers) layer.written = false;
+    return true;
+  }
   if (progress.queue != &queue) {
     const bool may_use = image->facts.concurrent || progress.queue->family == queue.family;
     if (!may_use || progress.used_at.timeline == nullptr) return false;
@@ -189,36 +206,28 @@ bool Scheduler::take_unpresented(const ImagePointer& image, const Queue& queue, 
 }
 
 Work Scheduler::begin_present(const Queue& queue) {
-  const std::lock_guard lock(mutex_);
   presenting_queue_ = &queue;
   Work work;
   try {
+    // The round might stand behind such a wait, and the application cannot know to wait for the round.
+    const bool may_be_held_up = !history_.unpresented.empty() && future_waits.any();
     std::erase_if(history_.unpresented, [&](const ImagePointer& image) {
       image->progress.overdue = true;
-      return take_unpresented(image, queue, work);
+      return !may_be_held_up && take_unpresented(image, queue, work);
     });
     work.claim_jobs(queue, future_waits);
   } catch (const std::exception& error) {
     log::error("offscreen frames pass unfiltered: {}", error.what());
   }
-  for (const Frame& frame : work.frames) ++frame.image->presents;
   return work;
-}
-
-void Scheduler::end_present(Work& work, const Queue& queue, Milestone end) {
-  if (work.frames.empty()) return;
-  const std::lock_guard lock(mutex_);
-  if (end.timeline != nullptr) work.finish(queue, end);
-  for (const Frame& frame : work.frames) --frame.image->presents;
 }
 
 void Scheduler::forget(const ImagePointer& image) {
   using namespace std::chrono_literals;
   std::unique_lock lock(mutex_);
-  std::erase(history_.announced, image);
   std::erase(history_.unpresented, image);
   lock.unlock();
-  while (image->presents != 0) std::this_thread::sleep_for(100us);
+  if (image->is_filtered_at(When::present)) const std::lock_guard no_submits(submitting_);
   lock.lock();
   const Milestone filtered = image->progress.filtered_at;
   lock.unlock();

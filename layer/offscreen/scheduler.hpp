@@ -1,6 +1,8 @@
 // Puts the layer's work between the application's command buffers, and into its presents. Thread safe.
 #pragma once
 
+#include <shared_mutex>
+
 #include "layer/offscreen/recordings.hpp"
 #include "layer/offscreen/replay.hpp"
 
@@ -39,7 +41,6 @@ class Scheduler {
                         std::span<const Batch> batches, VkFence fence, std::vector<Cut>& cuts);
 
   Work begin_present(const Queue& queue);
-  void end_present(Work& work, const Queue& queue, Milestone end);
   void catch_up(const Queue& queue, const Recording* recording, Work& work);
   bool take_unpresented(const ImagePointer& image, const Queue& queue, Work& work);
   /// Throws PartlySubmitted.
@@ -54,26 +55,39 @@ class Scheduler {
   std::mutex mutex_;
   History history_;
   const Queue* presenting_queue_ = nullptr;
+  /// Of the last present that filtered an image.
+  struct {
+    const Queue* queue = nullptr;
+    Milestone end;
+  } last_present_;
+  /// Shared by submits, which may filter an image that they do not name, and taken before an image goes.
+  std::shared_mutex submitting_;
 };
 
-/// The offscreen frames of one present, for as long as its round is being made.
+/// The offscreen frames of one present. While its round is being made, other threads' submits wait.
 class Presenting {
  public:
   /// Without a scheduler there is no work.
-  Presenting(Scheduler* scheduler, const Queue& queue)
-      : work(scheduler ? scheduler->begin_present(queue) : Work()), scheduler_(scheduler), queue_(queue) {}
-  ~Presenting() {
-    if (scheduler_) scheduler_->end_present(work, queue_, end);
+  Presenting(Scheduler* scheduler, const Queue& queue) : scheduler_(scheduler), queue_(queue) {
+    if (scheduler == nullptr) return;
+    lock_ = std::unique_lock(scheduler->mutex_);
+    work = scheduler->begin_present(queue);
+    if (work.frames.empty()) lock_.unlock();
   }
-  Presenting(const Presenting&) = delete;
-  Presenting& operator=(const Presenting&) = delete;
 
-  Work work;      ///< with its jobs claimed
-  Milestone end;  ///< of the round, once that is submitted
+  /// With the end of the round, once that is submitted.
+  void finish(Milestone end) {
+    if (!work.has_jobs()) return;
+    work.finish(queue_, end);
+    scheduler_->last_present_ = {&queue_, end};
+  }
+
+  Work work;  ///< with its jobs claimed
 
  private:
   Scheduler* scheduler_;
   const Queue& queue_;
+  std::unique_lock<std::mutex> lock_;
 };
 
 }  // namespace cupost::offscreen

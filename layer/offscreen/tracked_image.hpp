@@ -68,8 +68,6 @@ class TrackedImage {
   std::atomic<bool> host_visible = false;
   std::atomic<uint64_t> times_written = 0;
   std::atomic<uint64_t> times_read_back = 0;
-  /// Presents that are filtering it and have not set `filtered_at` yet.
-  std::atomic<int> presents = 0;
 
   /// Under the scheduler's lock.
   struct Progress {
@@ -77,8 +75,9 @@ class TrackedImage {
     const Queue* queue = nullptr;  ///< the last to use it
     uint64_t batch = 0;            ///< the last to write it
     bool overdue = false;          ///< a present has passed on a queue that could not filter it
-    Milestone used_at;             ///< by the application, where another queue may have to wait for that
-    Milestone filtered_at;         ///< by work of the layer's that the application cannot wait for
+    bool unordered = false;  ///< two queues use it in an order that cannot be told, so its layout is unknown
+    Milestone used_at;       ///< by the application, where another queue may have to wait for that
+    Milestone filtered_at;   ///< by work of the layer's that the application cannot wait for
   } progress;
 
  private:

@@ -43,7 +43,10 @@ class CpuProgram final : public Program {
     round.after().copy({canvas_->output.get()}, pair.destination.image, format, split, format.width);
   }
 
-  void record_in_place(Round& round, const Job& /*job*/) override { round.before().barrier_to_host(); }
+  void record_in_place(Round& round, const Job& /*job*/) override {
+    round.before().barrier_with_host();
+    round.after().barrier_with_host();
+  }
 
   /// False if the frame stays as it was.
   bool run(const FrameValues& values) noexcept {
@@ -95,13 +98,21 @@ class CpuHandover final : public Handover {
   const Timeline& ready() const override { return ready_; }
   const Timeline& done() const override { return done_; }
 
-  bool start(std::span<const Job> jobs, uint64_t value, bool may_block) noexcept override {
-    std::unique_lock lock(mutex_);
-    batches_.push_back({{jobs.begin(), jobs.end()}, value});
+  bool start(std::span<const Job> jobs, uint64_t value) noexcept override {
+    try {
+      const std::lock_guard lock(mutex_);
+      batches_.push_back({{jobs.begin(), jobs.end()}, value});
+    } catch (const std::bad_alloc&) {
+      counters_.lose(jobs.size());
+      return false;
+    }
     changed_.notify_all();
-    // Everything that a present waits for must have been submitted by then, so the host's signal too.
-    if (may_block) changed_.wait(lock, [this] { return batches_.empty(); });
     return true;
+  }
+
+  void await_signals() override {
+    std::unique_lock lock(mutex_);
+    changed_.wait(lock, [this] { return batches_.empty(); });
   }
 
  private:

@@ -144,14 +144,14 @@ class InteropHandover final : public Handover {
   const Timeline& ready() const override { return ready_; }
   const Timeline& done() const override { return done_; }
 
-  bool start(std::span<const Job> jobs, uint64_t value, bool /*may_block*/) noexcept override {
+  bool start(std::span<const Job> jobs, uint64_t value) noexcept override {
     bool awaited = false;
     try {
       awaited = watch_.expect(value, jobs, enqueue(jobs, value));
       ++counters_.switches;
     } catch (const std::exception& error) {
       for (const Job& job : jobs) job.program->switch_off(error.what());
-      watch_.give_up();
+      watch_.give_up(value, jobs);
     }
     for (const Job& job : jobs) {
       if (!awaited || job.program->is_off()) counters_.lose(1);
@@ -239,6 +239,9 @@ class InteropRoute final : public Route {
 
   bool is_available() const override { return started_ && watchdog_->is_clear(); }
   bool settle() override { return !started_ || watchdog_->settle(); }
+  void drain() override {
+    if (started_) watchdog_->drain();
+  }
 
   void set_deadline(std::chrono::milliseconds deadline) override {
     const std::lock_guard lock(mutex_);

@@ -76,7 +76,7 @@ VkResult Lane::submit_batch(const Commands& commands, Round& round, Milestone re
   return device_.QueueSubmit(queue_, 1, &batch, VK_NULL_HANDLE);
 }
 
-void Lane::submit(Round& round, VkSemaphore signal, bool may_block) {
+void Lane::submit(Round& round, VkSemaphore signal) {
   const Milestone end = round.end_;
   round.end_ = {};  // if this fails, there is nothing to wait for before the round is used again
   round.after().barrier();
@@ -88,7 +88,7 @@ void Lane::submit(Round& round, VkSemaphore signal, bool may_block) {
     round.waits_.clear();
     round.wait_values_.clear();
     round.wait_stages_.clear();
-    if (handover_->start(round.jobs_, switches_, may_block)) round.wait_for({&handover_->done(), switches_});
+    if (handover_->start(round.jobs_, switches_)) round.wait_for({&handover_->done(), switches_});
   }
   const VkResult result = submit_batch(round.after(), round, end, signal);
   if (result != VK_SUCCESS && round.switches_) {

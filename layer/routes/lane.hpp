@@ -49,9 +49,13 @@ class Lane {
   /// ahead of the GPU than it has been before. Throws Error.
   Round& begin(bool filters);
 
-  /// Only a present passes `may_block`. If this throws, nothing was submitted, unless it is a
-  /// PartlySubmitted.
-  void submit(Round& round, VkSemaphore signal = VK_NULL_HANDLE, bool may_block = false);
+  /// If this throws, nothing was submitted, unless it is a PartlySubmitted.
+  void submit(Round& round, VkSemaphore signal = VK_NULL_HANDLE);
+
+  /// A present may depend only on signals that have been submitted. Blocks on the cpu route alone.
+  void await_signals() {
+    if (handover_) handover_->await_signals();
+  }
 
  private:
   VkResult submit_batch(const Commands& commands, Round& round, Milestone reached, VkSemaphore signal);

@@ -111,9 +111,12 @@ class Handover {
   virtual const Timeline& ready() const = 0;
   virtual const Timeline& done() const = 0;
 
-  /// Runs the jobs once `ready` has this value, and then gives it to `done`. Does not wait, unless
-  /// `may_block`. False if Vulkan must not wait for `done`.
-  virtual bool start(std::span<const Job> jobs, uint64_t value, bool may_block) noexcept = 0;
+  /// Runs the jobs once `ready` has this value, and then gives it to `done`. Does not wait. False if Vulkan
+  /// must not wait for `done`.
+  virtual bool start(std::span<const Job> jobs, uint64_t value) noexcept = 0;
+
+  /// Returns when every signal of `done` is queued on a device, or has been given by the host.
+  virtual void await_signals() {}
 };
 
 /// Thread safe.
@@ -148,6 +151,8 @@ class Route {
   virtual bool is_available() const { return true; }
   /// Waits a while for overdue work. False if it still runs, so that destroying a canvas would hang.
   virtual bool settle() { return true; }
+  /// As the process exits: leaves no queue waiting for CUDA, which is about to end.
+  virtual void drain() {}
   virtual void set_deadline(std::chrono::milliseconds /*deadline*/) {}
 
  private:

@@ -34,17 +34,21 @@ Watchdog::Watch::~Watch() {
 
 bool Watchdog::Watch::expect(uint64_t value, std::span<const Job> jobs, std::chrono::milliseconds hold) {
   const std::lock_guard lock(watchdog_.mutex_);
-  if (retired_) return false;
+  // On a retired stream too: what is queued there needs its program until the stream has drained.
   for (const Job& job : jobs) {
-    if (!job.program->is_off()) pending_.push_back({value, job.program, hold});
+    if (retired_ || !job.program->is_off()) pending_.push_back({value, job.program, hold});
   }
+  if (retired_) return false;
   expected_ = value;
   return true;
 }
 
-void Watchdog::Watch::give_up() {
+void Watchdog::Watch::give_up(uint64_t value, std::span<const Job> jobs) noexcept {
   const std::lock_guard lock(watchdog_.mutex_);
   retire();
+  for (const Job& job : jobs) {
+    if (pending_.size() < pending_.capacity()) pending_.push_back({value, job.program, {}});
+  }
 }
 
 void Watchdog::Watch::retire() {
@@ -132,6 +136,7 @@ void Watchdog::probe(std::unique_lock<std::mutex>& lock) {
     Watch& watch = *watches_[i];
     const bool was_retired = watch.retired_;
     if (!was_retired && (!watch.waiting_since_ || Clock::now() - *watch.waiting_since_ < kTick)) continue;
+    const size_t queued = watch.pending_.size();
     probing_ = &watch;
     lock.unlock();
     std::string fault;
@@ -149,7 +154,8 @@ void Watchdog::probe(std::unique_lock<std::mutex>& lock) {
     if (!fault.empty()) {
       fault_ = fault;
       ended_ = true;
-    } else if (drained && was_retired && watch.seen_done_ >= watch.expected_) {
+    } else if (drained && was_retired && watch.pending_.size() == queued &&
+               watch.seen_done_ >= watch.expected_) {
       watch.pending_.clear();
       watch.waiting_since_.reset();
       watch.retired_ = false;
@@ -164,6 +170,18 @@ bool Watchdog::settle() {
   std::unique_lock lock(mutex_);
   for (Watch* watch : watches_) watch->inspect();
   return changed_.wait_for(lock, patience, [this] { return retired_count_ == 0 || ended_; });
+}
+
+void Watchdog::drain() {
+  const auto is_waiting = [](const Watch* watch) { return watch->done_.value() < watch->expected_; };
+  const Clock::time_point end = Clock::now() + deadline_.load();
+  std::unique_lock lock(mutex_);
+  while (std::ranges::any_of(watches_, is_waiting) && Clock::now() < end) changed_.wait_for(lock, 1ms);
+  for (Watch* watch : watches_) {
+    if (!is_waiting(watch)) continue;
+    watch->retire();
+    watch->done_.signal(watch->expected_);
+  }
 }
 
 std::string Watchdog::fault() const {

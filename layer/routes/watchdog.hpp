@@ -24,7 +24,7 @@ class Watchdog {
     /// After CUDA's signal of `value` is queued. False if it must not be waited for.
     bool expect(uint64_t value, std::span<const Job> jobs, std::chrono::milliseconds hold);
     /// After work was queued without that signal.
-    void give_up();
+    void give_up(uint64_t value, std::span<const Job> jobs) noexcept;
 
    private:
     friend class Watchdog;
@@ -58,6 +58,8 @@ class Watchdog {
   bool is_clear() const { return retired_count_ == 0 && !ended_; }
   /// Waits some seconds for overdue streams to drain or to fault, and says whether they did.
   bool settle();
+  /// Gives the queued frames their deadline, and then frees every queue that still waits.
+  void drain();
   /// The fault that ended CUDA, or nothing.
   std::string fault() const;
 

@@ -29,7 +29,7 @@ void Camera::record(Round& round, const ImagePair& pair) {
   commands.barrier();
   commands.copy(pair.source.image, Rows{before_->get()}, format_);
   commands.copy(pair.destination.image, Rows{after_->get()}, format_);
-  commands.barrier_to_host();
+  commands.barrier_with_host();
   taken_ = round.end();
   wanted_ = false;
 }

@@ -48,11 +48,6 @@ VkResult create_view(VkDevice device, const VkImageViewCreateInfo* info,
   return guarded([&] { return swapchains(device).create_view(*info, allocator, view); });
 }
 
-VkResult create_framebuffer(VkDevice device, const VkFramebufferCreateInfo* info,
-                            const VkAllocationCallbacks* allocator, VkFramebuffer* framebuffer) {
-  return guarded([&] { return swapchains(device).create_framebuffer(*info, allocator, framebuffer); });
-}
-
 /// The create infos of XCB and Xlib as far as the window, which is 32 bits in both. Their own declarations
 /// would need the headers of each.
 struct X11SurfaceCreateInfo {
@@ -88,7 +83,6 @@ PFN_vkVoidFunction find_swapchain_hook(std::string_view name) {
   static const auto hooks = std::to_array<layer_kit::Hook>({
       {"vkBindImageMemory2", bind},
       {"vkBindImageMemory2KHR", bind_khr},
-      {"vkCreateFramebuffer", create_framebuffer},
       {"vkCreateImage", create_image},
       {"vkCreateImageView", create_view},
       {"vkCreateSwapchainKHR", create_swapchain},

@@ -9,30 +9,51 @@
 
 namespace cupost {
 
+namespace {
+
+bool is_out_of_memory(VkResult result) {
+  return result == VK_ERROR_OUT_OF_HOST_MEMORY || result == VK_ERROR_OUT_OF_DEVICE_MEMORY;
+}
+
+VkResult refuse(const VkPresentInfoKHR& info, VkResult result) {
+  if (info.pResults) std::fill_n(info.pResults, info.swapchainCount, result);
+  return result;
+}
+
+}  // namespace
+
+// "Out of memory" promises that the application's semaphores are as they were. Once a round has waited on
+// them, the specification leaves only "device lost".
 VkResult Presenter::present(const VkPresentInfoKHR& info) {
   gather_frames(info);
   VkSemaphore written =
       frames_.empty() ? VK_NULL_HANDLE : frames_.front().swapchain->written(frames_.front().index);
-  try {
-    offscreen::Presenting presenting(device_.offscreen ? &device_.offscreen->scheduler : nullptr, queue_);
-    if (written || presenting.work.has_jobs()) presenting.end = submit_frames(info, written, presenting.work);
-  } catch (const VulkanError& error) {
-    // The real images hold nothing to show, and a present may fail in the same ways as a submit.
-    log::error("a frame could not be presented: {}", error.what());
-    frames_.clear();
-    if (info.pResults) std::fill_n(info.pResults, info.swapchainCount, error.result());
-    return error.result();
-  }
-  frames_.clear();
-  if (!written) return device_.onward.QueuePresentKHR(queue_.handle, &info);
-
   VkPresentInfoKHR changed = info;
   changed.waitSemaphoreCount = 1;
   changed.pWaitSemaphores = &written;
   // The application's regions say what it changed, but a filter may change any pixel.
   chain_.reset();
   chain_.remove(changed.pNext, VK_STRUCTURE_TYPE_PRESENT_REGIONS_KHR);
-  return device_.onward.QueuePresentKHR(queue_.handle, &changed);
+
+  try {
+    offscreen::Presenting presenting(device_.offscreen ? &device_.offscreen->scheduler : nullptr, queue_);
+    if (written || presenting.work.has_jobs())
+      presenting.finish(submit_frames(info, written, presenting.work));
+  } catch (const VulkanError& error) {
+    // The real images hold nothing to show.
+    log::error("a frame could not be presented: {}", error.what());
+    frames_.clear();
+    return refuse(info, dynamic_cast<const PartlySubmitted*>(&error) ? VK_ERROR_DEVICE_LOST : error.result());
+  }
+  frames_.clear();
+  if (queue_.lane) queue_.lane->await_signals();
+  if (!written) return device_.onward.QueuePresentKHR(queue_.handle, &info);
+
+  for (int attempt = 0; attempt < 2; ++attempt) {
+    const VkResult result = device_.onward.QueuePresentKHR(queue_.handle, &changed);
+    if (!is_out_of_memory(result)) return result;
+  }
+  return refuse(info, VK_ERROR_DEVICE_LOST);
 }
 
 void Presenter::gather_frames(const VkPresentInfoKHR& info) {
@@ -85,7 +106,7 @@ Milestone Presenter::submit_round(const VkPresentInfoKHR& info, VkSemaphore writ
   for (const Frame& frame : frames_) {
     frame.swapchain->record(round, queue_, frame.index, frame.job, device_.swapchains->compare);
   }
-  lane.submit(round, written, true);
+  lane.submit(round, written);
   for (const Frame& frame : frames_) frame.swapchain->last_use = round.end();
   return round.end();
 }

@@ -45,7 +45,8 @@ Swapchain::Swapchain(Device& device, std::string name, const FrameFormat& format
 }
 
 void Swapchain::describe_stand_ins(const VkSwapchainCreateInfoKHR& info, bool aliases) {
-  if (info.flags & VK_SWAPCHAIN_CREATE_MUTABLE_FORMAT_BIT_KHR) flags_ = kAnyViewFormat;
+  const VkImageCreateFlags flags =
+      info.flags & VK_SWAPCHAIN_CREATE_MUTABLE_FORMAT_BIT_KHR ? kAnyViewFormat : 0;
   if (info.imageSharingMode == VK_SHARING_MODE_CONCURRENT) {
     families_.assign(info.pQueueFamilyIndices, info.pQueueFamilyIndices + info.queueFamilyIndexCount);
   }
@@ -53,7 +54,7 @@ void Swapchain::describe_stand_ins(const VkSwapchainCreateInfoKHR& info, bool al
     view_formats_.assign(list->pViewFormats, list->pViewFormats + list->viewFormatCount);
   }
   image_info_ = {.sType = VK_STRUCTURE_TYPE_IMAGE_CREATE_INFO,
-                 .flags = flags_ | (aliases ? VK_IMAGE_CREATE_ALIAS_BIT : 0),
+                 .flags = flags | (aliases ? VK_IMAGE_CREATE_ALIAS_BIT : 0),
                  .imageType = VK_IMAGE_TYPE_2D,
                  .format = info.imageFormat,
                  .extent = {info.imageExtent.width, info.imageExtent.height, 1},
@@ -94,20 +95,6 @@ VkImage Swapchain::make_alias(const VkAllocationCallbacks* allocator) const {
   VkImage image = VK_NULL_HANDLE;
   check(device_.vulkan.CreateImage(device_.vulkan.handle, &info, allocator, &image), "creating an image");
   return image;
-}
-
-void Swapchain::correct(VkFramebufferAttachmentImageInfo& attachment) const {
-  if (attachment.flags != flags_ || attachment.usage != usage_ || attachment.width != format().width ||
-      attachment.height != format().height ||
-      std::ranges::none_of(
-          std::span(attachment.pViewFormats, attachment.viewFormatCount),
-          [this](VkFormat view) { return without_srgb(view) == without_srgb(image_info_.format); })) {
-    return;
-  }
-  attachment.flags = image_info_.flags;
-  if (view_formats_.empty()) return;
-  attachment.viewFormatCount = count_of(view_formats_);
-  attachment.pViewFormats = view_formats_.data();
 }
 
 void Swapchain::record(Round& round, const Queue& queue, uint32_t index, std::optional<Job> job,

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "layer/swapchain/camera.hpp"
+#include "layer/swapchain/imageless.hpp"
 #include "layer/swapchain/real_swapchain.hpp"
 #include "layer/target.hpp"
 
@@ -10,6 +11,11 @@ namespace cupost {
 
 class Swapchain final : public Target {
  public:
+  struct ImageTraits {
+    VkImageUsageFlags usage;  ///< as the application asked for it, without what the layer added
+    ImagelessFramebuffers::Description description;
+  };
+
   /// With `aliases`, the application may bind images of its own to the stand-ins' memory. Throws Error.
   Swapchain(Device& device, std::string name, const FrameFormat& format, const VkSwapchainCreateInfoKHR& info,
             const RealSwapchain& real, bool aliases);
@@ -19,15 +25,11 @@ class Swapchain final : public Target {
 
   VkResult get_images(uint32_t* count, VkImage* images) const;
   bool has_image(VkImage image) const;
-  /// As the application asked for it, without what the layer added.
-  VkImageUsageFlags usage() const { return usage_; }
+  ImageTraits traits() const { return {usage_, {image_info_.flags, view_formats_}}; }
 
   /// An image that can be bound to memory(index). Throws VulkanError.
   VkImage make_alias(const VkAllocationCallbacks* allocator) const;
   VkDeviceMemory memory(uint32_t index) const { return stand_ins_.at(index)->memory.get(); }
-
-  /// If this is how an imageless framebuffer would describe the real images, describes the stand-ins instead.
-  void correct(VkFramebufferAttachmentImageInfo& attachment) const;
 
   /// All that a present of this image needs. Without a job it is one copy.
   void record(Round& round, const Queue& queue, uint32_t index, std::optional<Job> job, float compare);
@@ -46,7 +48,6 @@ class Swapchain final : public Target {
 
   const RealSwapchain real_;
   const VkImageUsageFlags usage_;
-  VkImageCreateFlags flags_ = 0;  // those that the application's create info implies
 
   VkImageCreateInfo image_info_{};
   VkImageFormatListCreateInfo format_list_{VK_STRUCTURE_TYPE_IMAGE_FORMAT_LIST_CREATE_INFO};

@@ -13,6 +13,7 @@ using layer_kit::find_next;
 Swapchains::Swapchains(Device& device, SwapchainAbilities abilities)
     : compare(device.instance.config()->config.compare), device_(device), abilities_(abilities) {
   for (Queue& queue : device.queues) presenters_.try_emplace(queue.handle, device, queue);
+  if (abilities.imageless) imageless.emplace(device);
 }
 
 FrameFormat Swapchains::format_of(const VkSwapchainCreateInfoKHR& info) const {
@@ -121,7 +122,7 @@ VkResult Swapchains::create_image(const VkImageCreateInfo& info, const VkAllocat
   if (swapchain == nullptr) return device_.onward.CreateImage(device_.vulkan.handle, &info, allocator, image);
   *image = swapchain->make_alias(allocator);
   const std::lock_guard lock(mutex_);
-  aliases_[*image] = swapchain->usage();
+  aliases_[*image] = swapchain->traits();
   return VK_SUCCESS;
 }
 
@@ -145,10 +146,10 @@ VkResult Swapchains::bind_images(PFN_vkBindImageMemory2 bind, std::span<const Vk
   return bind(device_.vulkan.handle, count_of(changed), changed.data());
 }
 
-std::optional<VkImageUsageFlags> Swapchains::usage_of(VkImage image) {
+std::optional<Swapchain::ImageTraits> Swapchains::traits_of(VkImage image) {
   const std::lock_guard lock(mutex_);
   for (const auto& [handle, swapchain] : swapchains_) {
-    if (swapchain->has_image(image)) return swapchain->usage();
+    if (swapchain->has_image(image)) return swapchain->traits();
   }
   const auto alias = aliases_.find(image);
   return alias == aliases_.end() ? std::nullopt : std::optional(alias->second);
@@ -159,31 +160,14 @@ VkResult Swapchains::create_view(const VkImageViewCreateInfo& info, const VkAllo
                                  VkImageView* view) {
   VkImageViewCreateInfo changed = info;
   VkImageViewUsageCreateInfo own{VK_STRUCTURE_TYPE_IMAGE_VIEW_USAGE_CREATE_INFO, info.pNext};
-  const std::optional<VkImageUsageFlags> usage = usage_of(info.image);
-  if (usage && find_next<void>(info.pNext, own.sType) == nullptr) {
-    own.usage = *usage;
+  const std::optional<Swapchain::ImageTraits> traits = traits_of(info.image);
+  if (traits && find_next<void>(info.pNext, own.sType) == nullptr) {
+    own.usage = traits->usage;
     changed.pNext = &own;
   }
-  return device_.onward.CreateImageView(device_.vulkan.handle, &changed, allocator, view);
-}
-
-VkResult Swapchains::create_framebuffer(const VkFramebufferCreateInfo& info,
-                                        const VkAllocationCallbacks* allocator, VkFramebuffer* framebuffer) {
-  VkFramebufferCreateInfo changed = info;
-  ChainCopy chain;
-  std::vector<VkFramebufferAttachmentImageInfo> attachments;
-  std::vector<std::shared_ptr<Swapchain>> swapchains;
-  if (auto* imageless = chain.edit<VkFramebufferAttachmentsCreateInfo>(
-          changed.pNext, VK_STRUCTURE_TYPE_FRAMEBUFFER_ATTACHMENTS_CREATE_INFO)) {
-    attachments.assign(imageless->pAttachmentImageInfos,
-                       imageless->pAttachmentImageInfos + imageless->attachmentImageInfoCount);
-    imageless->pAttachmentImageInfos = attachments.data();
-    swapchains = all();
-    for (const std::shared_ptr<Swapchain>& swapchain : swapchains) {
-      for (VkFramebufferAttachmentImageInfo& attachment : attachments) swapchain->correct(attachment);
-    }
-  }
-  return device_.onward.CreateFramebuffer(device_.vulkan.handle, &changed, allocator, framebuffer);
+  const VkResult result = device_.onward.CreateImageView(device_.vulkan.handle, &changed, allocator, view);
+  if (result == VK_SUCCESS && traits && imageless) imageless->add_view(*view, traits->description);
+  return result;
 }
 
 }  // namespace cupost

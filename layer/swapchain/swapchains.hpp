@@ -4,6 +4,7 @@
 
 #include <map>
 
+#include "layer/swapchain/imageless.hpp"
 #include "layer/swapchain/presenter.hpp"
 
 namespace cupost {
@@ -11,6 +12,7 @@ namespace cupost {
 struct SwapchainAbilities {
   bool mutable_format;  ///< the real images can have views in another format
   bool aliases;         ///< the application can bind its own images to a swapchain
+  bool imageless;       ///< the application can make imageless framebuffers
 };
 
 class Swapchains {
@@ -31,14 +33,13 @@ class Swapchains {
   VkResult bind_images(PFN_vkBindImageMemory2 bind, std::span<const VkBindImageMemoryInfo> infos);
   VkResult create_view(const VkImageViewCreateInfo& info, const VkAllocationCallbacks* allocator,
                        VkImageView* view);
-  VkResult create_framebuffer(const VkFramebufferCreateInfo& info, const VkAllocationCallbacks* allocator,
-                              VkFramebuffer* framebuffer);
 
   /// Null for a swapchain that passes through.
   Swapchain* find(VkSwapchainKHR handle);
   std::vector<std::shared_ptr<Swapchain>> all();
 
   std::atomic<float> compare;
+  std::optional<ImagelessFramebuffers> imageless;
 
  private:
   /// Nothing says when a present has finished waiting, but the queue's next round comes after that.
@@ -48,14 +49,14 @@ class Swapchains {
   };
 
   FrameFormat format_of(const VkSwapchainCreateInfoKHR& info) const;
-  std::optional<VkImageUsageFlags> usage_of(VkImage image);
+  std::optional<Swapchain::ImageTraits> traits_of(VkImage image);
 
   Device& device_;
   const SwapchainAbilities abilities_;
   std::map<VkQueue, Presenter> presenters_;
   std::mutex mutex_;
   std::map<VkSwapchainKHR, std::shared_ptr<Swapchain>> swapchains_;
-  std::map<VkImage, VkImageUsageFlags> aliases_;
+  std::map<VkImage, Swapchain::ImageTraits> aliases_;
   std::vector<PresentSemaphores> left_over_;
 };
 

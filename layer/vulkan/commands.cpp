@@ -35,7 +35,7 @@ void Commands::begin() {
   if (std::exchange(recording_, false)) device_.EndCommandBuffer(handle_);
   images_.clear();
   buffers_.clear();
-  barrier_due_ = to_host_ = false;
+  barrier_due_ = with_host_ = false;
   const VkCommandBufferBeginInfo info{VK_STRUCTURE_TYPE_COMMAND_BUFFER_BEGIN_INFO, nullptr,
                                       VK_COMMAND_BUFFER_USAGE_ONE_TIME_SUBMIT_BIT};
   check(device_.BeginCommandBuffer(handle_, &info), "recording commands");
@@ -43,20 +43,22 @@ void Commands::begin() {
 }
 
 void Commands::end() {
-  check(device_.EndCommandBuffer(next()), "recording commands");
+  next();
   recording_ = false;
+  check(device_.EndCommandBuffer(handle_), "recording commands");
 }
 
 VkCommandBuffer Commands::next() {
   if (!std::exchange(barrier_due_, false)) return handle_;
   VkMemoryBarrier memory{VK_STRUCTURE_TYPE_MEMORY_BARRIER, nullptr, VK_ACCESS_MEMORY_WRITE_BIT, kAnyAccess};
-  VkPipelineStageFlags later = VK_PIPELINE_STAGE_ALL_COMMANDS_BIT;
-  if (std::exchange(to_host_, false)) {
+  VkPipelineStageFlags stages = VK_PIPELINE_STAGE_ALL_COMMANDS_BIT;
+  if (std::exchange(with_host_, false)) {
+    memory.srcAccessMask |= VK_ACCESS_HOST_WRITE_BIT;
     memory.dstAccessMask |= VK_ACCESS_HOST_READ_BIT;
-    later |= VK_PIPELINE_STAGE_HOST_BIT;
+    stages |= VK_PIPELINE_STAGE_HOST_BIT;
   }
-  device_.CmdPipelineBarrier(handle_, VK_PIPELINE_STAGE_ALL_COMMANDS_BIT, later, 0, 1, &memory,
-                             count_of(buffers_), buffers_.data(), count_of(images_), images_.data());
+  device_.CmdPipelineBarrier(handle_, stages, stages, 0, 1, &memory, count_of(buffers_), buffers_.data(),
+                             count_of(images_), images_.data());
   images_.clear();
   buffers_.clear();
   return handle_;

@@ -32,8 +32,8 @@ class Commands {
   VkCommandBuffer next();
 
   void barrier() { barrier_due_ = true; }
-  /// Also makes what was written readable by the host.
-  void barrier_to_host() { barrier_due_ = to_host_ = true; }
+  /// Also between the device's accesses and the host's, either way.
+  void barrier_with_host() { barrier_due_ = with_host_ = true; }
   void transition(VkImage image, VkImageLayout from, VkImageLayout to, uint32_t layer = 0);
 
   /// Hands an image in the general layout, or a buffer, to CUDA and takes it back.
@@ -57,7 +57,7 @@ class Commands {
   VkCommandBuffer handle_ = VK_NULL_HANDLE;
   bool recording_ = false;
   bool barrier_due_ = false;
-  bool to_host_ = false;
+  bool with_host_ = false;
   std::vector<VkImageMemoryBarrier> images_;
   std::vector<VkBufferMemoryBarrier> buffers_;
 };

@@ -29,6 +29,9 @@ namespace cupost {
   X(BindImageMemory)               \
   X(BindImageMemory2)              \
   X(BindImageMemory2KHR)           \
+  X(CmdBeginRenderPass)            \
+  X(CmdBeginRenderPass2)           \
+  X(CmdBeginRenderPass2KHR)        \
   X(CmdBindDescriptorSets)         \
   X(CmdBindPipeline)               \
   X(CmdBlitImage)                  \
@@ -66,6 +69,7 @@ namespace cupost {
   X(DestroyDescriptorPool)         \
   X(DestroyDescriptorSetLayout)    \
   X(DestroyDevice)                 \
+  X(DestroyFramebuffer)            \
   X(DestroyImage)                  \
   X(DestroyImageView)              \
   X(DestroyPipeline)               \

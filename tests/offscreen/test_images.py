@@ -62,7 +62,7 @@ def test_an_alias_sees_the_filtered_pixels(rig, route):
         image A {SIZE} alias memory=pool; image twin {SIZE} alias memory=pool
         begin X; clear A 1; barrier twin general from=destination; submit X
         begin R; download twin B; submit R; wait; expect B 1 inverted"""
-    play(rig, script, rule("submit", index=0))
+    play(rig, script, rule("submit", width=WIDTH, index=0))
 
 
 @every_route

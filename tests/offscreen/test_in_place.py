@@ -6,6 +6,7 @@ from scripts import BYTES, INVERT, SIZE, counts, every_route, on_interop, play, 
 pytestmark = every_route
 
 PRESENTS = "presents=B8G8R8A8_UNORM"
+SWAPCHAIN_IMAGES = 3
 OBJECTS = f"""image A {SIZE} usage=color_attachment,storage,sampled,transfer_src,transfer_dst
     buffer B {BYTES};"""
 
@@ -32,7 +33,7 @@ WRITES = [
     "render M {n} resolve=A",
     "pass M {n}; resolve M A",
     "barrier A general before_shader; dispatch A {n}",
-    "barrier A general for_reading; dispatch A {n}; barrier A sampled after_shader",
+    "barrier A general; dispatch A {n}; barrier A sampled after_shader",
     "barrier A general before_shader v2; dispatch A {n}; barrier A source after_shader v2",
 ]
 
@@ -132,4 +133,45 @@ def test_an_image_may_be_destroyed_right_after_the_present(rig, route):
     script += f"image A {SIZE}; begin X; clear A 1; submit X; wait; present; destroy A;" * 5
     script += f"image A {SIZE}; begin X; clear A 1; submit X; wait; destroy A; present"
     run = play(rig, script, rule("present"))
-    assert counts(run, "frames_filtered", "images", "imports") == (5, 6, on_interop(rig, 6))
+    assert counts(run, "frames_filtered", "images", "imports") == (5, 6 + SWAPCHAIN_IMAGES, on_interop(rig, 6))
+
+
+STORAGE = f"{SIZE} usage=storage,transfer_src"
+
+
+def test_storage_images_that_were_made_ready_long_before_their_first_frame(rig, route):
+    script = f"""image A {STORAGE}; image D {STORAGE}; buffer B {BYTES}
+        begin I; barrier A general before_shader; barrier D general before_shader; submit I; wait
+        begin X; dispatch A 1; barrier A source after_shader; submit X
+        begin Y; dispatch D 2; barrier D source after_shader; submit Y; {check(2, "D")} {check(1)}"""
+    assert counts(play(rig, script, rule("submit")), "frames_filtered") == (2,)
+
+
+def test_a_later_submit_s_shaders_do_not_count_as_a_write(rig, route):
+    script = f"""image A {STORAGE}; image P 8x8 usage=storage; buffer B {BYTES}
+        begin X; barrier A general before_shader; dispatch A 1; barrier A general after_shader before_shader
+        submit X; wait; begin Y; barrier P general; dispatch P 0; submit Y; {check(1)}"""
+    play(rig, script, rule("submit"))
+
+
+def test_a_split_for_a_read_back_leaves_other_images_to_the_end_of_the_batch(rig, route):
+    script = f"""image A {SIZE}; image D 34x17; buffer B {BYTES}; begin X; clear D 1; clear A 2; download A B
+        begin Y; upload B D keep width=1 height=1; submit X,Y; wait"""
+    run = play(rig, script, rule(), rule("submit", width=34))
+    assert counts(run, "frames_filtered") == (2,)
+
+
+def test_commands_recorded_before_the_name_still_tell_the_layout(rig, route):
+    script = f"""{OBJECTS} begin Y; barrier A general from=destination; name A cam; begin X; clear A 1
+        submit X,Y; begin Z; barrier A source from=general; submit Z; {check(1)}"""
+    play(rig, script, rule("submit", name="cam"))
+
+
+def test_an_image_may_be_destroyed_while_its_queue_waits_for_the_future(rig, route):
+    if rig.on_lavapipe:
+        pytest.skip("it takes two real queues")
+    script = f"""device queues=graphics,compute {PRESENTS} on=1; image A {SIZE}
+        begin X; clear A 1; submit X; wait; begin Y; submit wait:T:1,Y; present
+        begin Z; submit Z; destroy A; signal T 1; wait"""
+    run = play(rig, script, rule("present"), validate=False, timeout=30, complaints=["no present"])
+    assert counts(run, "frames_filtered") == (0,)

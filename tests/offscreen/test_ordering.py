@@ -1,7 +1,8 @@
 """Switches, imports, waits for the future, and failures."""
 
 import pytest
-from scripts import BYTES, SIZE, counts, every_route, on_interop, play, rule
+from rig.taps import tap
+from scripts import BYTES, INVERT, SIZE, counts, every_route, on_interop, play, rule
 
 
 @every_route
@@ -13,6 +14,23 @@ def test_a_submit_may_wait_for_a_value_that_is_signalled_later(rig, route, when,
         image D {SIZE}; begin Y; clear D 2; begin S; download D C; submit wait:T:2,Y S,signal:T:3 {version}
         signal T 1; signal T 2; wait T 3; expect B 1 inverted; expect C 2 inverted"""
     play(rig, script, rule(when), timeout=60)
+
+
+@pytest.mark.gpu
+@pytest.mark.parametrize("kind", ["passes", "kernel", "tap"])
+def test_a_chain_is_made_ready_while_cuda_waits_for_the_future(rig, kind):
+    (rig.folder / "same.cu").write_text(
+        "__device__ float3 shade(const cupost::Frame& f, int x, int y) { return cupost::rgb(f.input(x, y)); }"
+    )
+    chain = {
+        "passes": [{"type": "gaussian", "sigma": 2}, {"type": "bilateral"}],
+        "kernel": [{"type": "kernel", "file": rig.folder / "same.cu"}],
+        "tap": [tap()],
+    }[kind]
+    script = f"""image A 34x17; buffer B {34 * 17 * 4}; buffer C {BYTES}
+        begin X; clear A 1; download A B; submit wait:T:1,X
+        image D {SIZE}; begin Y; clear D 2; download D C; submit Y; signal T 1; wait; expect C 2 inverted"""
+    play(rig, script, rule(width=34), rule(filters=[*chain, *INVERT]), validate=False, timeout=20)
 
 
 @pytest.mark.gpu

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from rig import FORMATS, difference, inverted, noise, pack, unpack
-from scripts import BYTES, HEIGHT, SIZE, WIDTH, counts, every_route, on_interop, play, rule
+from scripts import BYTES, HEIGHT, INVERT, SIZE, WIDTH, counts, every_route, on_interop, play, rule
 
 pytestmark = every_route
 
@@ -163,3 +163,11 @@ def test_switched_off_it_passes_frames(rig, route):
     script = f"{OBJECTS} begin X; clear A 6; download A B; submit X; wait; expect B 6"
     run = play(rig, script, rule(), config={"enabled": False})
     assert counts(run, "frames_filtered", "frames_passed", "switches") == (0, 1, 0)
+
+
+@pytest.mark.parametrize("filters, how", [(INVERT, "inverted"), ([], "")])
+def test_the_last_copy_into_a_buffer_stands(rig, route, filters, how):
+    script = f"""image A {SIZE}; image D {SIZE}; buffer B {BYTES}; buffer C {BYTES}
+        begin X; clear A 1; clear D 2; download A B; download D C; download A C; download D B
+        submit X; wait; expect C 1 inverted; expect B 2 {how}"""
+    play(rig, script, rule(width=WIDTH, index=0), rule(filters=filters))

@@ -26,6 +26,10 @@ INHERITED = ("LD_LIBRARY_PATH", "CUDA_", "__EGL_", "XAUTHORITY", "ASAN_", "LSAN_
 # for one that will never be ready (Vulkan-ValidationLayers issue 10211).
 FALSE_FINDING_ON_INTEROP = "VUID-vkQueuePresentKHR-pWaitSemaphores-03268"
 
+# Validation 1.3.239 can lock itself up for ten seconds when a host signal on one thread ends a wait on another.
+# It then reports its own fault under these names, and what it says of that run is worthless.
+VALIDATIONS_OWN_FAULT = {"UNASSIGNED-VkFence-state-timeout", "UNASSIGNED-VkSemaphore-state-timeout"}
+
 SYNCHRONIZATION_CHECKS = (
     "VK_VALIDATION_FEATURE_ENABLE_SYNCHRONIZATION_VALIDATION_EXT:"
     "VALIDATION_CHECK_ENABLE_SYNCHRONIZATION_VALIDATION_QUEUE_SUBMIT"
@@ -160,7 +164,11 @@ class Rig:
         """
 
         def finish(**changes):
-            return self.start(command, **(options | changes)).wait(timeout)
+            for _ in range(5):
+                process = self.start(command, **(options | changes)).wait(timeout)
+                if not process.findings & VALIDATIONS_OWN_FAULT:
+                    break
+            return process
 
         process = finish()
         findings = process.findings - self.false_findings - set(allow)

@@ -70,6 +70,10 @@ void own_cuda(const Arguments&) {
   expect(cuda.free_memory() != 0, "the application's context to work");
 }
 
+void own_graph(const Arguments&) {
+  OwnCuda().capture_during([] { Application().show(70); });
+}
+
 void cuda_after_fork(const Arguments&) {
   const Application application;
   if (fork() == 0) {
@@ -122,6 +126,7 @@ Scenarios guest_scenarios() {
           {"many_instances", many_instances},
           {"decimal_comma", decimal_comma},
           {"own_cuda", own_cuda},
+          {"own_graph", own_graph},
           {"cuda_after_fork", cuda_after_fork},
           {"start_a_program", start_a_program},
           {"many_swapchains", many_swapchains}};

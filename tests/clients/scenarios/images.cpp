@@ -24,7 +24,8 @@ Owned<VkRenderPass> clearing_pass(const Device& device, VkFormat format) {
                 "vkCreateRenderPass");
 }
 
-/// Clears each image through a view of `format`. With `imageless`, the framebuffer describes the image.
+/// Clears each image through a view of `format`. With `imageless`, the framebuffer describes the image,
+/// and also serves one of the application's own that looks the same.
 void clear_through_views(const Device& device, Swapchain& swapchain, VkFormat format,
                          const VkFramebufferAttachmentImageInfo* imageless = nullptr) {
   const Owned<VkRenderPass> pass = clearing_pass(device, format);
@@ -34,6 +35,8 @@ void clear_through_views(const Device& device, Swapchain& swapchain, VkFormat fo
   const VkClearValue color{.color = {{1, 0.2158605F, 0, 1}}};
   const uint32_t stored = format == VK_FORMAT_B8G8R8A8_SRGB ? 0xffff8000 : 0xffff3700;
   const std::vector<uint32_t> picture(size_t{kSize.width} * kSize.height, stored);
+  const Image own(device, image_info(kSize, format, kAttachment));
+  const Owned<VkImageView> own_view = image_view(device, own, format);
 
   for (int round = 0; round < 4; ++round) {
     Frame& frame = swapchain.acquire();
@@ -44,8 +47,8 @@ void clear_through_views(const Device& device, Swapchain& swapchain, VkFormat fo
                 imageless ? VkFlags{VK_FRAMEBUFFER_CREATE_IMAGELESS_BIT} : 0, pass, 1, view.address(),
                 kSize.width, kSize.height, 1},
                "vkCreateFramebuffer");
-    const VkRenderPassAttachmentBeginInfo views{VK_STRUCTURE_TYPE_RENDER_PASS_ATTACHMENT_BEGIN_INFO, nullptr,
-                                                1, view.address()};
+    VkRenderPassAttachmentBeginInfo views{VK_STRUCTURE_TYPE_RENDER_PASS_ATTACHMENT_BEGIN_INFO, nullptr, 1,
+                                          view.address()};
     const VkRenderPassBeginInfo begin{VK_STRUCTURE_TYPE_RENDER_PASS_BEGIN_INFO,
                                       imageless ? &views : nullptr,
                                       pass,
@@ -55,6 +58,11 @@ void clear_through_views(const Device& device, Swapchain& swapchain, VkFormat fo
                                       &color};
     vkCmdBeginRenderPass(frame.commands.begin(), &begin, VK_SUBPASS_CONTENTS_INLINE);
     vkCmdEndRenderPass(frame.commands);
+    if (imageless) {
+      views.pAttachments = own_view.address();
+      vkCmdBeginRenderPass(frame.commands, &begin, VK_SUBPASS_CONTENTS_INLINE);
+      vkCmdEndRenderPass(frame.commands);
+    }
     frame.submit();
     record_shown({reinterpret_cast<const uint8_t*>(picture.data()), 4 * picture.size()});
     check(swapchain.present(frame), "vkQueuePresentKHR");

@@ -113,6 +113,15 @@ void* OwnCuda::current_context() const {
   return context;
 }
 
+void OwnCuda::capture_during(const std::function<void()>& body) const {
+  void* stream = nullptr;
+  void* graph = nullptr;
+  call("cuStreamCreate", &stream, 1U);
+  call("cuStreamBeginCapture_v2", stream, 0);
+  body();
+  call("cuStreamEndCapture", stream, &graph);
+}
+
 size_t OwnCuda::free_memory() const {
   size_t free = 0;
   size_t total = 0;

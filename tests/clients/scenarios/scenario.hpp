@@ -74,6 +74,8 @@ class OwnCuda {
   void* context() const { return context_; }
   void* current_context() const;
   size_t free_memory() const;
+  /// Records a graph in the global mode meanwhile, as PyTorch does. Throws if anything has spoilt it.
+  void capture_during(const std::function<void()>& body) const;
 
  private:
   template <class... Parameters>

@@ -105,7 +105,7 @@ void Stage::order_all() {
                        0, nullptr);
 }
 
-/// barrier IMAGE LAYOUT [from=LAYOUT] [after_shader] [before_shader] [for_reading] [giver=QUEUE taker=QUEUE]
+/// barrier IMAGE LAYOUT [from=LAYOUT] [after_shader] [before_shader] [giver=QUEUE taker=QUEUE]
 /// [event] [v2]
 void Stage::barrier(const Line& line) {
   Picture& picture = named(pictures_, line[1]);
@@ -117,9 +117,7 @@ void Stage::barrier(const Line& line) {
       VK_STRUCTURE_TYPE_IMAGE_MEMORY_BARRIER,
       nullptr,
       line.has("after_shader") ? VK_ACCESS_SHADER_WRITE_BIT : VK_ACCESS_MEMORY_WRITE_BIT,
-      line.has("before_shader")
-          ? VkAccessFlags{VK_ACCESS_SHADER_WRITE_BIT}
-          : (line.has("for_reading") ? VkAccessFlags{VK_ACCESS_MEMORY_READ_BIT} : kAnyAccess),
+      line.has("before_shader") ? VkAccessFlags{VK_ACCESS_SHADER_WRITE_BIT} : kAnyAccess,
       line.text("from").empty() ? picture.layout : layout_named(line.text("from")),
       layout_named(line[2]),
       family("giver"),
