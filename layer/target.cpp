@@ -15,6 +15,7 @@ std::shared_ptr<Program> Target::make_program(const Config& config) {
   if (plan.passes.empty()) return nullptr;
   for (const Pass& pass : plan.passes) log::debug("{}: pass {}", name_, pass.name);
   device_.route->start();
+  device_.reaper->retire(std::exchange(preloaded_, device_.route->preload(config)));
   if (!canvas_) canvas_ = make_canvas();
   return device_.reaper->adopt(canvas_->prepare(std::move(plan)));
 }
@@ -68,6 +69,7 @@ void Target::close() {
   const std::lock_guard lock(mutex_);
   program_.reset();
   device_.reaper->retire(std::move(canvas_), last_use);
+  device_.reaper->retire(std::move(preloaded_));
 }
 
 TargetStatus Target::status() const {

@@ -55,6 +55,7 @@ class Target {
   std::mutex preparing_;
   bool closed_ = false;
   std::shared_ptr<Canvas> canvas_;
+  std::shared_ptr<const void> preloaded_;
 
   mutable std::mutex mutex_;
   std::shared_ptr<Program> program_;

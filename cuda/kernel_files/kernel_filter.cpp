@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <atomic>
+#include <map>
+#include <mutex>
 
 #include "cuda/base/log.hpp"
 #include "cuda/include/cupost/detail/kernel_arguments.h"
@@ -48,6 +50,8 @@ Constant constant_for(const Parameter& parameter, const Filter& filter) {
   return {parameter.name, bytes_of(static_cast<int>(index))};
 }
 
+class LoadedKernel;
+
 class Kernel final : public Asset, public ExternalStage {
  public:
   explicit Kernel(const Filter& filter)
@@ -66,22 +70,33 @@ class Kernel final : public Asset, public ExternalStage {
   std::unique_ptr<ExternalRunner> start(const FrameFormat& format,
                                         const std::shared_ptr<gpu::Context>& context) const override;
 
+#if CUPOST_HAS_CUDA
+  std::shared_ptr<const void> preload(const std::shared_ptr<gpu::Context>& context) const override {
+    return loaded_in(context);
+  }
+#endif
+
   Source source;
   int architecture;
   Compiled compiled;
   std::vector<Constant> constants;
+
+ private:
+  std::shared_ptr<const LoadedKernel> loaded_in(const std::shared_ptr<gpu::Context>& context) const;
+
+  mutable std::mutex mutex_;
+  mutable std::map<const gpu::Context*, std::weak_ptr<const LoadedKernel>> loaded_;
 };
 
 #if CUPOST_HAS_CUDA
 using gpu::check;
 using gpu::driver;
 
-/// Each runner has a module of its own, since the parameters' values live in it.
-class KernelRunner final : public ExternalRunner {
+/// Each entry of a chain has a module of its own, since the parameters' values live in it.
+class LoadedKernel {
  public:
-  KernelRunner(const Kernel& kernel, const Compiled& compiled, const FrameFormat& format,
-               const std::shared_ptr<gpu::Context>& context)
-      : format_(format), launching_("launching " + kernel.description()) {
+  LoadedKernel(const Kernel& kernel, const Compiled& compiled, const std::shared_ptr<gpu::Context>& context)
+      : launching_("launching " + kernel.description()) {
     const auto start = std::chrono::steady_clock::now();
     const std::string loading = "loading " + kernel.description();
     module_ = gpu::Module(context, loading.c_str(), [&](CUmodule* module) {
@@ -105,34 +120,27 @@ class KernelRunner final : public ExternalRunner {
     set_constants(kernel.constants, context, loading.c_str());
     log::debug("{}: loaded onto the GPU in {:.2f} ms", kernel.source.path(),
                std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start).count());
-    if (declared.reads_previous) history_ = gpu::allocate(context, 2 * history_format().byte_size());
   }
 
-  bool is_recordable() const override { return true; }
-
-  void run(const ExternalCall& call) override {
+  void launch(const ExternalCall& call, const FrameFormat& format, const ImageView& history) const {
     const auto image = [](const ImageView& view) {
       return detail::KernelImage{view.handle, view.pitch, static_cast<int>(view.format)};
     };
-    detail::KernelArguments arguments{
-        image(call.input),
-        image(call.output),
-        image({history_.get(), history_format().pitch(), history_format().pixels}),
-        call.frame,
-        static_cast<int>(format_.width),
-        static_cast<int>(format_.height)};
+    detail::KernelArguments arguments{image(call.input),
+                                      image(call.output),
+                                      image(history),
+                                      call.frame,
+                                      static_cast<int>(format.width),
+                                      static_cast<int>(format.height)};
     void* parameter = &arguments;
     check(driver().cuLaunchKernel(is_8_bit(call.input.format) ? for_bytes_ : for_others_,
-                                  (format_.width - 1) / tile_.width + 1,
-                                  (format_.height - 1) / tile_.height + 1, 1, block_.width, block_.height, 1,
+                                  (format.width - 1) / tile_.width + 1,
+                                  (format.height - 1) / tile_.height + 1, 1, block_.width, block_.height, 1,
                                   0, static_cast<CUstream>(call.stream), &parameter, nullptr),
           launching_.c_str());
   }
 
  private:
-  /// Full floats: with halves, a slow average stops short of its goal.
-  FrameFormat history_format() const { return {format_.width, format_.height, PixelFormat::rgba32f}; }
-
   void require_block_fits(const Kernel& kernel) const {
     int most = 0;
     check(driver().cuFuncGetAttribute(&most, CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK, for_others_),
@@ -161,15 +169,48 @@ class KernelRunner final : public ExternalRunner {
     check(driver().cuStreamSynchronize(stream.get()), doing);
   }
 
-  FrameFormat format_;
   std::string launching_;
   gpu::Module module_;
-  gpu::Memory history_;
   CUfunction for_bytes_ = nullptr;
   CUfunction for_others_ = nullptr;
   Extent block_{detail::kShadeThreadsAcross, detail::kShadeThreadsDown};
   Extent tile_{block_.width * 4, block_.height* detail::kShadeRows};
 };
+
+class KernelRunner final : public ExternalRunner {
+ public:
+  KernelRunner(std::shared_ptr<const LoadedKernel> kernel, bool reads_previous, const FrameFormat& format,
+               const std::shared_ptr<gpu::Context>& context)
+      : kernel_(std::move(kernel)), format_(format) {
+    if (reads_previous) history_ = gpu::allocate(context, 2 * history_format().byte_size());
+  }
+
+  bool is_recordable() const override { return true; }
+
+  void run(const ExternalCall& call) override {
+    kernel_->launch(call, format_, {history_.get(), history_format().pitch(), history_format().pixels});
+  }
+
+ private:
+  /// Full floats: with halves, a slow average stops short of its goal.
+  FrameFormat history_format() const { return {format_.width, format_.height, PixelFormat::rgba32f}; }
+
+  std::shared_ptr<const LoadedKernel> kernel_;
+  FrameFormat format_;
+  gpu::Memory history_;
+};
+
+std::shared_ptr<const LoadedKernel> Kernel::loaded_in(const std::shared_ptr<gpu::Context>& context) const {
+  const std::lock_guard lock(mutex_);
+  std::weak_ptr<const LoadedKernel>& known = loaded_[context.get()];
+  if (auto loaded = known.lock()) return loaded;
+  const gpu::Context::Current current(*context);
+  const int actual = likely_architecture = context->architecture();
+  auto loaded = std::make_shared<const LoadedKernel>(
+      *this, actual == architecture ? compiled : compile(source, actual), context);
+  known = loaded;
+  return loaded;
+}
 #endif
 
 std::unique_ptr<ExternalRunner> Kernel::start(
@@ -177,9 +218,8 @@ std::unique_ptr<ExternalRunner> Kernel::start(
     [[maybe_unused]] const std::shared_ptr<gpu::Context>& context) const {
 #if CUPOST_HAS_CUDA
   if (context) {
-    const int actual = likely_architecture = context->architecture();
-    return std::make_unique<KernelRunner>(*this, actual == architecture ? compiled : compile(source, actual),
-                                          format, context);
+    return std::make_unique<KernelRunner>(loaded_in(context), source.declarations.reads_previous, format,
+                                          context);
   }
 #endif
   fail("{} needs an NVIDIA GPU and the interop route", description());

@@ -13,6 +13,10 @@
 
 namespace cupost {
 
+namespace gpu {
+class Context;
+}
+
 class PlanBuilder;
 struct Filter;
 
@@ -60,6 +64,11 @@ enum class Light {
 /// What FilterType::load read or compiled.
 struct Asset {
   virtual ~Asset() = default;
+  /// Puts on the GPU what cannot be put there without waiting for all its streams. That stays for as long as
+  /// the result is held. Throws Error.
+  virtual std::shared_ptr<const void> preload(const std::shared_ptr<gpu::Context>& /*context*/) const {
+    return nullptr;
+  }
   /// Further files whose change calls for a reload.
   std::vector<std::string> files;
   /// Doubts that did not stop the loading, each naming its file and place.

@@ -1,5 +1,6 @@
 // The interop route: CUDA reads the application's image where it lies, and writes only to the layer's own
 // buffer. Two exported timelines order it with the queue.
+#include "cuda/base/log.hpp"
 #include "cuda/driver/gpu_executor.hpp"
 #include "layer/exit_gate.hpp"
 #include "layer/routes/cuda_imports.hpp"
@@ -222,6 +223,22 @@ class InteropRoute final : public Route {
     }
     const std::string problem = started_ ? watchdog_->fault() : refusal_;
     if (!problem.empty()) throw Error(problem);
+  }
+
+  std::shared_ptr<const void> preload(const Config& config) override {
+    auto held = std::make_shared<std::vector<std::shared_ptr<const void>>>();
+    const auto add = [&](const Chain& chain) {
+      for (const Filter& filter : chain) {
+        try {
+          if (filter.enabled && filter.asset) held->push_back(filter.asset->preload(context_));
+        } catch (const Error& error) {
+          log::debug("{}", error.what());  // The chain that needs it fails in the same way, and says so.
+        }
+      }
+    };
+    add(config.filters);
+    for (const OffscreenRule& rule : config.offscreen) add(rule.filters);
+    return held;
   }
 
   std::shared_ptr<Canvas> make_canvas(const FrameFormat& format,

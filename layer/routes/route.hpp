@@ -140,6 +140,11 @@ class Route {
   /// Starts what takes long to start, such as CUDA. Throws Error, the same one at every call.
   virtual void start() {}
 
+  /// Loading a kernel waits for every stream, and a stream may be waiting for the very thread that meets a
+  /// new image. So all of a config's kernels are loaded with its first chain, and stay while the result is
+  /// held.
+  virtual std::shared_ptr<const void> preload(const Config& /*config*/) { return nullptr; }
+
   /// With no images, the canvas has a mirror. Throws Error.
   virtual std::shared_ptr<Canvas> make_canvas(const FrameFormat& format,
                                               std::vector<std::shared_ptr<const BoundImage>> images) = 0;
