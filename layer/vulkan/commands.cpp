@@ -32,7 +32,7 @@ Commands::Commands(const VulkanDevice& device, VkCommandPool pool, uint32_t fami
 
 void Commands::begin() {
   // A recording that a failure cut short cannot be begun again.
-  if (std::exchange(recording_, false)) device_.EndCommandBuffer(handle_);
+  if (std::exchange(recording_, false)) device_.ResetCommandBuffer(handle_, 0);
   images_.clear();
   buffers_.clear();
   barrier_due_ = with_host_ = false;
@@ -44,8 +44,8 @@ void Commands::begin() {
 
 void Commands::end() {
   next();
-  recording_ = false;
   check(device_.EndCommandBuffer(handle_), "recording commands");
+  recording_ = false;
 }
 
 VkCommandBuffer Commands::next() {

@@ -80,6 +80,7 @@ namespace cupost {
   X(DestroySwapchainKHR)           \
   X(DeviceWaitIdle)                \
   X(EndCommandBuffer)              \
+  X(ResetCommandBuffer)            \
   X(FreeMemory)                    \
   X(GetBufferDeviceAddressKHR)     \
   X(GetBufferMemoryRequirements)   \
