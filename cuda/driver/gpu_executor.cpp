@@ -42,7 +42,7 @@ GpuExecutor::GpuExecutor(std::shared_ptr<gpu::Context> context, Plan plan,
   bool joinable = false;
   for (size_t i = 0; i < plan_.passes.size(); ++i) {
     const Pass& pass = plan_.passes[i];
-    kernels_.push_back(pass.external ? nullptr : context_->kernel(kernel_name(pass.arguments.main.stage)));
+    kernels_.push_back(pass.external ? nullptr : context_->kernel(pass.kernel()));
     runners_.push_back(pass.external ? pass.external->start(plan_.format, context_) : nullptr);
     events_.push_back(gpu::make_event(context_));
     const bool recordable = !runners_[i] || runners_[i]->is_recordable();
@@ -107,7 +107,7 @@ void GpuExecutor::launch(size_t binding, size_t pass, CUstream stream, const Fra
   }
   void* parameter = &arguments;
   check(driver().cuLaunchKernel(kernels_[pass], planned.blocks_across(), planned.blocks_down(), 1,
-                                planned.stage().block.threads, 1, 1, 0, stream, &parameter, nullptr),
+                                planned.block().threads, 1, 1, 0, stream, &parameter, nullptr),
         "launching a kernel");
 }
 

@@ -49,13 +49,13 @@ struct Meter : SingleStage {
     for (int bin = 0; bin < kBins; ++bin) counts[bin] = 0;
 
     Exposure& exposure = *pixel[params.exposure];
-    float stops = pixel.frame->age == 0 ? 0 : exposure.stops;
+    float stops = pixel.frame.age == 0 ? 0 : exposure.stops;
     if (last > first) {
       const float mean = sum / (last - first) / kBinsPerStop + kDarkestStop;
       const float wanted = clamped(params.target_stops - mean, -params.most_stops, params.most_stops);
-      const bool at_once = pixel.frame->age == 0 || params.adaptation == 0;
+      const bool at_once = pixel.frame.age == 0 || params.adaptation == 0;
       stops =
-          mix(wanted, stops, at_once ? 0 : binary_exp(-1.44269504F * pixel.frame->delta / params.adaptation));
+          mix(wanted, stops, at_once ? 0 : binary_exp(-1.44269504F * pixel.frame.delta / params.adaptation));
     }
     exposure = {stops, binary_exp(stops)};
   }

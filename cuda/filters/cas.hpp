@@ -5,41 +5,58 @@
 
 namespace cupost::filters::cas {
 
+/// Floats that are not negative have the order of their bits, and Hopper compares three integers at once.
+template <bool InRange>
+CUPOST_PORTABLE float least(float a, float b, float c) {
+  const auto less = [](Word x, Word y) { return x < y ? x : y; };
+  return InRange ? from_bits(less(less(bits_of(a), bits_of(b)), bits_of(c))) : lesser(lesser(a, b), c);
+}
+
+template <bool InRange>
+CUPOST_PORTABLE float most(float a, float b, float c) {
+  const auto more = [](Word x, Word y) { return x > y ? x : y; };
+  return InRange ? from_bits(more(more(bits_of(a), bits_of(b)), bits_of(c))) : greater(greater(a, b), c);
+}
+
+/// One channel of three pixels in a row. Rows are shared between a pixel and the one below.
+template <bool InRange>
+struct Row {
+  float left, middle, right;
+  CUPOST_PORTABLE float low() const { return least<InRange>(left, middle, right); }
+  CUPOST_PORTABLE float high() const { return most<InRange>(left, middle, right); }
+};
+
 template <bool Hdr>
 struct Sharpen : TileStage<1, 1> {
   struct Params {
     float peak;
   };
 
-  /// One channel of three pixels in a row. Rows are shared between a pixel and the one below.
-  struct Row {
-    float left, middle, right;
-    CUPOST_PORTABLE float low() const { return lesser(lesser(left, middle), right); }
-    CUPOST_PORTABLE float high() const { return greater(greater(left, middle), right); }
-  };
-
-  static CUPOST_PORTABLE float channel(float peak, Row above, Row row, Row below) {
-    const float box_low = lesser(lesser(above.low(), row.low()), below.low());
-    const float box_high = greater(greater(above.high(), row.high()), below.high());
-    const float low = box_low + lesser(lesser(above.middle, below.middle), row.low());
-    const float high = box_high + greater(greater(above.middle, below.middle), row.high());
+  template <bool InRange>
+  static CUPOST_PORTABLE float channel(float peak, Row<InRange> above, Row<InRange> row, Row<InRange> below) {
+    const float box_low = least<InRange>(above.low(), row.low(), below.low());
+    const float box_high = most<InRange>(above.high(), row.high(), below.high());
+    const float low = box_low + least<InRange>(above.middle, below.middle, row.low());
+    const float high = box_high + most<InRange>(above.middle, below.middle, row.high());
     const float room = lesser(saturated(low), saturated(2 - high));
     const float amount = room * inverse_root(room * high + 1e-20F);  // sqrt(room / high)
     const float ring = (above.middle + below.middle) + (row.left + row.right);
     const float sharp = (row.middle * peak - ring * amount) / (peak - 4 * amount);
     if constexpr (Hdr) return clamped(sharp, box_low, box_high);
+    if constexpr (InRange) return saturated(sharp);
     // The overshoot is clipped; a value that came in outside 0 to 1 is not.
     return saturated(sharp) + (row.middle - saturated(row.middle));
   }
 
   template <class Source>
   static CUPOST_PORTABLE Rgb apply(const Params& params, const Source& source, const Pixel& /*pixel*/) {
+    constexpr bool kInRange = kIsInUnitRange<Source>;
     const Rgb a = source.at(-1, -1), b = source.at(0, -1), c = source.at(1, -1);
     const Rgb d = source.at(-1, 0), e = source.at(0, 0), f = source.at(1, 0);
     const Rgb g = source.at(-1, 1), h = source.at(0, 1), i = source.at(1, 1);
-    return {channel(params.peak, {a.r, b.r, c.r}, {d.r, e.r, f.r}, {g.r, h.r, i.r}),
-            channel(params.peak, {a.g, b.g, c.g}, {d.g, e.g, f.g}, {g.g, h.g, i.g}),
-            channel(params.peak, {a.b, b.b, c.b}, {d.b, e.b, f.b}, {g.b, h.b, i.b})};
+    return {channel<kInRange>(params.peak, {a.r, b.r, c.r}, {d.r, e.r, f.r}, {g.r, h.r, i.r}),
+            channel<kInRange>(params.peak, {a.g, b.g, c.g}, {d.g, e.g, f.g}, {g.g, h.g, i.g}),
+            channel<kInRange>(params.peak, {a.b, b.b, c.b}, {d.b, e.b, f.b}, {g.b, h.b, i.b})};
   }
 };
 

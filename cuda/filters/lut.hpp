@@ -31,15 +31,25 @@ struct Cell {
   float share;
 };
 
+/// An entry in half the bytes of a Texel, so that twice as much of a cube stays in the cache. A channel is 15
+/// bits of the mantissa of a float from 2 to 4. Red and green are used as they are; their last bytes hold
+/// blue.
+struct alignas(8) PackedEntry {
+  static constexpr float kBias = 2.5F;
+  Word red, green;
+};
+
+template <class Entry>
 struct Grid {
-  Table<Texel> entries;
+  Table<Entry> entries;
   Domain domain;
   float last;  ///< size - 1
   int size;
 };
 
 struct Cells {
-  CUPOST_PORTABLE Cells(const Grid& grid, Rgb color)
+  template <class Entry>
+  CUPOST_PORTABLE Cells(const Grid<Entry>& grid, Rgb color)
       : r(saturated(color.r * grid.domain.scale.r + grid.domain.offset.r), grid.last),
         g(saturated(color.g * grid.domain.scale.g + grid.domain.offset.g), grid.last),
         b(saturated(color.b * grid.domain.scale.b + grid.domain.offset.b), grid.last) {}
@@ -56,7 +66,17 @@ CUPOST_PORTABLE Rgb entry(const Texel* entries, int index) {
 #endif
 }
 
-CUPOST_PORTABLE Rgb along_curves(const Grid& grid, Rgb color, const Pixel& pixel) {
+CUPOST_PORTABLE Rgb entry(const PackedEntry* entries, int index) {
+#ifdef __CUDACC__
+  const uint2 words = __ldg(reinterpret_cast<const uint2*>(entries) + Word(index));
+  return {from_bits(words.x), from_bits(words.y), from_bits(__byte_perm(words.x, words.y, 0x3043))};
+#else
+  const Word red = entries[index].red, green = entries[index].green;
+  return {from_bits(red), from_bits(green), from_bits(0x40000040 | (red & 0xFF) << 16 | (green & 0xFF) << 8)};
+#endif
+}
+
+CUPOST_PORTABLE Rgb along_curves(const Grid<Texel>& grid, Rgb color, const Pixel& pixel) {
   const Cells cells(grid, color);
   const Texel* const at = pixel[grid.entries];
   return {mix(at[cells.r.index].color.r, at[cells.r.index + 1].color.r, cells.r.share),
@@ -65,7 +85,8 @@ CUPOST_PORTABLE Rgb along_curves(const Grid& grid, Rgb color, const Pixel& pixel
 }
 
 /// Walks from the cell's first corner to its last, along the axes in the order of their shares.
-CUPOST_PORTABLE Rgb tetrahedral(const Grid& grid, Rgb color, const Pixel& pixel) {
+template <class Entry>
+CUPOST_PORTABLE Rgb tetrahedral(const Grid<Entry>& grid, Rgb color, const Pixel& pixel, float bias = 0) {
   const Cells cells(grid, color);
   const float r = cells.r.share, g = cells.g.share, b = cells.b.share;
   const float high = greater(greater(r, g), b);
@@ -77,12 +98,12 @@ CUPOST_PORTABLE Rgb tetrahedral(const Grid& grid, Rgb color, const Pixel& pixel)
   const int last = first + (1 + row + slice);
   const int second = first + (r == high ? 1 : g == high ? row : slice);
   const int third = last - (b == low ? slice : g == low ? row : 1);
-  const Texel* const entries = pixel[grid.entries];
-  return entry(entries, first) * (1 - high) + entry(entries, second) * (high - middle) +
+  const Entry* const entries = pixel[grid.entries];
+  return entry(entries, first) * (1 - high) - gray(bias) + entry(entries, second) * (high - middle) +
          entry(entries, third) * (middle - low) + entry(entries, last) * low;
 }
 
-CUPOST_PORTABLE Rgb trilinear(const Grid& grid, Rgb color, const Pixel& pixel) {
+CUPOST_PORTABLE Rgb trilinear(const Grid<Texel>& grid, Rgb color, const Pixel& pixel) {
   const Cells cells(grid, color);
   const Texel* const entries = pixel[grid.entries];
   Rgb sum = gray(0);
@@ -97,17 +118,18 @@ CUPOST_PORTABLE Rgb trilinear(const Grid& grid, Rgb color, const Pixel& pixel) {
   return sum;
 }
 
-/// The usual case: a cube alone, tetrahedral, at full strength.
+/// The usual case: a cube alone, tetrahedral, at full strength, on an image of up to 10 bits.
 struct Plain : PixelStage {
-  using Params = Grid;
+  using Params = Grid<PackedEntry>;
   static CUPOST_PORTABLE Rgb apply(const Params& cube, Rgb color, const Pixel& pixel) {
-    return tetrahedral(cube, color, pixel);
+    return tetrahedral(cube, color, pixel, PackedEntry::kBias);
   }
 };
 
 struct General : PixelStage {
+  static constexpr bool is_bulky = true;
   struct Params {
-    Grid curves, cube;  ///< of size 0 where absent
+    Grid<Texel> curves, cube;  ///< of size 0 where absent
     float strength;
     bool is_trilinear;
   };
@@ -129,11 +151,26 @@ inline std::shared_ptr<const Asset> load(const Filter& filter) {
   return std::make_shared<Lut>(read_lut(filter.text("file")));
 }
 
-inline Grid add_grid(PlanBuilder& builder, const LutTable& table, size_t padding) {
+inline bool is_packable(const Texel& entry) {
+  const auto fits = [](float value) { return value > -0.49F && value < 1.49F; };
+  return fits(entry.color.r) && fits(entry.color.g) && fits(entry.color.b);
+}
+
+inline PackedEntry packed(const Texel& entry) {
+  const auto nearest = [](float value, Word last_byte) {
+    return ((bits_of(value + PackedEntry::kBias) - last_byte + 0x80) & ~0xFFU) | last_byte;
+  };
+  const Word blue = nearest(entry.color.b, 0x40);
+  return {nearest(entry.color.r, blue >> 16 & 0xFF), nearest(entry.color.g, blue >> 8 & 0xFF)};
+}
+
+template <class Entry>
+Grid<Entry> add_grid(PlanBuilder& builder, const LutTable& table, const std::vector<Entry>& entries,
+                     size_t padding) {
   if (table.size == 0) return {};
   const Rgb width = table.high - table.low;
   const Rgb scale{1 / width.r, 1 / width.g, 1 / width.b};
-  return {builder.constant(table.entries, padding),
+  return {builder.constant(entries, padding),
           {scale, gray(0) - table.low * scale},
           static_cast<float>(table.size - 1),
           table.size};
@@ -147,11 +184,16 @@ inline void plan(const Filter& filter, PlanBuilder& builder) {
   }
   if (!filter.asset) fail("{}: has not been read", filter.text("file"));
   const auto& lut = static_cast<const Lut&>(*filter.asset);
-  const Grid curves = add_grid(builder, lut.curves, 1);
-  const Grid cube = add_grid(builder, lut.cube, (lut.cube.size + 1) * lut.cube.size + 1);
+  const size_t padding = (lut.cube.size + 1) * lut.cube.size + 1;
   const bool is_trilinear = filter.text("interpolation") == "trilinear";
-  if (curves.size == 0 && !is_trilinear && strength == 1) return builder.add<Plain>(cube);
-  builder.add<General>({curves, cube, strength, is_trilinear});
+  if (lut.curves.size == 0 && !is_trilinear && strength == 1 && !builder.format().is_hdr() &&
+      bytes_per_pixel(builder.format().pixels) == 4 && std::ranges::all_of(lut.cube.entries, is_packable)) {
+    std::vector<PackedEntry> entries(lut.cube.entries.size());
+    std::ranges::transform(lut.cube.entries, entries.begin(), packed);
+    return builder.add<Plain>(add_grid(builder, lut.cube, entries, padding));
+  }
+  builder.add<General>({add_grid(builder, lut.curves, lut.curves.entries, 1),
+                        add_grid(builder, lut.cube, lut.cube.entries, padding), strength, is_trilinear});
 }
 
 inline FilterType declare() {

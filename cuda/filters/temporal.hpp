@@ -25,7 +25,7 @@ struct Accumulate : TileStage<1, 1> {
     const Rgb past = history.color;
     const Rgb change = color - past;
     const float motion = greater(greater(absolute(change.r), absolute(change.g)), absolute(change.b));
-    const float strength = pixel.frame->age == 0 ? 0 : params.strength;
+    const float strength = pixel.frame.age == 0 ? 0 : params.strength;
     const Rgb result = mix(color, lesser(greater(past, low), high),
                            strength * saturated(2 - 2 * motion * params.inverse_threshold));
     history = {result, 0};

@@ -56,7 +56,7 @@ class PassRun {
             pass_.width,
             pass_.height,
             true,
-            host::pointer_to<const FrameValues>(pass_.frame),
+            *host::pointer_to<const FrameValues>(pass_.frame),
             host::pointer_to<char>(pass_.memory)};
   }
 

@@ -76,10 +76,9 @@ CUPOST_PORTABLE void sum_taps(const typename Stage::Params& params, const RowWor
 template <class Stage>
 CUPOST_PORTABLE void run_row(const RowWork work) {  // NOLINT(performance-unnecessary-value-param)
   const auto params = params_of<Stage>(*work.operation);
-  const FrameValues frame = *work.pixel.frame;
   const auto pixel_at = [&](int i) __attribute__((always_inline)) {
     return Pixel{work.pixel.x + i, work.pixel.y,     work.pixel.width, work.pixel.height, true,
-                 &frame,           work.pixel.memory};
+                 work.pixel.frame, work.pixel.memory};
   };
   if constexpr (Stage::shape == Shape::pixel) {
     CUPOST_INDEPENDENT

@@ -37,7 +37,7 @@ struct Pixel {
   /// False in the margin that a kernel computes and throws away, where x and y may lie past the image.
   /// A stage must test it before it touches a per-pixel Table.
   bool inside;
-  const FrameValues* frame;
+  FrameValues frame;
   char* memory;
 
   template <class Element>
@@ -61,8 +61,9 @@ struct PassArguments {
   ImageView output;
   int width, height;
   Address memory;
-  Address frame;
-  int before_count;  ///< operations on the input; the rest of `count` act on the result
+  Address frame;       ///< of the FrameValues; zero for a launch that is recorded anew in each frame
+  FrameValues values;  ///< for such a launch
+  int before_count;    ///< operations on the input; the rest of `count` act on the result
   int count;
   Operation main;
   Operation operations[kMostOperations];

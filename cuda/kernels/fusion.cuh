@@ -21,18 +21,29 @@ CUPOST_PORTABLE Pixel pixel_at(const PassArguments& pass, int x, int y) {
           pass.width,
           pass.height,
           x < pass.width && y < pass.height,
-          global_pointer<const FrameValues>(pass.frame),
+          pass.frame != 0 ? *global_pointer<const FrameValues>(pass.frame) : pass.values,
           global_pointer<char>(pass.memory)};
 }
 
-template <class Stage>
-CUPOST_PORTABLE bool apply_if(bool chosen, const Operation& operation, const Pixel (&pixels)[kQuad],
-                              Quad& quad) {
+/// `pixel(i)` is the Pixel of the quad's texel i.
+template <class Stage, class Pixels>
+CUPOST_PORTABLE bool apply_if(bool chosen, const Operation& operation, Pixels pixel, Quad& quad) {
   if constexpr (Stage::shape == Shape::pixel) {
     if (!chosen) return false;
-    CUPOST_UNROLL
-    for (int i = 0; i < kQuad; ++i) {
-      quad.texels[i].color = Stage::apply(params_of<Stage>(operation), quad.texels[i].color, pixels[i]);
+    Texel* const texels = quad.texels;
+    if constexpr (Stage::is_bulky) {
+#pragma unroll 1
+      for (int i = 0; i < kQuad; ++i) {
+        const Rgb result = Stage::apply(params_of<Stage>(operation), texels[0].color, pixel(i));
+        // Shifting keeps the quad in registers, where an index would put it in memory.
+        texels[0].color = texels[1].color, texels[1].color = texels[2].color;
+        texels[2].color = texels[3].color, texels[3].color = result;
+      }
+    } else {
+      CUPOST_UNROLL
+      for (int i = 0; i < kQuad; ++i) {
+        texels[i].color = Stage::apply(params_of<Stage>(operation), texels[i].color, pixel(i));
+      }
     }
     return true;
   } else {
@@ -40,26 +51,26 @@ CUPOST_PORTABLE bool apply_if(bool chosen, const Operation& operation, const Pix
   }
 }
 
-template <class... Stage, int... Index>
+template <class... Stage, int... Index, class Pixels>
 CUPOST_PORTABLE void apply_operation(StageList<Stage...>, std::integer_sequence<int, Index...>,
-                                     const Operation& operation, const Pixel (&pixels)[kQuad], Quad& quad) {
+                                     const Operation& operation, Pixels pixel, Quad& quad) {
   const int stage = operation.stage;
-  (apply_if<Stage>(stage == Index, operation, pixels, quad) || ...);
+  (apply_if<Stage>(stage == Index, operation, pixel, quad) || ...);
 }
 
 using StageIndices = std::make_integer_sequence<int, kStageCount>;
 
 /// `place(x, y, i)` is the Pixel of the quad's texel i.
 template <class Place>
-CUPOST_PORTABLE void apply_operations(const PassArguments& pass, int first, int end, int x, int y, Place place,
-                                      Quad& quad) {
+CUPOST_PORTABLE void apply_operations(const PassArguments& pass, int first, int end, int x, int y,
+                                      Place place, Quad& quad) {
 #pragma unroll 1
   for (int operation = first; operation < end; ++operation) {
-    // Otherwise the compiler works out ahead of the loop whatever any stage derives from the place, for
-    // stages that are not in the list too, and runs out of registers.
-    asm volatile("" : "+r"(x), "+r"(y));
-    const Pixel pixels[kQuad] = {place(x, y, 0), place(x, y, 1), place(x, y, 2), place(x, y, 3)};
-    apply_operation(AllStages{}, StageIndices{}, pass.operations[operation], pixels, quad);
+    // Zero, which the compiler cannot know. It would otherwise work out ahead of the loop whatever any stage
+    // derives from the place, for stages that are not in the list too, and run out of registers.
+    const int opaque = pass.operations[operation].stage >> 16;
+    const auto pixel = [&](int i) { return place(x + opaque, y + opaque, i); };
+    apply_operation(AllStages{}, StageIndices{}, pass.operations[operation], pixel, quad);
   }
 }
 
@@ -71,6 +82,12 @@ CUPOST_PORTABLE void prepare(const PassArguments& pass, int x, int y, Quad& quad
   apply_operations(pass, 0, pass.before_count, x, clamped(y, 0, pass.height - 1), place, quad);
 }
 
+/// The operations on the result.
+CUPOST_PORTABLE void follow_up(const PassArguments& pass, int x, int y, Quad& quad) {
+  const auto place = [&pass](int left, int row, int i) { return pixel_at(pass, left + i, row); };
+  apply_operations(pass, pass.before_count, pass.count, x, y, place, quad);
+}
+
 /// The operations on the result, and the store.
 template <int Rows>
 CUPOST_PORTABLE void finish(const PassArguments& pass, int x, int y, Quad (&rows)[Rows]) {
@@ -79,9 +96,8 @@ CUPOST_PORTABLE void finish(const PassArguments& pass, int x, int y, Quad (&rows
     // Not unrolled, so that a kernel holds the code of every pixel stage once.
 #pragma unroll 1
     for (int row = 0; row < Rows; ++row) {
-      const auto place = [&pass](int left, int top, int i) { return pixel_at(pass, left + i, top); };
       Quad quad = rows[0];
-      apply_operations(pass, pass.before_count, pass.count, x, y + row, place, quad);
+      follow_up(pass, x, y + row, quad);
       rows[0] = rows[Rows - 1];
       rows[Rows - 1] = quad;
     }

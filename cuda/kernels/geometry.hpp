@@ -16,13 +16,14 @@ struct BlockGeometry {
 
 constexpr int whole_quads(int pixels) { return (pixels + kQuad - 1) / kQuad * kQuad; }
 
-/// The block that wastes least on its margin, among those whose tile fits the 48 KiB of shared memory
-/// that a kernel gets without asking.
+/// The block that wastes least on its margin, among those whose tile fits in shared memory. A launch from
+/// Vulkan gets 48 KiB, less the 1 KiB that recent GPUs reserve, and a kernel that wants more loses the
+/// device.
 constexpr BlockGeometry tile_geometry(int reach_x, int reach_y) {
-  constexpr int kMostTexels = 48 * 1024 / static_cast<int>(sizeof(Texel));
+  constexpr int kMostTexels = 47 * 1024 / static_cast<int>(sizeof(Texel));
   BlockGeometry best{};
   double best_yield = 0;
-  for (int threads = 256; threads >= 128; threads -= 32) {
+  for (int threads = 256; threads >= 96; threads -= 32) {
     for (int width = 16; width <= 256; width *= 2) {
       const int height = threads * kQuad * kRowsPerThread / width;
       const int texels = (width + 2 * whole_quads(reach_x)) * (height + 2 * reach_y);
@@ -52,6 +53,21 @@ constexpr BlockGeometry geometry_of() {
   } else {
     return {1 << 20, 1 << 20, 1};
   }
+}
+
+constexpr int kByteThreads = 128;
+
+/// For the kernels of byte_pass.cuh. It has no threads where there is no such kernel.
+template <class Stage>
+constexpr BlockGeometry byte_geometry_of() {
+  if constexpr (Stage::shape == Shape::pixel) {
+    return {128, 8, kByteThreads};
+  } else if constexpr (Stage::shape == Shape::tile) {
+    if (Stage::reach_x != Stage::reach_y || Stage::reach_x > 2 || Stage::reads_original) return {};
+    // A tall window pays for its first rows only over a longer slide.
+    return {128, Stage::reach_x == 1 ? 8 : 32, kByteThreads};
+  }
+  return {};
 }
 
 }  // namespace cupost

@@ -31,10 +31,13 @@ struct ByteCodec {
              channel(words[0], swapped ? 0x7440 : 0x7442)},
             channel(words[0], 0x7443)};
   }
+  /// With the alpha from this byte of `alphas`.
+  CUPOST_PORTABLE Word encode(Rgb color, Word alphas, int byte) const {
+    return __byte_perm(__byte_perm(level(color.r), level(color.g), 0x40),
+                       __byte_perm(level(color.b), alphas, 0x40 + 16 * byte), swapped ? 0x5014 : 0x5410);
+  }
   CUPOST_PORTABLE void encode(const Texel& texel, Word* words) const {
-    words[0] =
-        __byte_perm(__byte_perm(level(texel.color.r), level(texel.color.g), 0x40),
-                    __byte_perm(level(texel.color.b), level(texel.alpha), 0x40), swapped ? 0x5014 : 0x5410);
+    words[0] = encode(texel.color, level(texel.alpha), 0);
   }
 };
 
@@ -218,23 +221,26 @@ CUPOST_PORTABLE Quad read_quad(const Codec& codec, const ImageView& view, int x,
 }
 
 /// `x` is a multiple of 4, and columns past the width are left out. `y` lies in the image.
+template <int Words>
+CUPOST_PORTABLE void write_raw_quad(const ImageView& view, int x, int y, int width, const Word* words) {
+  if (x + 3 < width) {
+    CUPOST_UNROLL
+    for (int i = 0; i < Words; ++i) write_words<4>(view, x * Words + 4 * i, y, words + 4 * i);
+  } else {
+    CUPOST_UNROLL
+    for (int i = 0; i < 3; ++i) {
+      if (x + i < width) write_words<Words>(view, (x + i) * Words, y, words + i * Words);
+    }
+  }
+}
+
 template <class Codec>
 CUPOST_PORTABLE void write_quad(const Codec& codec, const ImageView& view, int x, int y, int width,
                                 const Quad& quad) {
   Word words[4 * Codec::kWords];
   CUPOST_UNROLL
   for (int i = 0; i < 4; ++i) codec.encode(quad.texels[i], words + i * Codec::kWords);
-  if (x + 3 < width) {
-    CUPOST_UNROLL
-    for (int i = 0; i < Codec::kWords; ++i) write_words<4>(view, x * Codec::kWords + 4 * i, y, words + 4 * i);
-  } else {
-    CUPOST_UNROLL
-    for (int i = 0; i < 3; ++i) {
-      if (x + i < width) {
-        write_words<Codec::kWords>(view, (x + i) * Codec::kWords, y, words + i * Codec::kWords);
-      }
-    }
-  }
+  write_raw_quad<Codec::kWords>(view, x, y, width, words);
 }
 
 }  // namespace cupost

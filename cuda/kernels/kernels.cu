@@ -1,6 +1,7 @@
 // One kernel for each stage that needs a pass of its own, and one for passes of pixel stages alone.
 #include <tuple>
 
+#include "cuda/kernels/byte_pass.cuh"
 #include "cuda/kernels/tile_pass.cuh"
 #include "cuda/tap/store.cuh"
 
@@ -58,20 +59,34 @@ CUPOST_PORTABLE Texel gather(const PassArguments& pass, int x, int y) {
   return {Stage::apply(params_of<Stage>(pass.main), source, pixel_at(pass, x, y)), source.texel(x, y).alpha};
 }
 
+/// Lanes take neighbouring pixels, 16 x 2 to a warp, so that their scattered reads fall into few sectors. A
+/// thread's quad is every second pixel of a column.
 template <class Stage, int Width, int Height>
 CUPOST_PORTABLE void gather_pass(const PassArguments& pass) {
-  const int2 at = thread_origin<Width, Height, 1>();
-  if (at.x >= pass.width || at.y >= pass.height) return;
-  Quad rows[1] = {};
-  Texel* const texels = rows[0].texels;
+  static_assert(Width == 32);
+  const int x = blockIdx.x * Width + threadIdx.x % 16 + threadIdx.x / 32 % 2 * 16;
+  const int y = blockIdx.y * Height + threadIdx.x / 16 % 2 + threadIdx.x / 64 * 2 * kQuad;
+  if (x >= pass.width || y >= pass.height) return;
+  Quad quad = {};
+  Texel* const texels = quad.texels;
 #pragma unroll 1
   for (int i = 0; i < kQuad; ++i) {
     // Shifting keeps the quad in registers, where an index would put it in memory.
     texels[0] = texels[1], texels[1] = texels[2], texels[2] = texels[3];
-    texels[3] = pass.input.format <= PixelFormat::bgra8 ? gather<Stage, true>(pass, at.x + i, at.y)
-                                                        : gather<Stage, false>(pass, at.x + i, at.y);
+    texels[3] = pass.input.format <= PixelFormat::bgra8 ? gather<Stage, true>(pass, x, y + 2 * i)
+                                                        : gather<Stage, false>(pass, x, y + 2 * i);
   }
-  finish(pass, at.x, at.y, rows);
+  const auto place = [&pass](int column, int top, int i) { return pixel_at(pass, column, top + 2 * i); };
+  apply_operations(pass, 0, pass.count, x, y, place, quad);
+  with_codec(pass.output.format, [&](auto codec) {
+    constexpr int kWords = decltype(codec)::kWords;
+    CUPOST_UNROLL
+    for (int i = 0; i < kQuad; ++i) {
+      Word words[kWords];
+      codec.encode(texels[i], words);
+      if (y + 2 * i < pass.height) write_words<kWords>(pass.output, x * kWords, y + 2 * i, words);
+    }
+  });
 }
 
 template <class Stage, int Width, int Height>
@@ -105,22 +120,31 @@ std::tuple_element_t<Index, std::tuple<Stage...>> stage_at(StageList<Stage...>);
 template <int Index>
 using StageAt = decltype(stage_at<Index>(AllStages{}));
 
-template <int Index>
-constexpr BlockGeometry kGeometry = geometry_of<StageAt<Index>>();
+template <int Index, bool OnBytes>
+constexpr BlockGeometry kGeometry = OnBytes ? byte_geometry_of<StageAt<Index>>()
+                                            : geometry_of<StageAt<Index>>();
 
-/// Bounds the registers: 64 a thread, or 80 where a thread holds a window of neighbours.
-template <int Index>
-constexpr int kResidentBlocks = (StageAt<Index>::shape == Shape::tile ? 768 : 1024) /
-                                (kGeometry<Index>.threads < 128 ? 128 : kGeometry<Index>.threads);
+/// Shares a multiprocessor's registers out among as many threads as can have them without spilling.
+template <int Index, bool OnBytes>
+constexpr int resident_blocks() {
+  using Stage = StageAt<Index>;
+  int threads = Stage::shape == Shape::pixel && !OnBytes ? 768 : 1024;
+  if constexpr (Stage::shape == Shape::tile) threads = OnBytes && Stage::reach_x > 1 ? 512 : 768;
+  return threads / (kGeometry<Index, OnBytes>.threads < 128 ? 128 : kGeometry<Index, OnBytes>.threads);
+}
 
 /// kernel_name() spells this template's mangled name.
-template <int Index>
-__global__ void __launch_bounds__(kGeometry<Index>.threads, kResidentBlocks<Index>)
+template <int Index, bool OnBytes>
+__global__ void __launch_bounds__(kGeometry<Index, OnBytes>.threads, resident_blocks<Index, OnBytes>())
     pass(const __grid_constant__ PassArguments arguments) {
   using Stage = StageAt<Index>;
-  constexpr int kWidth = kGeometry<Index>.width;
-  constexpr int kHeight = kGeometry<Index>.height;
-  if constexpr (Stage::shape == Shape::pixel) {
+  constexpr int kWidth = kGeometry<Index, OnBytes>.width;
+  constexpr int kHeight = kGeometry<Index, OnBytes>.height;
+  if constexpr (OnBytes && Stage::shape == Shape::pixel) {
+    byte_pixel_pass<kWidth, kHeight>(arguments);
+  } else if constexpr (OnBytes) {
+    byte_window_pass<Stage, kHeight>(arguments);
+  } else if constexpr (Stage::shape == Shape::pixel) {
     pixel_pass<kWidth, kHeight>(arguments);
   } else if constexpr (Stage::shape == Shape::tile) {
     tile_pass<Stage>(arguments);
@@ -141,9 +165,13 @@ extern "C" __global__ void cupost_commit(const CommitArguments commit) {
     *global_pointer<uint4>(commit.to + offset) = bytes;
 }
 
+template <int Index>
+constexpr int kKernelOf = StageAt<Index>::shape == Shape::pixel ? 0 : Index;
+
 template <int... Index>
 void instantiate(std::integer_sequence<int, Index...>, void (**kernels)(PassArguments)) {
-  ((kernels[Index] = pass < StageAt<Index>::shape == Shape::pixel ? 0 : Index >), ...);
+  ((*kernels++ = pass<kKernelOf<Index>, false>), ...);
+  ((*kernels++ = pass<kKernelOf<Index>, kGeometry<Index, true>.threads != 0>), ...);
 }
 
 /// Never called: naming the kernels in host code is what makes nvcc emit them.

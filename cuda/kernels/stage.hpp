@@ -13,6 +13,8 @@ enum class Shape { pixel, tile, gather, histogram, single };
 /// than once for some pixels: it writes to no Table.
 struct PixelStage {
   static constexpr Shape shape = Shape::pixel;
+  /// Set to true where four pixels at once would take more registers than a thread has to spare.
+  static constexpr bool is_bulky = false;
 };
 
 /// template <class Source> Rgb apply(const Params&, const Source&, const Pixel&), where source.at(dx, dy)
@@ -25,6 +27,12 @@ struct TileStage {
   /// Set to true for the second half of a two-pass filter: source.original() is then this pixel as the
   /// first half got it.
   static constexpr bool reads_original = false;
+};
+
+/// Whether all that a source gives lies from 0 to 1, as it does straight from an 8-bit image.
+template <class Source>
+constexpr bool kIsInUnitRange = requires {
+  Source::is_in_unit_range;
 };
 
 /// As a tile stage, but the source reaches everywhere: source.at(dx, dy), source.pixel(x, y), and

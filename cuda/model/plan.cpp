@@ -51,9 +51,17 @@ class Fuser {
     flush_waiting();
     if (!open_) start_copy();
     plan_.passes.back().output = {Slot::Kind::target};
+    for (Pass& pass : plan_.passes) {
+      pass.on_bytes = pass.stage().byte_block.threads != 0 && pass.arguments.before_count == 0 &&
+                      has_bytes(pass.input) && has_bytes(pass.output);
+    }
   }
 
  private:
+  bool has_bytes(const Slot& slot) const {
+    return is_8_bit(slot.kind == Slot::Kind::memory ? slot.view.format : plan_.format.pixels);
+  }
+
   void add_pixel_stage(const Step& step) {
     if (open_ && fuse_) {
       Pass& last = plan_.passes.back();

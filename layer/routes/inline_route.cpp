@@ -38,16 +38,15 @@ class InlineRoute final : public Route {
   std::shared_ptr<Canvas> make_canvas(const FrameFormat& format,
                                       std::vector<std::shared_ptr<const BoundImage>> images) override;
 
-  VkCuFunctionNVX kernel(int stage) {
+  VkCuFunctionNVX kernel(const std::string& name) {
     start();
     const std::lock_guard lock(mutex_);
-    auto& kernel = kernels_[stage];
+    auto& kernel = kernels_[name];
     if (!kernel) {
-      kernel = {
-          device,
-          device.CreateCuFunctionNVX,
-          {VK_STRUCTURE_TYPE_CU_FUNCTION_CREATE_INFO_NVX, nullptr, module_.get(), kernel_name(stage).c_str()},
-          "loading a kernel"};
+      kernel = {device,
+                device.CreateCuFunctionNVX,
+                {VK_STRUCTURE_TYPE_CU_FUNCTION_CREATE_INFO_NVX, nullptr, module_.get(), name.c_str()},
+                "loading a kernel"};
     }
     return kernel.get();
   }
@@ -57,7 +56,7 @@ class InlineRoute final : public Route {
  private:
   std::mutex mutex_;
   Owned<VkCuModuleNVX, &DeviceFunctions::DestroyCuModuleNVX> module_;
-  std::map<int, Owned<VkCuFunctionNVX, &DeviceFunctions::DestroyCuFunctionNVX>> kernels_;
+  std::map<std::string, Owned<VkCuFunctionNVX, &DeviceFunctions::DestroyCuFunctionNVX>> kernels_;
 };
 
 class InlineCanvas final : public Canvas {
@@ -145,7 +144,7 @@ class InlineProgram final : public Program {
         fail("{} cannot run on the inline route, which has the built-in filters only; use the interop route",
              pass.external->description());
       }
-      kernels_.push_back(canvas_->route.kernel(pass.arguments.main.stage));
+      kernels_.push_back(canvas_->route.kernel(pass.kernel()));
     }
     if (plan_.memory_size != 0) memory_.emplace(device_, plan_.memory_size, MemoryKind::addressable);
     if (plan_.constants.empty()) return;
@@ -163,21 +162,22 @@ class InlineProgram final : public Program {
     const Buffer& buffer = canvas_->buffer;
     if (last_use.timeline == nullptr) record_first_contents(commands);
     const bool direct = pair.destination.view && split == 0;
-    // Recorded ahead of the barrier that is due, which then serves both. The last round's end orders it.
-    const CanvasHeader header{job.values, job.ticket(), job.ticket()};
-    device_.CmdUpdateBuffer(commands.handle(), buffer.get(), 0, sizeof header, &header);
+    if (!direct) {
+      // Recorded ahead of the barrier that is due, which then serves both. The last round's end orders it.
+      const CanvasHeader header{job.values, job.ticket(), job.ticket()};
+      device_.CmdUpdateBuffer(commands.handle(), buffer.get(), 0, sizeof header, &header);
+    }
     const Placement placement{
         .source = {pair.source.surface, 0, format.pixels},
         .target = direct ? ImageView{pair.destination.surface, 0, format.pixels}
                          : ImageView{buffer.address() + CanvasHeader::kSize, format.pitch(), format.pixels},
-        .memory = memory_ ? memory_->address() : 0,
-        .frame = buffer.address()};
+        .memory = memory_ ? memory_->address() : 0};
 
     const bool timed = timer_.begin(round, job.values);
     for (size_t pass = 0; pass < plan_.passes.size(); ++pass) {
       commands.barrier();
       if (timed) timer_.stamp(commands, pass);
-      launch(commands, pass, placement);
+      launch(commands, pass, placement, job.values);
     }
     commands.barrier();
     if (timed) timer_.stamp(commands, plan_.passes.size());
@@ -197,9 +197,10 @@ class InlineProgram final : public Program {
     }
   }
 
-  void launch(Commands& commands, size_t index, const Placement& placement) const {
+  void launch(Commands& commands, size_t index, const Placement& placement, const FrameValues& values) const {
     const Pass& pass = plan_.passes[index];
-    const PassArguments arguments = pass.placed(placement);
+    PassArguments arguments = pass.placed(placement);
+    arguments.values = values;
     const size_t size = sizeof arguments;
     // The `extra` list of cuLaunchKernel: 1 announces the arguments' bytes, and 2 their size.
     // NOLINTNEXTLINE(performance-no-int-to-ptr)
@@ -210,7 +211,7 @@ class InlineProgram final : public Program {
                                  .gridDimX = pass.blocks_across(),
                                  .gridDimY = pass.blocks_down(),
                                  .gridDimZ = 1,
-                                 .blockDimX = static_cast<uint32_t>(pass.stage().block.threads),
+                                 .blockDimX = static_cast<uint32_t>(pass.block().threads),
                                  .blockDimY = 1,
                                  .blockDimZ = 1,
                                  .extraCount = 1,

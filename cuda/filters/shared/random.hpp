@@ -15,7 +15,7 @@ CUPOST_PORTABLE Word scrambled(Word value) {
 
 /// All but the last step is shared by the pixels of a row.
 CUPOST_PORTABLE Word bits_at(Word key, const Pixel& pixel) {
-  const Word row = scrambled(key + pixel.frame->number * 0x9E3779B9U + Word(pixel.y) * 0x632BE5ABU);
+  const Word row = scrambled(key + pixel.frame.number * 0x9E3779B9U + Word(pixel.y) * 0x632BE5ABU);
   return scrambled(row ^ Word(pixel.x) * 0x85EBCA6BU);
 }
 
