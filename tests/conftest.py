@@ -1,7 +1,6 @@
-"""The fixtures `route` and `rig`, and the option that shares the suite out among processes."""
+"""The fixtures `route` and `rig`."""
 
 import functools
-import zlib
 
 import pytest
 
@@ -9,12 +8,6 @@ pytest.register_assert_rewrite("rig")
 
 from rig import Rig, host  # noqa: E402
 from rig.xserver import XServer  # noqa: E402
-
-
-def pytest_addoption(parser):
-    parser.addoption(
-        "--shard", metavar="I/N", help="run share I of N, from 0, or 'alone' for tests marked so"
-    )
 
 
 def pytest_sessionstart():
@@ -31,18 +24,6 @@ def pytest_generate_tests(metafunc):
             for name in routes
         ]
         metafunc.parametrize("route", cases)
-
-
-def pytest_collection_modifyitems(config, items):
-    if shard := config.getoption("shard"):
-        items[:] = [item for item in items if _is_in_shard(item, shard)]
-
-
-def _is_in_shard(item, shard):
-    if item.get_closest_marker("alone") or shard == "alone":
-        return bool(item.get_closest_marker("alone")) and shard == "alone"
-    index, count = map(int, shard.split("/"))
-    return zlib.crc32(item.nodeid.encode()) % count == index
 
 
 def pytest_runtest_setup(item):

@@ -107,7 +107,6 @@ def test_a_started_program_inherits_no_descriptor(rig, route):
     assert with_layer.stdout.count("->") == without.stdout.count("->") >= 3
 
 
-@pytest.mark.alone
 @every_route
 def test_five_hundred_swapchains_leak_nothing_and_close_no_file_of_the_applications(rig, route):
     measure_gpu = [] if route == "cpu" else ["cuda"]

@@ -166,7 +166,6 @@ DAWDLE = """if (frame.number() == 3 && x == 0 && y == 0) {
 }"""
 
 
-@pytest.mark.alone
 @pytest.mark.parametrize(
     "fault, settings",
     [(TRAP, {"deadline_ms": 60000}), (DAWDLE, {"deadline_ms": 200})],

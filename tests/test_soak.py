@@ -15,7 +15,6 @@ FRAMES_A_ROUND = int(os.environ.get("CUPOST_SOAK_FRAMES", "600")) // ROUNDS
 CHAINS = [(["invert"], "F"), (["invert"] * 2, "u"), (["invert"] * 3, "F"), ([], "u")]
 
 
-@pytest.mark.alone
 @every_route
 def test_soak(rig, route):
     choose = random.Random(0)

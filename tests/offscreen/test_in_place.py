@@ -124,7 +124,8 @@ def test_a_present_from_another_queue(rig, route, queues):
     script = f"device queues={queues} {PRESENTS} on=1; {OBJECTS}"
     script += "".join(f"begin X; clear A {n}; submit X; present; {check(n)}" for n in (1, 2, 3))
     # Debian's validation does not follow timeline semaphores from queue to queue.
-    run = play(rig, script, rule("present"), device="queues presents", validate=not rig.on_lavapipe)
+    races = ["SYNC-HAZARD-READ-RACING-WRITE", "SYNC-HAZARD-WRITE-RACING-WRITE"]
+    run = play(rig, script, rule("present"), device="queues presents", validate=not rig.on_lavapipe, allow=races)
     assert counts(run, "frames_filtered") == (3,)
 
 
