@@ -233,4 +233,6 @@ def test_a_present_without_memory_is_tried_again_and_then_loses_the_device(rig, 
     once = run_scenario(rig, "plain", faults=f"vkQueuePresentKHR:2:{OUT_OF_HOST_MEMORY}", validate=False)
     assert_all_filtered(once)
     faults = f"vkQueuePresentKHR:2+:{OUT_OF_HOST_MEMORY}"
-    assert "VK_ERROR_DEVICE_LOST" in run_scenario(rig, "plain", faults=faults, validate=False, status=1).stderr
+    assert (
+        "VK_ERROR_DEVICE_LOST" in run_scenario(rig, "plain", faults=faults, validate=False, status=1).stderr
+    )

@@ -53,8 +53,11 @@ def test_exit_with_frames_in_flight(rig, route):
 
 
 @every_route
-def test_destruction_from_an_exit_handler(rig, route):
-    result = run_scenario(rig, "destroy_at_exit", validate=False)
+@pytest.mark.parametrize("arguments", [[], ["late"]], ids=["after all others", "after CUDA's"])
+def test_destruction_from_an_exit_handler(rig, route, arguments):
+    if run_scenario(rig, "destroy_at_exit", *arguments, validate=False, layer=False, status=None).returncode:
+        pytest.skip("the driver does not survive this, even without cupost")
+    result = run_scenario(rig, "destroy_at_exit", *arguments, validate=False)
     assert_all_filtered(result)
     assert result.stats["frames_filtered"] == 5
 
@@ -92,7 +95,7 @@ def test_leaves_the_applications_cuda_context_current(rig, route):
     assert result.complaints == []
 
 
-@pytest.mark.routes("simulated", "interop", "inline")
+@cuda_routes
 def test_a_child_can_start_cuda_if_nothing_was_presented(rig, route):
     result = run_scenario(rig, "cuda_after_fork", validate=False)
     assert result.stats["imports"] == 0

@@ -122,8 +122,8 @@ def test_parameters_and_frame_values(rig):
         'CUPOST_FLOAT(f, 0, 0, 9); CUPOST_INT(i, 0, -9, 9); CUPOST_BOOL(b, false); CUPOST_CHOICE(c, "p q r");'
     )
     declared += "CUPOST_INT(kept, 7, 0, 9); CUPOST_INT(unused, 7, 0, 9);"
-    body = """const float values[] = {f * 10, -1.0f * i, 1.0f * b, 1.0f * c, 1.0f * kept, 1.0f * frame.width(),
-        1.0f * frame.height(), 1.0f * frame.number(), 1.0f * frame.has_previous(),
+    body = """const float values[] = {f * 10, -1.0f * i, 1.0f * b, 1.0f * c, 1.0f * kept,
+        1.0f * frame.width(), 1.0f * frame.height(), 1.0f * frame.number(), 1.0f * frame.has_previous(),
         1.0f * (frame.delta() > 0 && frame.time() >= frame.delta() * 0.999f)};
       return float3{values[x] / 255, 0, 0};"""
     chain = [kernel(rig, declared + SHADE % body, f=2.5, i=-4, b=True, c="r", unused=1)]

@@ -4,8 +4,6 @@ import json
 import os
 import random
 
-import pytest
-
 from rig.scenarios import Driven, assert_level, every_route, growth, outcomes
 
 ROUNDS = int(os.environ.get("CUPOST_SOAK_ROUNDS", "15"))

@@ -11,10 +11,10 @@ import sys
 import time
 import warnings
 
-import cupost
 import numpy as np
 import pytest
 
+import cupost
 from rig import difference, inverted, noise
 from rig.host import ROOT
 from rig.manual import write_files_of

@@ -5,17 +5,14 @@
 
 namespace cupost::filters::cas {
 
-/// Floats that are not negative have the order of their bits, and Hopper compares three integers at once.
 template <bool InRange>
 CUPOST_PORTABLE float least(float a, float b, float c) {
-  const auto less = [](Word x, Word y) { return x < y ? x : y; };
-  return InRange ? from_bits(less(less(bits_of(a), bits_of(b)), bits_of(c))) : lesser(lesser(a, b), c);
+  return InRange ? lesser_unsigned(lesser_unsigned(a, b), c) : lesser(lesser(a, b), c);
 }
 
 template <bool InRange>
 CUPOST_PORTABLE float most(float a, float b, float c) {
-  const auto more = [](Word x, Word y) { return x > y ? x : y; };
-  return InRange ? from_bits(more(more(bits_of(a), bits_of(b)), bits_of(c))) : greater(greater(a, b), c);
+  return InRange ? greater_unsigned(greater_unsigned(a, b), c) : greater(greater(a, b), c);
 }
 
 /// One channel of three pixels in a row. Rows are shared between a pixel and the one below.

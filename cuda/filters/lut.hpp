@@ -17,14 +17,19 @@ struct Domain {
 /// A place among `size` entries. The last entry may come out as a cell of its own, with no share of the next,
 /// so tables are padded.
 struct Cell {
-  /// Adding 1.5 * 2^23 leaves the nearest whole number in the mantissa, several times faster on a GPU than a
+  /// Adding 1.5 * 2^23 leaves a whole number in the mantissa, several times faster on a GPU than a
   /// conversion.
   static constexpr float kRounder = 12582912;
 
   CUPOST_PORTABLE Cell(float unit, float last) {
+#ifdef __CUDACC__
+    const float rounded = __fmaf_rd(unit, last, kRounder);
+    share = fmaf(unit, last, kRounder - rounded);
+#else
     const float rounded = (unit * last - 0.5F) + kRounder;
-    index = static_cast<int>(bits_of(rounded) - bits_of(kRounder));
     share = unit * last - (rounded - kRounder);
+#endif
+    index = static_cast<int>(bits_of(rounded) - bits_of(kRounder));
   }
 
   int index;
@@ -89,8 +94,8 @@ template <class Entry>
 CUPOST_PORTABLE Rgb tetrahedral(const Grid<Entry>& grid, Rgb color, const Pixel& pixel, float bias = 0) {
   const Cells cells(grid, color);
   const float r = cells.r.share, g = cells.g.share, b = cells.b.share;
-  const float high = greater(greater(r, g), b);
-  const float low = lesser(lesser(r, g), b);
+  const float high = greater_unsigned(greater_unsigned(r, g), b);
+  const float low = lesser_unsigned(lesser_unsigned(r, g), b);
   const float middle = r + g + b - high - low;
   const int row = grid.size;
   const int slice = row * row;

@@ -23,6 +23,9 @@ CUPOST_PORTABLE Word bits_of(float value) { return __float_as_uint(value); }
 CUPOST_PORTABLE float from_bits(Word bits) { return __uint_as_float(bits); }
 CUPOST_PORTABLE float lesser(float a, float b) { return fminf(a, b); }
 CUPOST_PORTABLE float greater(float a, float b) { return fmaxf(a, b); }
+/// Floats that are not negative have the order of their bits, and Hopper compares three integers at once.
+CUPOST_PORTABLE float lesser_unsigned(float a, float b) { return from_bits(min(bits_of(a), bits_of(b))); }
+CUPOST_PORTABLE float greater_unsigned(float a, float b) { return from_bits(max(bits_of(a), bits_of(b))); }
 CUPOST_PORTABLE float saturated(float value) { return __saturatef(value); }
 CUPOST_PORTABLE float absolute(float value) { return fabsf(value); }
 CUPOST_PORTABLE float with_sign(float value, float sign) { return copysignf(value, sign); }
@@ -39,6 +42,8 @@ CUPOST_PORTABLE float from_bits(Word bits) { return __builtin_bit_cast(float, bi
 /// As on the GPU, a NaN in `a` gives `b`.
 CUPOST_PORTABLE float lesser(float a, float b) { return a < b ? a : b; }
 CUPOST_PORTABLE float greater(float a, float b) { return a > b ? a : b; }
+CUPOST_PORTABLE float lesser_unsigned(float a, float b) { return lesser(a, b); }
+CUPOST_PORTABLE float greater_unsigned(float a, float b) { return greater(a, b); }
 CUPOST_PORTABLE float saturated(float value) { return lesser(greater(value, 0.0F), 1.0F); }
 CUPOST_PORTABLE float absolute(float value) { return __builtin_fabsf(value); }
 CUPOST_PORTABLE float with_sign(float value, float sign) { return __builtin_copysignf(value, sign); }

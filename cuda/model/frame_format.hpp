@@ -45,7 +45,9 @@ struct FrameFormat {
 
   /// The bytes from row to row in the project's own buffers. A multiple of 512 suits 16-byte accesses,
   /// NPP and pitched textures alike.
-  uint32_t pitch() const { return static_cast<uint32_t>((width * bytes_per_pixel(pixels) + 511) / 512 * 512); }
+  uint32_t pitch() const {
+    return static_cast<uint32_t>((width * bytes_per_pixel(pixels) + 511) / 512 * 512);
+  }
   size_t byte_size() const { return size_t{pitch()} * height; }
 };
 

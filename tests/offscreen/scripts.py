@@ -15,7 +15,7 @@ def rule(when="readback", filters=INVERT, **match):
 
 
 def play(rig, script, *rules, config=None, validate=True, complaints=(), **options):
-    """Plays a script, whose lines may also end in semicolons. Each complaint must be in one line of the log."""
+    """Plays a script, whose lines may also end in semicolons. Each complaint is a line of the log."""
     path = rig.folder / "script.txt"
     path.write_text(script.replace(";", "\n"))
     if "queues=" in script:

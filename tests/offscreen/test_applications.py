@@ -7,8 +7,9 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from rig import inverted, noise
 from scripts import INVERT, counts, every_route, on_interop, rule
+
+from rig import inverted, noise
 
 FFMPEG = [
     *("ffmpeg", "-v", "error", "-y", "-init_hw_device", "vulkan=vk:0", "-filter_hw_device", "vk"),
@@ -52,7 +53,12 @@ def test_wgpu_gets_exactly_the_inverted_frames(rig, route, when):
     pytest.importorskip("wgpu")
     command = [sys.executable, Path(__file__).with_name("wgpu_camera.py"), "out.raw"]
     variables = {"PYTHONPATH": os.environ.get("PYTHONPATH")}
-    run = rig.run(command, config={"offscreen": [rule(when, width=320, height=200)]}, env=variables, validate=route != "simulated")
+    run = rig.run(
+        command,
+        config={"offscreen": [rule(when, width=320, height=200)]},
+        env=variables,
+        validate=route != "simulated",
+    )
     frame, y, x = np.indices((12, 200, 320))
     drawn = np.stack([x, y, frame, np.full_like(x, 255)], axis=-1).astype(np.uint8)
     assert np.array_equal(output(rig, drawn.shape), inverted(drawn)), repr(run)

@@ -142,7 +142,8 @@ def test_the_list_needs_no_config_and_its_rule_works(rig):
 
 
 def test_with_no_read_back_the_list_offers_rules_that_work_in_place(rig):
-    script = f"""buffer B {BYTES}; image A {SIZE}; image D {SIZE}; begin X; pass A 1; pass D 2; submit X; wait;"""
+    script = f"""buffer B {BYTES}; image A {SIZE}; image D {SIZE}
+        begin X; pass A 1; pass D 2; submit X; wait;"""
     _, rules = listing(rig, script)
     assert [(found["when"], found["match"]["index"]) for found in rules] == [("submit", 0), ("submit", 1)]
     script += "begin R; download A B; submit R; wait; expect B 1; begin R; download D B; submit R; wait;"

@@ -1,4 +1,4 @@
-"""`when: submit` and `when: present`. Inverting twice gives the original, so each frame must be filtered once."""
+"""`when: submit` and `when: present`. Inverting twice gives the original, which shows a second filtering."""
 
 import pytest
 from scripts import BYTES, INVERT, SIZE, counts, every_route, on_interop, play, rule
@@ -55,7 +55,8 @@ def test_a_shader_write_whose_barriers_are_in_two_submits_is_one_frame(rig, rout
     for n in (1, 2):
         script += f"""begin X; barrier A general before_shader; submit X; wait
             begin X; dispatch A {n}; submit X; wait
-            begin X; barrier P general; dispatch P 0; barrier A source after_shader; submit X; wait; {check(n)}"""
+            begin X; barrier P general; dispatch P 0; barrier A source after_shader; submit X; wait
+            {check(n)}"""
     assert counts(play(rig, script, rule("submit")), "frames_filtered") == (2,)
 
 
@@ -92,7 +93,8 @@ def test_an_imageless_framebuffer(rig, route):
 def test_only_the_written_layer_is_filtered(rig, route):
     script = f"""image A {SIZE} layers=2; buffer B {BYTES}; buffer C {BYTES}
         begin X; clear A 1; submit X; begin Y; clear A 2 layer=1 keep; submit Y
-        begin R; download A B; download A C layer=1; submit R; wait; expect B 1 inverted; expect C 2 inverted"""
+        begin R; download A B; download A C layer=1; submit R; wait
+        expect B 1 inverted; expect C 2 inverted"""
     play(rig, script, rule("submit"))
 
 
@@ -125,7 +127,9 @@ def test_a_present_from_another_queue(rig, route, queues):
     script += "".join(f"begin X; clear A {n}; submit X; present; {check(n)}" for n in (1, 2, 3))
     # Debian's validation does not follow timeline semaphores from queue to queue.
     races = ["SYNC-HAZARD-READ-RACING-WRITE", "SYNC-HAZARD-WRITE-RACING-WRITE"]
-    run = play(rig, script, rule("present"), device="queues presents", validate=not rig.on_lavapipe, allow=races)
+    run = play(
+        rig, script, rule("present"), device="queues presents", validate=not rig.on_lavapipe, allow=races
+    )
     assert counts(run, "frames_filtered") == (3,)
 
 
@@ -134,7 +138,11 @@ def test_an_image_may_be_destroyed_right_after_the_present(rig, route):
     script += f"image A {SIZE}; begin X; clear A 1; submit X; wait; present; destroy A;" * 5
     script += f"image A {SIZE}; begin X; clear A 1; submit X; wait; destroy A; present"
     run = play(rig, script, rule("present"))
-    assert counts(run, "frames_filtered", "images", "imports") == (5, 6 + SWAPCHAIN_IMAGES, on_interop(rig, 6))
+    assert counts(run, "frames_filtered", "images", "imports") == (
+        5,
+        6 + SWAPCHAIN_IMAGES,
+        on_interop(rig, 6),
+    )
 
 
 STORAGE = f"{SIZE} usage=storage,transfer_src"

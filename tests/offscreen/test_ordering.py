@@ -1,8 +1,9 @@
 """Switches, imports, waits for the future, and failures."""
 
 import pytest
-from rig.taps import tap
 from scripts import BYTES, INVERT, SIZE, counts, every_route, on_interop, play, rule
+
+from rig.taps import tap
 
 
 @every_route
@@ -36,7 +37,8 @@ def test_a_chain_is_made_ready_while_cuda_waits_for_the_future(rig, kind):
 @pytest.mark.gpu
 def test_a_queue_may_wait_for_a_later_submit_on_another_queue(rig):
     """Both read one image back, in the opposite order from their submits. It takes two real queues."""
-    script = f"""device queues=graphics,transfer; image A {SIZE} concurrent; buffer B {BYTES}; buffer C {BYTES}
+    script = f"""device queues=graphics,transfer; image A {SIZE} concurrent
+        buffer B {BYTES}; buffer C {BYTES}
         begin X; clear A 1; download A B; begin Y queue=1; download A C
         submit wait:T:1,Y queue=1; submit X,signal:T:1; wait; expect B 1 inverted; expect C 1 inverted"""
     play(rig, script, rule(), validate=False, timeout=30)
@@ -56,7 +58,11 @@ def test_eight_targets_in_one_submit_cost_one_switch(rig, route, when, separator
         script += f"submit {','.join(f'R{n}' for n in names)};"
     script += "wait;" + "".join(f"expect B{n} {n} inverted;" for n in names)
     run = play(rig, script, rule(when, width=width))
-    assert counts(run, "frames_filtered", "imports", "switches") == (8, on_interop(rig, 8), on_interop(rig, 1))
+    assert counts(run, "frames_filtered", "imports", "switches") == (
+        8,
+        on_interop(rig, 8),
+        on_interop(rig, 1),
+    )
 
 
 @every_route

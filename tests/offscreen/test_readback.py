@@ -2,8 +2,9 @@
 
 import numpy as np
 import pytest
-from rig import FORMATS, difference, inverted, noise, pack, unpack
 from scripts import BYTES, HEIGHT, INVERT, SIZE, WIDTH, counts, every_route, on_interop, play, rule
+
+from rig import FORMATS, difference, inverted, noise, pack, unpack
 
 pytestmark = every_route
 

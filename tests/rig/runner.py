@@ -26,7 +26,7 @@ INHERITED = ("LD_LIBRARY_PATH", "CUDA_", "__EGL_", "XAUTHORITY", "ASAN_", "LSAN_
 # for one that will never be ready (Vulkan-ValidationLayers issue 10211).
 FALSE_FINDING_ON_INTEROP = "VUID-vkQueuePresentKHR-pWaitSemaphores-03268"
 
-# Validation 1.3.239 can lock itself up for ten seconds when a host signal on one thread ends a wait on another.
+# Validation 1.3.239 can lock up for ten seconds when a host signal on one thread ends a wait on another.
 # It then reports its own fault under these names, and what it says of that run is worthless.
 VALIDATIONS_OWN_FAULT = {"UNASSIGNED-VkFence-state-timeout", "UNASSIGNED-VkSemaphore-state-timeout"}
 

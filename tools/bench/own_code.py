@@ -112,9 +112,8 @@ class Bench:
         pinned = torch.empty((height, width, 4), dtype=torch.uint8, pin_memory=True)
         few = max(self.frames // 10, 1)
         direct = self.frames_per_second("interop", self.frames, lambda tensor: tensor)
-        print(
-            f"| every frame into PyTorch at {self.size} | frames a second | the tap is faster by |\n|---|---|---|"
-        )
+        print(f"| every frame into PyTorch at {self.size} | frames a second | the tap is faster by |")
+        print("|---|---|---|")
         print(f"| tap | {direct:.0f} | |")
         ways: list[tuple[str, str, Callable[[Any], Any]]] = [
             ("read back by Vulkan (the cpu route), then `.cuda()`", "cpu", lambda tensor: tensor.cuda()),

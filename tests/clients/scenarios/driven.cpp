@@ -64,6 +64,7 @@ void driven(const Arguments& arguments) {
     } else {
       expect(line.starts_with("resources"), "a known command");
       device.wait_idle();
+      pictures.forget();
       print_resources(cuda);
     }
   }

@@ -24,15 +24,18 @@ void exit_without_destroying(const Arguments&) {
   std::exit(0);
 }
 
-void destroy_at_exit(const Arguments&) {
+/// The handler is registered before the driver and the layer are loaded, and so runs after all of theirs; or,
+/// with an argument, only before CUDA starts.
+void destroy_at_exit(const Arguments& arguments) {
   static Application* application = nullptr;
   static Swapchain* swapchain = nullptr;
-  // Registered before the layer is loaded, so it runs after the layer's static destructors.
-  std::atexit([] {
+  const auto destroy = [] {
     delete swapchain;
     delete application;
-  });
+  };
+  if (arguments.empty()) std::atexit(destroy);
   application = new Application;
+  if (!arguments.empty()) std::atexit(destroy);
   swapchain = new Swapchain(application->device, application->surface, {.size = kSize});
   application->pictures.show(*swapchain, 5);
 }

@@ -40,6 +40,8 @@ class Pictures {
   Frame& draw(Swapchain& swapchain);
   void draw(Frame& frame, VkExtent2D size);
   void show(Swapchain& swapchain, int frames);
+  /// Once the device is idle.
+  void forget() { buffers_.clear(); }
 
  private:
   const Device& device_;

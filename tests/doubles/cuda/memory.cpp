@@ -111,7 +111,7 @@ CUresult cuExternalMemoryGetMappedMipmappedArray(CUmipmappedArray* array, CUexte
             "an array is marked as a colour attachment if its image is one");
     const cupost::ImageView rows{reinterpret_cast<cupost::Address>(import->memory.bytes + info->offset),
                                  static_cast<cupost::Word>(image.pitch)};
-    adopt(array, std::make_shared<Array>(import, rows, shape.Flags));
+    adopt(array, std::make_shared<Array>(Array{import, rows, shape.Flags}));
   });
 }
 

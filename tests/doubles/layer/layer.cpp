@@ -24,7 +24,7 @@ VkResult create_instance(const VkInstanceCreateInfo* info, const VkAllocationCal
   }
   const auto create = reinterpret_cast<PFN_vkCreateInstance>(next(nullptr, "vkCreateInstance"));
   if (const VkResult result = create(info, allocator, instance); result != VK_SUCCESS) return result;
-  auto state = std::make_unique<InstanceState>(*instance, next);
+  auto state = std::make_unique<InstanceState>(InstanceState{*instance, next});
   for (const char* name : kInstanceFunctions) state->functions[name] = next(*instance, name);
   Instances::add(*instance, std::move(state));
   return VK_SUCCESS;

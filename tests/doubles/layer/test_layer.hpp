@@ -12,8 +12,8 @@
 #include <string>
 #include <vector>
 
-#include "tests/doubles/faults.hpp"
 #include "layer/vulkan/layer_kit.hpp"
+#include "tests/doubles/faults.hpp"
 
 /// The next layer's function, for any dispatchable handle.
 #define CUPOST_BELOW(handle, name) reinterpret_cast<PFN_##name>(cupost::doubles::below(handle, #name))
@@ -39,6 +39,8 @@ struct SimulatedQueue {
 };
 
 struct DeviceState {
+  DeviceState(VkDevice device, PFN_vkGetDeviceProcAddr find) : handle(device), next(find) {}
+
   VkDevice handle;
   PFN_vkGetDeviceProcAddr next;
   std::atomic<bool> lost = false;

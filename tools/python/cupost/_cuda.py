@@ -76,7 +76,7 @@ class Device:
             _call("cuCtxSynchronize")
 
     def fence(self) -> c_void_p:
-        """An event behind all work queued so far, on any stream: a tensor may have left the one it came on."""
+        """An event behind all work queued so far, on any stream: a tensor may have changed streams."""
         event = c_void_p()
         with self._current():
             _call("cuEventCreate", byref(event), _EVENT_DISABLE_TIMING)

@@ -16,7 +16,14 @@ from cupost._ring import Ring
 
 # A forked child would keep the connection open, and the application would wait for a reader that is dead.
 _connections: "weakref.WeakSet[socket.socket]" = weakref.WeakSet()
-os.register_at_fork(after_in_child=lambda: [connection.close() for connection in _connections])
+
+
+def _close_connections() -> None:
+    for connection in _connections:
+        connection.close()
+
+
+os.register_at_fork(after_in_child=_close_connections)
 
 
 class _Returns:
