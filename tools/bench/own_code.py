@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
-"""Measures kernel files and the tap on unmodified vkcube at 4K, and prints a table.
+"""Measures kernel files and the tap on the client of `cupost bench`, and prints a table.
 
-It needs an NVIDIA GPU, PyTorch, vkcube, and an installed cupost on the PATH.
+It needs an NVIDIA GPU, PyTorch, and an installed cupost on the PATH.
 """
 
 import argparse
@@ -34,13 +34,13 @@ WARM_UP_FRAMES = 30
 
 
 class Bench:
-    def __init__(self, folder: Path, size: str, frames: int) -> None:
+    def __init__(self, folder: Path, size: str) -> None:
         self.folder = folder
         self.size = size
-        self.frames = frames
 
     @contextlib.contextmanager
-    def vkcube(self, chain: str, frames: int, route: str = "interop") -> Iterator[None]:
+    def client(self, chain: str, route: str = "interop") -> Iterator["subprocess.Popen[bytes]"]:
+        """It presents some 960 frames, each of which takes an H100 0.2 ms."""
         (self.folder / "log").unlink(missing_ok=True)
         settings = {
             "CUPOST_LOG": "debug",
@@ -49,12 +49,12 @@ class Bench:
             "XDG_CACHE_HOME": str(self.folder),
         }
         command = ["cupost", "run", "--headless", self.size, "--route", route, "-f", chain]
-        width, height = self.size.split("x")
-        command += ["--", "vkcube", "--c", str(frames), "--width", width, "--height", height]
+        command += ["--", "cupost", "bench", "--client", "plain", "--size", self.size]
         with subprocess.Popen(command, env=os.environ | settings, stdout=subprocess.DEVNULL) as process:
-            yield
-        if process.returncode != 0 or self.stats()["frames_filtered"] != frames:
-            sys.exit(f"{' '.join(command)} did not filter every frame:\n{self.log()}")
+            try:
+                yield process
+            finally:
+                process.terminate()
 
     def stats(self) -> Any:
         return json.loads((self.folder / "stats.json").read_text())
@@ -63,8 +63,9 @@ class Bench:
         return (self.folder / "log").read_text()
 
     def pass_microseconds(self, chain: str) -> float:
-        with self.vkcube(chain, self.frames):
-            pass
+        with self.client(chain) as process:
+            if process.wait() != 0 or self.stats()["frames_passed"] != 0:
+                sys.exit(f"{chain} did not filter every frame:\n{self.log()}")
         return float(sum(entry["microseconds"] for entry in self.stats()["passes"]))
 
     def logged_milliseconds(self, step: str) -> float:
@@ -80,8 +81,7 @@ class Bench:
             own = self.pass_microseconds(f"kernel:file={file}")
             compile_times.append(self.logged_milliseconds("compiled for"))
             print(f"| {name} | {built_in:.1f} µs | {own:.1f} µs | {own / built_in:.2f} |")
-        with self.vkcube(f"kernel:file={file}", 1):
-            pass
+        self.pass_microseconds(f"kernel:file={file}")
         found, loaded = map(self.logged_milliseconds, ["found in the cache", "loaded onto the GPU"])
         print(f"\nCompiling takes {statistics.median(compile_times):.0f} ms. A cached kernel loads in")
         print(f"{found + loaded:.1f} ms: {found:.1f} ms from the disk and {loaded:.1f} ms onto the GPU.\n")
@@ -92,7 +92,7 @@ class Bench:
 
         name = f"bench-{os.getpid()}"
         with (
-            self.vkcube(f"tap:name={name}:mode=every:timeout_ms=60000", WARM_UP_FRAMES + frames + 1, route),
+            self.client(f"tap:name={name}:mode=every:timeout_ms=60000", route),
             cupost.attach(name, timeout=60) as reader,
         ):
             stamps = []
@@ -101,6 +101,8 @@ class Bench:
                 if frame.number in (WARM_UP_FRAMES, WARM_UP_FRAMES + frames):
                     torch.cuda.synchronize()
                     stamps.append(time.perf_counter())
+                if len(stamps) == 2:
+                    break
         if reader.dropped or len(stamps) != 2:
             sys.exit(f"the tap dropped frames:\n{self.log()}")
         return frames / (stamps[1] - stamps[0])
@@ -110,8 +112,7 @@ class Bench:
 
         width, height = map(int, self.size.split("x"))
         pinned = torch.empty((height, width, 4), dtype=torch.uint8, pin_memory=True)
-        few = max(self.frames // 10, 1)
-        direct = self.frames_per_second("interop", self.frames, lambda tensor: tensor)
+        direct = self.frames_per_second("interop", 800, lambda tensor: tensor)
         print(f"| every frame into PyTorch at {self.size} | frames a second | the tap is faster by |")
         print("|---|---|---|")
         print(f"| tap | {direct:.0f} | |")
@@ -121,17 +122,16 @@ class Bench:
             ("tap, then through pinned memory", "interop", lambda tensor: pinned.copy_(tensor).cuda()),
         ]
         for label, route, to_gpu in ways:
-            rate = self.frames_per_second(route, few, to_gpu)
+            rate = self.frames_per_second(route, 80, to_gpu)
             print(f"| {label} | {rate:.0f} | {direct / rate:.1f} times |")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--size", default="3840x2160", metavar="WxH")
-    parser.add_argument("--frames", type=int, default=1000, help="in each measurement")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
-        bench = Bench(Path(folder), arguments.size, arguments.frames)
+        bench = Bench(Path(folder), arguments.size)
         bench.kernels()
         bench.tap()
 
