@@ -63,12 +63,14 @@ def test_destruction_from_an_exit_handler(rig, route, arguments):
 
 
 @every_route
-def test_a_hundred_instances_leak_nothing(rig, route):
-    result = run_scenario(rig, "many_instances", 100, validate=False, save=None)
+def test_many_instances_leak_nothing(rig, route):
+    # NVIDIA's driver fails to load after some thirty times, without cupost too.
+    count = 100 if rig.on_lavapipe else 15
+    result = run_scenario(rig, "many_instances", count, validate=False, save=None)
     assert result.stats["frames_filtered"] == 1
     assert result.complaints == []
     # Drivers leak when they are loaded again and again.
-    alone = run_scenario(rig, "many_instances", 100, validate=False, save=None, layer=False)
+    alone = run_scenario(rig, "many_instances", count, validate=False, save=None, layer=False)
     assert_level(result, like=alone)
 
 

@@ -110,7 +110,7 @@ struct WindowSource {
 };
 
 /// A thread slides its window down the image two rows at a time, loading the next two meanwhile.
-template <class Stage, int Height>
+template <class Stage, int Height, bool Alone>
 CUPOST_PORTABLE void byte_window_pass(const PassArguments& pass) {
   constexpr int kReach = Stage::reach_x;
   constexpr int kKept = 2 * kReach;
@@ -141,16 +141,16 @@ CUPOST_PORTABLE void byte_window_pass(const PassArguments& pass) {
           Stage::apply(params_of<Stage>(pass.main), source, pixel_at(pass, x + place, y + row));
     }
     Word alphas[] = {alphas_of(rows[kReach].words + kReach), alphas_of(rows[kReach + 1].words + kReach)};
-    if (pass.count == 0) {
+    if constexpr (Alone) {
       write_bytes(pass, x, y, quads[0], alphas[0]);
       write_bytes(pass, x, y + 1, quads[1], alphas[1]);
-      continue;
-    }
+    } else {
 #pragma unroll 1
-    for (int row = 0; row < 2; ++row) {
-      follow_up(pass, x, y + row, quads[0]);
-      write_bytes(pass, x, y + row, quads[0], alphas[0]);
-      quads[0] = quads[1], alphas[0] = alphas[1];
+      for (int row = 0; row < 2; ++row) {
+        follow_up(pass, x, y + row, quads[0]);
+        write_bytes(pass, x, y + row, quads[0], alphas[0]);
+        quads[0] = quads[1], alphas[0] = alphas[1];
+      }
     }
   }
 }

@@ -39,7 +39,7 @@ constexpr BlockGeometry tile_geometry(int reach_x, int reach_y) {
 }
 
 template <class Stage>
-constexpr BlockGeometry geometry_of() {
+constexpr BlockGeometry general_geometry() {
   if constexpr (Stage::shape == Shape::tile) {
     constexpr BlockGeometry geometry = tile_geometry(Stage::reach_x, Stage::reach_y);
     static_assert(geometry.threads != 0, "this reach needs too much shared memory: use a gather stage");
@@ -55,17 +55,22 @@ constexpr BlockGeometry geometry_of() {
   }
 }
 
+/// Which of a stage's kernels. The two of byte_pass.cuh go from one 8-bit image to another, and the last of
+/// them has no room for pixel stages.
+enum class Variant { general, bytes, bytes_alone };
+
 constexpr int kByteThreads = 128;
 
-/// For the kernels of byte_pass.cuh. It has no threads where there is no such kernel.
+/// It has no threads where there is no such kernel.
 template <class Stage>
-constexpr BlockGeometry byte_geometry_of() {
+constexpr BlockGeometry geometry_of(Variant variant) {
+  if (variant == Variant::general) return general_geometry<Stage>();
   if constexpr (Stage::shape == Shape::pixel) {
-    return {128, 8, kByteThreads};
+    if (variant == Variant::bytes) return {128, 8, kByteThreads};
   } else if constexpr (Stage::shape == Shape::tile) {
     if (Stage::reach_x != Stage::reach_y || Stage::reach_x > 2 || Stage::reads_original) return {};
-    // A tall window pays for its first rows only over a longer slide.
-    return {128, Stage::reach_x == 1 ? 8 : 32, kByteThreads};
+    // A longer slide loads fewer rows twice, but takes registers that pixel stages need more.
+    return {128, Stage::reach_x == 2 ? 32 : variant == Variant::bytes_alone ? 16 : 8, kByteThreads};
   }
   return {};
 }

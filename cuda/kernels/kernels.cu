@@ -120,30 +120,34 @@ std::tuple_element_t<Index, std::tuple<Stage...>> stage_at(StageList<Stage...>);
 template <int Index>
 using StageAt = decltype(stage_at<Index>(AllStages{}));
 
-template <int Index, bool OnBytes>
-constexpr BlockGeometry kGeometry = OnBytes ? byte_geometry_of<StageAt<Index>>()
-                                            : geometry_of<StageAt<Index>>();
+template <int Index, Variant Which>
+constexpr BlockGeometry kGeometry = geometry_of<StageAt<Index>>(Which);
 
 /// Shares a multiprocessor's registers out among as many threads as can have them without spilling.
-template <int Index, bool OnBytes>
+template <int Index, Variant Which>
 constexpr int resident_blocks() {
-  using Stage = StageAt<Index>;
-  int threads = Stage::shape == Shape::pixel && !OnBytes ? 768 : 1024;
-  if constexpr (Stage::shape == Shape::tile) threads = OnBytes && Stage::reach_x > 1 ? 512 : 768;
-  return threads / (kGeometry<Index, OnBytes>.threads < 128 ? 128 : kGeometry<Index, OnBytes>.threads);
+  constexpr Shape kShape = StageAt<Index>::shape;
+  constexpr BlockGeometry kBlock = kGeometry<Index, Which>;
+  int threads = 1024;
+  if (Which == Variant::general) {
+    if (kShape == Shape::pixel || kShape == Shape::tile) threads = 768;
+  } else if (kShape == Shape::tile) {
+    threads = kBlock.height == 8 ? 768 : kBlock.height == 16 ? 640 : 512;
+  }
+  return threads / (kBlock.threads < 128 ? 128 : kBlock.threads);
 }
 
 /// kernel_name() spells this template's mangled name.
-template <int Index, bool OnBytes>
-__global__ void __launch_bounds__(kGeometry<Index, OnBytes>.threads, resident_blocks<Index, OnBytes>())
+template <int Index, Variant Which>
+__global__ void __launch_bounds__(kGeometry<Index, Which>.threads, resident_blocks<Index, Which>())
     pass(const __grid_constant__ PassArguments arguments) {
   using Stage = StageAt<Index>;
-  constexpr int kWidth = kGeometry<Index, OnBytes>.width;
-  constexpr int kHeight = kGeometry<Index, OnBytes>.height;
-  if constexpr (OnBytes && Stage::shape == Shape::pixel) {
+  constexpr int kWidth = kGeometry<Index, Which>.width;
+  constexpr int kHeight = kGeometry<Index, Which>.height;
+  if constexpr (Which != Variant::general && Stage::shape == Shape::pixel) {
     byte_pixel_pass<kWidth, kHeight>(arguments);
-  } else if constexpr (OnBytes) {
-    byte_window_pass<Stage, kHeight>(arguments);
+  } else if constexpr (Which != Variant::general) {
+    byte_window_pass<Stage, kHeight, Which == Variant::bytes_alone>(arguments);
   } else if constexpr (Stage::shape == Shape::pixel) {
     pixel_pass<kWidth, kHeight>(arguments);
   } else if constexpr (Stage::shape == Shape::tile) {
@@ -165,13 +169,19 @@ extern "C" __global__ void cupost_commit(const CommitArguments commit) {
     *global_pointer<uint4>(commit.to + offset) = bytes;
 }
 
-template <int Index>
-constexpr int kKernelOf = StageAt<Index>::shape == Shape::pixel ? 0 : Index;
+template <int Index, Variant Which>
+void instantiate_one(void (**kernel)(PassArguments)) {
+  if constexpr (kGeometry<Index, Which>.threads != 0 &&
+                (Index == 0 || StageAt<Index>::shape != Shape::pixel)) {
+    *kernel = pass<Index, Which>;
+  }
+}
 
 template <int... Index>
 void instantiate(std::integer_sequence<int, Index...>, void (**kernels)(PassArguments)) {
-  ((*kernels++ = pass<kKernelOf<Index>, false>), ...);
-  ((*kernels++ = pass<kKernelOf<Index>, kGeometry<Index, true>.threads != 0>), ...);
+  (instantiate_one<Index, Variant::general>(kernels++), ...);
+  (instantiate_one<Index, Variant::bytes>(kernels++), ...);
+  (instantiate_one<Index, Variant::bytes_alone>(kernels++), ...);
 }
 
 /// Never called: naming the kernels in host code is what makes nvcc emit them.

@@ -9,7 +9,7 @@ namespace cupost {
 
 template <class Stage>
 struct Tile {
-  static constexpr BlockGeometry kBlock = geometry_of<Stage>();
+  static constexpr BlockGeometry kBlock = general_geometry<Stage>();
   static constexpr int kWidth = kBlock.width;
   static constexpr int kHeight = kBlock.height;
   static constexpr int kThreads = kBlock.threads;

@@ -51,13 +51,18 @@ class Fuser {
     flush_waiting();
     if (!open_) start_copy();
     plan_.passes.back().output = {Slot::Kind::target};
-    for (Pass& pass : plan_.passes) {
-      pass.on_bytes = pass.stage().byte_block.threads != 0 && pass.arguments.before_count == 0 &&
-                      has_bytes(pass.input) && has_bytes(pass.output);
-    }
+    for (Pass& pass : plan_.passes) pass.variant = variant_for(pass);
   }
 
  private:
+  Variant variant_for(const Pass& pass) const {
+    if (pass.arguments.before_count != 0 || !has_bytes(pass.input) || !has_bytes(pass.output))
+      return Variant::general;
+    const auto has = [&](Variant variant) { return pass.stage().geometry(variant).threads != 0; };
+    if (pass.arguments.count == 0 && has(Variant::bytes_alone)) return Variant::bytes_alone;
+    return has(Variant::bytes) ? Variant::bytes : Variant::general;
+  }
+
   bool has_bytes(const Slot& slot) const {
     return is_8_bit(slot.kind == Slot::Kind::memory ? slot.view.format : plan_.format.pixels);
   }

@@ -29,12 +29,12 @@ struct Pass {
   Slot input, original, output;
   PassArguments arguments{};                      ///< without what comes from the Placement
   std::shared_ptr<const ExternalStage> external;  ///< if set, the pass has no built-in stages
-  bool on_bytes = false;                          ///< whether the GPU runs it with a kernel of byte_pass.cuh
+  Variant variant = Variant::general;
 
   PassArguments placed(const Placement& placement) const;
   const StageInfo& stage() const { return stage_info(arguments.main.stage); }
-  std::string kernel() const { return kernel_name(arguments.main.stage, on_bytes); }
-  const BlockGeometry& block() const { return on_bytes ? stage().byte_block : stage().block; }
+  std::string kernel() const { return kernel_name(arguments.main.stage, variant); }
+  BlockGeometry block() const { return stage().geometry(variant); }
   unsigned blocks_across() const { return (arguments.width - 1) / block().width + 1; }
   unsigned blocks_down() const { return (arguments.height - 1) / block().height + 1; }
 };

@@ -11,7 +11,7 @@ namespace {
 
 template <class Stage>
 constexpr StageInfo describe_stage() {
-  StageInfo info{&typeid(Stage), Stage::shape, geometry_of<Stage>(), byte_geometry_of<Stage>()};
+  StageInfo info{&typeid(Stage), Stage::shape, geometry_of<Stage>};
   if constexpr (Stage::shape == Shape::tile) {
     info.reach_x = Stage::reach_x;
     info.reach_y = Stage::reach_y;
@@ -38,16 +38,18 @@ int stage_number(const std::type_info& type) {
   fail("stage {} is missing from its filter's Stages", type.name());
 }
 
-std::string kernel_name(int stage, bool on_bytes) {
-  return formatted("_ZN6cupost4passILi{}ELb{:d}EEEvNS_13PassArgumentsE", stage, on_bytes);
+std::string kernel_name(int stage, Variant variant) {
+  return formatted("_ZN6cupost4passILi{}ELNS_7VariantE{}EEEvNS_13PassArgumentsE", stage,
+                   static_cast<int>(variant));
 }
 
 std::vector<std::string> kernel_names() {
   std::vector<std::string> names{CommitArguments::kKernel};
   for (int stage = 0; stage < kStageCount; ++stage) {
     if (kStages.at(stage).shape == Shape::pixel && stage != kCopyStage) continue;
-    names.push_back(kernel_name(stage, false));
-    if (kStages.at(stage).byte_block.threads != 0) names.push_back(kernel_name(stage, true));
+    for (const Variant variant : {Variant::general, Variant::bytes, Variant::bytes_alone}) {
+      if (kStages.at(stage).geometry(variant).threads != 0) names.push_back(kernel_name(stage, variant));
+    }
   }
   return names;
 }

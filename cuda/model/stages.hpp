@@ -12,8 +12,7 @@ namespace cupost {
 struct StageInfo {
   const std::type_info* type;
   Shape shape;
-  BlockGeometry block;
-  BlockGeometry byte_block;
+  BlockGeometry (*geometry)(Variant);
   int reach_x = 0;
   int reach_y = 0;
   bool reads_original = false;
@@ -28,7 +27,7 @@ const StageInfo& stage_info(int stage);
 int stage_number(const std::type_info& type);
 
 /// The symbol of the stage's kernel in built_in_kernels().
-std::string kernel_name(int stage, bool on_bytes);
+std::string kernel_name(int stage, Variant variant);
 
 /// Of all kernels that the passes and the routes launch.
 std::vector<std::string> kernel_names();

@@ -145,7 +145,7 @@ DescriptorSet Composer::describe(const Buffer& canvas) {
 
 void Composer::dispatch(Commands& commands, const ImagePair& pair, const FrameFormat& format,
                         VkDescriptorSet canvas, uint32_t split) const {
-  VkCommandBuffer handle = commands.next();
+  VkCommandBuffer handle = commands.next_shader();
   const VkDescriptorSet sets[] = {pair.images.set, canvas};
   const PushConstants shape{format.width, format.height,
                             static_cast<uint32_t>(format.pitch() / bytes_per_pixel(format.pixels)), split};

@@ -163,9 +163,8 @@ class InlineProgram final : public Program {
     if (last_use.timeline == nullptr) record_first_contents(commands);
     const bool direct = pair.destination.view && split == 0;
     if (!direct) {
-      // Recorded ahead of the barrier that is due, which then serves both. The last round's end orders it.
       const CanvasHeader header{job.values, job.ticket(), job.ticket()};
-      device_.CmdUpdateBuffer(commands.handle(), buffer.get(), 0, sizeof header, &header);
+      device_.CmdUpdateBuffer(commands.next(), buffer.get(), 0, sizeof header, &header);
     }
     const Placement placement{
         .source = {pair.source.surface, 0, format.pixels},
@@ -216,7 +215,7 @@ class InlineProgram final : public Program {
                                  .blockDimZ = 1,
                                  .extraCount = 1,
                                  .pExtras = extras};
-    device_.CmdCuLaunchKernelNVX(commands.next(), &info);
+    device_.CmdCuLaunchKernelNVX(commands.next_shader(), &info);
   }
 
   const VulkanDevice& device_;

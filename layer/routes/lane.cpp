@@ -41,6 +41,7 @@ Round& Lane::begin(bool filters) {
   round.waits_.clear();
   round.wait_values_.clear();
   round.wait_stages_.clear();
+  round.only_presents_ = false;
   round.switches_ = filters && handover_;
   round.before_.begin();
   round.before_.barrier();
@@ -80,9 +81,9 @@ void Lane::submit(Round& round, VkSemaphore signal) {
   const Milestone end = round.end_;
   round.end_ = {};  // if this fails, there is nothing to wait for before the round is used again
   round.after().barrier();
-  round.before_.end();
+  round.only_presents_ ? round.after().end_before_semaphore() : round.after().end();
   if (round.switches_) {
-    round.after_.end();
+    round.before_.end();
     check(submit_batch(round.before_, round, {&handover_->ready(), ++switches_}, VK_NULL_HANDLE),
           "submitting commands");
     round.waits_.clear();

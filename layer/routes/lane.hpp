@@ -25,6 +25,9 @@ class Round {
   void wait_for(Milestone milestone);
   void wait_for(VkSemaphore binary);
 
+  /// Says that the round touches nothing but swapchain images, which the application has to acquire again.
+  void only_presents() { only_presents_ = true; }
+
   /// Every job that is recorded must be added. That also orders it after its program's last use.
   void add(Job job);
 
@@ -34,6 +37,7 @@ class Round {
   Commands before_;
   Commands after_;
   bool switches_ = false;
+  bool only_presents_ = false;
   Milestone end_;
   std::vector<Job> jobs_;
   std::vector<VkSemaphore> waits_;

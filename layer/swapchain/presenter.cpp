@@ -100,6 +100,7 @@ Milestone Presenter::submit_round(const VkPresentInfoKHR& info, VkSemaphore writ
                               return frame.job.has_value();
                             }));
   images.record(round);
+  if (images.is_empty()) round.only_presents();
   // Without a frame of the layer's, the present keeps its own semaphores.
   for (VkSemaphore semaphore : std::span(info.pWaitSemaphores, written ? info.waitSemaphoreCount : 0))
     round.wait_for(semaphore);

@@ -48,33 +48,51 @@ void Commands::end() {
   recording_ = false;
 }
 
+void Commands::end_before_semaphore() {
+  record_barrier(VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT, 0);
+  end();
+}
+
 VkCommandBuffer Commands::next() {
-  if (!std::exchange(barrier_due_, false)) return handle_;
-  VkMemoryBarrier memory{VK_STRUCTURE_TYPE_MEMORY_BARRIER, nullptr, VK_ACCESS_MEMORY_WRITE_BIT, kAnyAccess};
-  VkPipelineStageFlags stages = VK_PIPELINE_STAGE_ALL_COMMANDS_BIT;
+  record_barrier(VK_PIPELINE_STAGE_ALL_COMMANDS_BIT, kAnyAccess);
+  return handle_;
+}
+
+VkCommandBuffer Commands::next_shader() {
+  record_barrier(VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT,
+                 VK_ACCESS_SHADER_READ_BIT | VK_ACCESS_SHADER_WRITE_BIT);
+  barrier();
+  return handle_;
+}
+
+void Commands::record_barrier(VkPipelineStageFlags stages, VkAccessFlags accesses) {
+  if (!std::exchange(barrier_due_, false)) return;
+  for (VkImageMemoryBarrier& image : images_) image.dstAccessMask = accesses;
+  for (VkBufferMemoryBarrier& buffer : buffers_) buffer.dstAccessMask = accesses;
+  VkMemoryBarrier memory{VK_STRUCTURE_TYPE_MEMORY_BARRIER, nullptr, VK_ACCESS_MEMORY_WRITE_BIT, accesses};
+  VkPipelineStageFlags host = 0;
   if (std::exchange(with_host_, false)) {
     memory.srcAccessMask |= VK_ACCESS_HOST_WRITE_BIT;
     memory.dstAccessMask |= VK_ACCESS_HOST_READ_BIT;
-    stages |= VK_PIPELINE_STAGE_HOST_BIT;
+    host = VK_PIPELINE_STAGE_HOST_BIT;
   }
-  device_.CmdPipelineBarrier(handle_, stages, stages, 0, 1, &memory, count_of(buffers_), buffers_.data(),
-                             count_of(images_), images_.data());
+  device_.CmdPipelineBarrier(handle_, VK_PIPELINE_STAGE_ALL_COMMANDS_BIT | host, stages | host, 0, 1, &memory,
+                             count_of(buffers_), buffers_.data(), count_of(images_), images_.data());
   images_.clear();
   buffers_.clear();
-  return handle_;
 }
 
 void Commands::add(VkImage image, VkImageLayout from, VkImageLayout to, uint32_t giver, uint32_t taker) {
   // The parts of one barrier have no order among themselves.
   if (std::ranges::count(images_, image, &VkImageMemoryBarrier::image) != 0) next();
-  images_.push_back({VK_STRUCTURE_TYPE_IMAGE_MEMORY_BARRIER, nullptr, VK_ACCESS_MEMORY_WRITE_BIT, kAnyAccess,
-                     from, to, giver, taker, image, kFirstLevel});
+  images_.push_back({VK_STRUCTURE_TYPE_IMAGE_MEMORY_BARRIER, nullptr, VK_ACCESS_MEMORY_WRITE_BIT, 0, from, to,
+                     giver, taker, image, kFirstLevel});
   barrier();
 }
 
 void Commands::add(const Buffer& buffer, uint32_t giver, uint32_t taker) {
-  buffers_.push_back({VK_STRUCTURE_TYPE_BUFFER_MEMORY_BARRIER, nullptr, VK_ACCESS_MEMORY_WRITE_BIT,
-                      kAnyAccess, giver, taker, buffer.get(), 0, VK_WHOLE_SIZE});
+  buffers_.push_back({VK_STRUCTURE_TYPE_BUFFER_MEMORY_BARRIER, nullptr, VK_ACCESS_MEMORY_WRITE_BIT, 0, giver,
+                      taker, buffer.get(), 0, VK_WHOLE_SIZE});
   barrier();
 }
 

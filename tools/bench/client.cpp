@@ -191,8 +191,10 @@ std::string run_client(const FrameFormat& format, ClientMode mode, const std::st
   const auto show = [&](int count) {
     for (int i = 0; i < count; ++i) {
       Frame& frame = swapchain.acquire();
-      bare_switch ? bare_switch(frame.commands, frame.acquired, frame.drawn) : frame.submit();
+      if (!bare_switch) frame.submit();
+      // The switch's two submits, wait and signal count as the layer's would.
       const Clock::time_point start = Clock::now();
+      if (bare_switch) bare_switch(frame.commands, frame.acquired, frame.drawn);
       check(swapchain.present(frame), "vkQueuePresentKHR");
       present_times.push_back(Microseconds(Clock::now() - start).count());
     }

@@ -79,7 +79,7 @@ class FrameBench {
                         format,
                         {time.median - base.median, time.low - base.median, time.high - base.median},
                         shows(measured, format)});
-        if (!measured.variables.contains("CUPOST")) continue;
+        if (!measured.variables.contains("CUPOST") && measured.mode != std::string_view("switch")) continue;
         added.present_microseconds = figures["present_time"].number() - baseline["present_time"].number();
         if (baseline["memory"].number() == 0) continue;
         added.memory_frames =
