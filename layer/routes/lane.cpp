@@ -2,6 +2,16 @@
 
 namespace cupost {
 
+Round::Round(const VulkanDevice& device, VkCommandPool pool, uint32_t family)
+    : before_(device, pool, family), after_(device, pool, family) {
+  // So that a usual present allocates nothing.
+  constexpr size_t kRoom = 8;
+  jobs_.reserve(kRoom);
+  waits_.reserve(kRoom);
+  wait_values_.reserve(kRoom);
+  wait_stages_.reserve(kRoom);
+}
+
 void Round::wait_for(Milestone milestone) {
   if (milestone.timeline == nullptr || milestone.timeline == end_.timeline) return;
   wait_for(milestone.timeline->get());

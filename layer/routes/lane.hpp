@@ -11,8 +11,7 @@ namespace cupost {
 /// It begins and ends with a barrier.
 class Round {
  public:
-  Round(const VulkanDevice& device, VkCommandPool pool, uint32_t family)
-      : before_(device, pool, family), after_(device, pool, family) {}
+  Round(const VulkanDevice& device, VkCommandPool pool, uint32_t family);
 
   Commands& before() { return before_; }
   /// The same as before() in a round without a switch.

@@ -1,5 +1,7 @@
 executable('present_frames', 'present_frames.cpp',
   dependencies: vulkan_client, install: true, install_dir: test_programs)
+executable('count_allocations', 'count_allocations.cpp',
+  dependencies: [vulkan_client, dl], install: true, install_dir: test_programs)
 
 # Like many games, it has a C++ runtime, spdlog and fmt of its own, and exports them.
 executable('scenario',

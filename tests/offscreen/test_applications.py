@@ -2,6 +2,8 @@
 
 import json
 import os
+import re
+import shutil
 import sys
 from pathlib import Path
 
@@ -9,7 +11,8 @@ import numpy as np
 import pytest
 from scripts import INVERT, counts, every_route, on_interop, rule
 
-from rig import inverted, noise
+from rig import inverted, noise, read_png
+from rig.host import ROOT
 
 FFMPEG = [
     *("ffmpeg", "-v", "error", "-y", "-init_hw_device", "vulkan=vk:0", "-filter_hw_device", "vk"),
@@ -63,3 +66,20 @@ def test_wgpu_gets_exactly_the_inverted_frames(rig, route, when):
     drawn = np.stack([x, y, frame, np.full_like(x, 255)], axis=-1).astype(np.uint8)
     assert np.array_equal(output(rig, drawn.shape), inverted(drawn)), repr(run)
     assert counts(run, "frames_filtered", "imports") == (12, on_interop(rig, 1))
+
+
+def test_the_manuals_way_to_a_simulated_camera(rig):
+    if not shutil.which("ffmpeg"):
+        pytest.skip("ffmpeg is not installed")
+    steps = re.findall(r"```sh\n(.*?)```", (ROOT / "docs/offscreen.md").read_text(), re.DOTALL)
+
+    def follow(step):
+        run = rig.run(["sh", "-ec", step], layer=False)
+        return run, read_png(rig.folder / "frame10.png")[..., :3].astype(int)
+
+    listed, plain = follow(steps[0] + steps[1])
+    assert '"width": 640, "height": 480, "format": "R8G8B8A8_UNORM"' in listed.stderr
+    assert np.array_equal(follow(steps[2])[1], 255 - plain)
+    camera = follow(steps[3])[1]
+    assert 2 < np.abs(camera - plain).mean() < 80
+    assert np.array_equal(follow(steps[3])[1], camera)

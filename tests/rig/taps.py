@@ -6,9 +6,22 @@ import sys
 import uuid
 
 import numpy as np
+import pytest
 
+import cupost
 from rig.host import PROGRAMS, ROOT
-from rig.pictures import pack
+from rig.pictures import noise, pack
+from rig.process import TIMEOUT
+
+tap_routes = pytest.mark.routes("cpu", "interop")
+
+#: More than a ring has buffers, and a prime, so a stale buffer never holds the right picture.
+PICTURES = [noise(37, 11, seed=seed) for seed in range(13)]
+FOR_EVER = 10**9
+
+
+def attach(filter, **options):
+    return cupost.attach(filter["name"], **({"timeout": TIMEOUT} | options))
 
 
 def tap(**values):

@@ -1,0 +1,41 @@
+"""What a present costs apart from time, and that the benchmark measures what it says."""
+
+import json
+
+import pytest
+
+
+@pytest.mark.routes("simulated", "interop", "inline")
+@pytest.mark.parametrize("chain", ["none", "cas", "auto_exposure,gaussian,grain"])
+def test_a_present_allocates_nothing(rig, route, chain):
+    run = rig.run(["count_allocations"], headless=True, filters=chain)
+    in_creation, _first, *later = map(int, run.stdout.split())
+    assert in_creation > 0, "the counter sees the layer"
+    assert later == [0] * 199
+    assert run.stats["frames_filtered"] == (0 if chain == "none" else 200)
+
+
+def test_the_benchmark_checks_every_case(rig):
+    results = json.loads(rig.cupost("bench", "--json", "--frames", "--size", "96x54").stdout)
+    rows = {row["name"]: row for row in results["measurements"]}
+    assert {"whole frame, no layer", "no config", "empty chain", "GLSL compute shader, cas"} < set(rows)
+    assert ("cpu, cas" if rig.on_lavapipe else "inline, cas") in rows
+    for row in rows.values():
+        assert row["output_is_right"], row
+        assert row["lowest"] <= row["microseconds"] <= row["highest"]
+
+
+def test_the_benchmark_fails_if_the_layer_did_not_filter(rig):
+    options = {"env": {"CUPOST_DISABLE": 1}, "status": 1}
+    table = rig.cupost("bench", "--frames", "--size", "96x54", "-f", "invert", **options).stdout
+    assert "WRONG OUTPUT" in next(line for line in table.splitlines() if "your chain" in line)
+
+
+def test_the_benchmark_of_recording(rig):
+    results = json.loads(rig.cupost("bench", "--json", "--recording").stdout)
+    assert [row["output_is_right"] for row in results["measurements"]] == [True, True]
+    assert [target["name"] for target in results["targets"]] == ["recording with a rule / no layer"]
+
+
+def test_the_benchmark_refuses_an_unknown_option(rig):
+    assert "--fast" in rig.cupost("bench", "--fast", status=2).stderr
