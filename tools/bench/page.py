@@ -1,0 +1,117 @@
+#!/usr/bin/env python3
+"""Puts the output of `cupost bench --json` into docs/performance.md, as tables and a chart.
+
+It needs Matplotlib. Each table replaces what stands between its two markers on the page.
+"""
+
+import argparse
+import json
+import re
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+from matplotlib import pyplot
+
+DOCS = Path(__file__).resolve().parents[2] / "docs"
+HEIGHTS = {"1080p": 1080, "4K": 2160, "8K": 4320}
+CHARTED = {
+    "kernel": [
+        "device copy",
+        "grade+vignette+invert",
+        "cas",
+        "five filters, photograph",
+        "gaussian 5x5",
+        "NPP gaussian 5x5",
+        "gaussian 15x15",
+        "NPP gaussian 15x15",
+        "bilateral radius 2",
+        "NPP bilateral radius 2",
+    ],
+    "frame": [
+        "inline, cas",
+        "GLSL compute shader, cas",
+        "inline, five filters",
+        "bare switch",
+        "interop, cas",
+        "interop, five filters",
+    ],
+}
+TITLES = {"kernel": "Kernel time at 4K, µs", "frame": "Time added to a 4K frame, µs"}
+
+
+class Results:
+    def __init__(self, path: Path) -> None:
+        self.all = json.loads(path.read_text())
+        if not all(row["output_is_right"] for row in self.all["measurements"]):
+            raise SystemExit(f"{path} has a case with wrong output")
+
+    def rows(self, group: str, height: int) -> dict[str, Any]:
+        return {
+            row["name"]: row
+            for row in self.all["measurements"]
+            if (row["group"], row["height"], row["format"]) == (group, height, "RGBA8")
+        }
+
+
+def table(heading: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+    lines = [heading, ["---", *["--:"] * (len(heading) - 1)], *rows]
+    return "".join(f"| {' | '.join(line)} |\n" for line in lines)
+
+
+def times(results: Results, group: str) -> str:
+    columns = [results.rows(group, height) for height in HEIGHTS.values()]
+    rows = []
+    for name, at_4k in results.rows(group, HEIGHTS["4K"]).items():
+        cells = [f"{round(column[name]['microseconds']):,}" for column in columns]
+        rows.append([name, *cells, f"{at_4k['highest'] - at_4k['lowest']:.1f}"])
+        if group == "frame":
+            rows[-1].append(f"{at_4k['present_microseconds']:.0f}" if "present_microseconds" in at_4k else "")
+    extra = ["CPU time in the present"] if group == "frame" else []
+    return table(["µs", *HEIGHTS, "spread at 4K", *extra], rows)
+
+
+def targets(results: Results) -> str:
+    rows = (
+        [row["name"], f"{row['value']:.2f}", f"{row['at_most']:g}", "met" if row["met"] else "**missed**"]
+        for row in results.all["targets"]
+    )
+    return table(["target", "measured", "at most", ""], rows)
+
+
+def draw_chart(results: Results) -> None:
+    pyplot.rcParams.update({"svg.fonttype": "none", "svg.hashsalt": "cupost", "font.size": 9})
+    figure, panels = pyplot.subplots(1, 2, figsize=(9.5, 3), layout="constrained")
+    for panel, (group, names) in zip(panels, CHARTED.items(), strict=True):
+        rows = results.rows(group, HEIGHTS["4K"])
+        colors = ["#999" if re.match("device|NPP|GLSL|bare", name) else "#2a7ab0" for name in names]
+        bars = panel.barh(names, [rows[name]["microseconds"] for name in names], color=colors)
+        panel.bar_label(bars, fmt="%.0f", padding=3)
+        panel.set(title=TITLES[group], xticks=[], frame_on=False)
+        panel.margins(x=0.1)
+        panel.tick_params(length=0)
+        panel.invert_yaxis()
+    figure.savefig(DOCS / "performance.svg", metadata={"Date": None, "Creator": None})
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("results", type=Path)
+    results = Results(parser.parse_args().results)
+    parts = {
+        "machine": f"Measured on an {results.all['device']} with driver {results.all['driver']}.\n",
+        "frame": times(results, "frame"),
+        "kernel": times(results, "kernel"),
+        "targets": targets(results),
+    }
+    page = DOCS / "performance.md"
+    text = page.read_text()
+    for name, part in parts.items():
+        before, marker, rest = text.partition(f"<!-- {name} -->\n")
+        text = before + marker + part + rest[rest.index("<!-- end -->") :]
+    page.write_text(text)
+    draw_chart(results)
+
+
+if __name__ == "__main__":
+    main()
