@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from rig import PREFIX
+from rig import PREFIX, sanitizers
 from rig.scenarios import assert_all_filtered, assert_level, cuda_routes, every_route, outcomes, run_scenario
 
 
@@ -30,6 +30,8 @@ def test_needs_no_library_that_an_application_may_bring_its_own_of(rig):
 
 @every_route
 def test_takes_nothing_from_the_applications_own_runtime(rig, route):
+    if sanitizers.RUNTIME:
+        pytest.skip("a sanitizer's runtime is shared with the application")
     settings = {"LD_BIND_NOW": 1, "LD_DEBUG": "bindings", "LD_DEBUG_OUTPUT": rig.folder / "bindings"}
     assert_all_filtered(run_scenario(rig, "plain", validate=False, env=settings))
     report = "".join(path.read_text() for path in rig.folder.glob("bindings.*"))

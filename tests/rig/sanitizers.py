@@ -7,7 +7,8 @@ from pathlib import Path
 #: Programs such as vkcube are not built with the sanitizer's runtime, so it is preloaded.
 RUNTIME = os.environ.get("CUPOST_TEST_PRELOAD")
 
-OURS = re.compile(r"cupost|\.\./\.\./(cuda|layer|tests|tools)/")
+#: By symbol: an address in a driver that has been unloaded is put down to whatever file lies before it.
+OURS = re.compile(r" in .*(cupost|\.\./\.\./(cuda|layer|tests|tools)/)")
 
 
 def environment():

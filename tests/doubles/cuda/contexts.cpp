@@ -13,7 +13,13 @@ Process& process() {
 
 std::vector<Context*>& context_stack() {
   // Outlives the thread's destructors, which run before the application's exit handlers.
-  thread_local auto& stack = *new std::vector<Context*>;
+  static auto& all = *new std::deque<std::vector<Context*>>;
+  static std::mutex mutex;
+  thread_local auto& stack = []() -> auto& {
+    const std::lock_guard lock(mutex);
+    return all.emplace_back();
+  }
+  ();
   return stack;
 }
 
