@@ -5,8 +5,10 @@ import json
 import os
 import signal
 import socket
+import threading
 import time
 import warnings
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -234,15 +236,24 @@ def test_a_killed_application_ends_the_loop_unless_it_reconnects(rig, route):
 def test_two_readers_each_get_every_frame(rig):
     every = tap(mode="every")
     start_showing(rig, PICTURES, FOR_EVER, filters=[every])
-    one = attach(every)
-    next(one)
-    other = attach(every)
-    seen = [
-        (a.number, b.number, is_right(a), is_right(b))
-        for a, b in itertools.islice(zip(one, other, strict=False), 3)
-    ]
-    start = seen[0][1]
-    assert seen == [(1 + step, start + step, True, True) for step in range(3)]
+    started = [threading.Event(), threading.Event()]
+
+    def read(is_second):
+        numbers = []
+        with attach(every) as reader:
+            for frame in reader:
+                assert is_right(frame)
+                numbers.append(frame.number)
+                started[is_second].set()
+                if started[1].is_set() and len(numbers) >= 20:
+                    return numbers
+
+    with ThreadPoolExecutor() as pool:
+        first = pool.submit(read, False)
+        assert started[0].wait(TIMEOUT)
+        second = pool.submit(read, True).result()
+    assert first.result() == list(range(len(first.result())))
+    assert second == list(range(second[0], second[0] + 20))
 
 
 def test_holding_every_buffer_gets_a_warning(rig):

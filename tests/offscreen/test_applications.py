@@ -52,16 +52,15 @@ def test_the_rules_listed_for_ffmpeg_work(rig):
 
 @every_route
 @pytest.mark.parametrize("when", ["readback", "submit"])
-def test_wgpu_gets_exactly_the_inverted_frames(rig, route, when):
+@pytest.mark.parametrize("validate", [False, True], ids=["plain", "validated"])
+def test_wgpu_gets_exactly_the_inverted_frames(rig, route, when, validate):
     pytest.importorskip("wgpu")
+    if validate and rig.simulated:
+        pytest.skip("the double signals from the host, which locks Debian's validation up")
     command = [sys.executable, Path(__file__).with_name("wgpu_camera.py"), "out.raw"]
     variables = {"PYTHONPATH": os.environ.get("PYTHONPATH")}
-    run = rig.run(
-        command,
-        config={"offscreen": [rule(when, width=320, height=200)]},
-        env=variables,
-        validate=route != "simulated",
-    )
+    options = {"config": {"offscreen": [rule(when, width=320, height=200)]}, "env": variables}
+    run = rig.run(command, validate=validate, **options)
     frame, y, x = np.indices((12, 200, 320))
     drawn = np.stack([x, y, frame, np.full_like(x, 255)], axis=-1).astype(np.uint8)
     assert np.array_equal(output(rig, drawn.shape), inverted(drawn)), repr(run)

@@ -131,6 +131,8 @@ class Rig:
         variables = self.environment(x11)
         if not shutil.which(str(command[0]), path=variables["PATH"]):
             pytest.skip(f"{command[0]} is not installed")
+        if sanitizers.IS_THREAD and {"sh", "bash", "start_a_program"} & set(map(str, command)):
+            pytest.skip("a shell does not run under ThreadSanitizer")
 
         # Old loaders order explicit layers by folder and new ones by name, so both lists agree.
         layers = [(VALIDATION_LAYER, None)] if validate else []
@@ -164,11 +166,11 @@ class Rig:
         """
 
         def finish(**changes):
-            for _ in range(5):
+            for _ in range(3):
                 process = self.start(command, **(options | changes)).wait(timeout)
                 if not process.findings & VALIDATIONS_OWN_FAULT:
-                    break
-            return process
+                    return process
+            pytest.skip("the validation layer locked itself up three times")
 
         process = finish()
         findings = process.findings - self.false_findings - set(allow)

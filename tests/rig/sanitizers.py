@@ -7,6 +7,9 @@ from pathlib import Path
 #: Programs such as vkcube are not built with the sanitizer's runtime, so it is preloaded.
 RUNTIME = os.environ.get("CUPOST_TEST_PRELOAD")
 
+#: Debian's shells crash if this one is preloaded.
+IS_THREAD = "tsan" in (RUNTIME or "")
+
 #: By symbol: an address in a driver that has been unloaded is put down to whatever file lies before it.
 OURS = re.compile(r" in .*(cupost|\.\./\.\./(cuda|layer|tests|tools)/)")
 
