@@ -1,11 +1,10 @@
 """The layer as a guest in another program's process."""
 
 import re
-import subprocess
 
 import pytest
 
-from rig import PREFIX, sanitizers
+from rig import PREFIX, host, sanitizers
 from rig.scenarios import assert_all_filtered, assert_level, cuda_routes, every_route, outcomes, run_scenario
 
 
@@ -78,12 +77,7 @@ def test_many_instances_leak_nothing(rig, route):
 
 @every_route
 def test_decimal_comma_locale(rig, route):
-    if (
-        subprocess.run("localedef -i de_DE -f UTF-8 ./de_DE.UTF-8", shell=True, cwd=rig.folder).returncode
-        != 0
-    ):
-        pytest.skip("the sources of the German locale are not installed")
-    german = {"LOCPATH": rig.folder, "LC_ALL": "de_DE.UTF-8"}
+    german = host.decimal_comma_locale(rig.folder)
     expected = run_scenario(rig, "plain", filters="cas:sharpness=0.75", validate=False)
     for filters in ("cas:sharpness=0.75", [{"type": "cas", "sharpness": 0.75}]):
         result = run_scenario(rig, "decimal_comma", filters=filters, validate=False, env=german)

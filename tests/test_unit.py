@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from rig.host import PROGRAMS
+from rig.host import PROGRAMS, decimal_comma_locale
 
 
 def suites():
@@ -16,6 +16,7 @@ def suites():
 
 @pytest.mark.parametrize("suite", suites())
 def test_unit(rig, suite):
-    result = rig.run([PROGRAMS / "unit_tests", f"--gtest_filter={suite}.*", "--gtest_brief=1"], layer=False)
+    command = [PROGRAMS / "unit_tests", f"--gtest_filter={suite}.*", "--gtest_brief=1"]
+    result = rig.run(command, layer=False, env=decimal_comma_locale(rig.folder) if "Locale" in suite else {})
     if "[  PASSED  ] 0 tests" in result.stdout:
         pytest.skip(f"every test of {suite} skipped itself")

@@ -3,6 +3,7 @@
 import ctypes
 import functools
 import os
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -49,3 +50,10 @@ def shared_file(name):
         if (folder / name).exists():
             return folder / name
     pytest.skip(f"the outside test file shared/{name} is absent")
+
+
+def decimal_comma_locale(folder):
+    """Compiles the German locale into `folder`, and returns the variables that choose it."""
+    if subprocess.run("localedef -i de_DE -f UTF-8 ./de_DE.UTF-8", shell=True, cwd=folder).returncode != 0:
+        pytest.skip("the sources of the German locale are not installed")
+    return {"LOCPATH": folder, "LC_ALL": "de_DE.UTF-8"}
