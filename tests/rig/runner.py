@@ -131,7 +131,8 @@ class Rig:
         variables = self.environment(x11)
         if not shutil.which(str(command[0]), path=variables["PATH"]):
             pytest.skip(f"{command[0]} is not installed")
-        if sanitizers.IS_THREAD and {"sh", "bash", "start_a_program"} & set(map(str, command)):
+        preloads = "LD_PRELOAD" not in (env or {})
+        if sanitizers.IS_THREAD and preloads and {"sh", "bash", "start_a_program"} & set(map(str, command)):
             pytest.skip("a shell does not run under ThreadSanitizer")
 
         # Old loaders order explicit layers by folder and new ones by name, so both lists agree.
