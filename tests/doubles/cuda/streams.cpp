@@ -296,7 +296,7 @@ CUresult cuImportExternalSemaphore(CUexternalSemaphore* semaphore,
     if (!shared || info->type != CU_EXTERNAL_SEMAPHORE_HANDLE_TYPE_TIMELINE_SEMAPHORE_FD) {
       throw Refused{CUDA_ERROR_INVALID_VALUE};
     }
-    adopt(semaphore, std::make_shared<Semaphore>(shared));
+    adopt(semaphore, std::make_shared<Semaphore>(Semaphore{shared}));
     close(info->handle.fd);
   });
 }

@@ -137,9 +137,11 @@ VkResult allocate(VkDevice device, const VkMemoryAllocateInfo* info, const VkAll
   void* bytes = nullptr;
   CUPOST_BELOW(device, vkMapMemory)(device, *memory, 0, VK_WHOLE_SIZE, 0, &bytes);
   const std::lock_guard lock(exports.mutex);
-  exports.memory[*memory] = &exports.all_memory.emplace_back(
-      static_cast<char*>(bytes), info->allocationSize,
-      find_next<void>(info, VK_STRUCTURE_TYPE_MEMORY_DEDICATED_ALLOCATE_INFO) != nullptr);
+  SharedMemory& shared = exports.all_memory.emplace_back();
+  exports.memory[*memory] = &shared;
+  shared.bytes = static_cast<char*>(bytes);
+  shared.size = info->allocationSize;
+  shared.dedicated = find_next<void>(info, VK_STRUCTURE_TYPE_MEMORY_DEDICATED_ALLOCATE_INFO) != nullptr;
   return VK_SUCCESS;
 }
 
