@@ -24,6 +24,8 @@ def play(rig, script, *rules, config=None, validate=True, complaints=(), **optio
         options["headless"] = True
     config = {"offscreen": rules} | (config or {})
     run = rig.run(["play_script", path], config=config, validate=validate, **options)
+    if rig.on_lavapipe:  # A script that is wrong in itself can crash the driver.
+        assert run.findings <= rig.false_findings, repr(run)
     assert len(run.complaints) == len(complaints), repr(run)
     for line, complaint in zip(run.complaints, complaints, strict=True):
         assert complaint in line, repr(run)

@@ -94,7 +94,7 @@ def test_a_host_visible_image_is_filtered_where_the_host_sees_it(rig, route):
 def test_what_cannot_be_filtered_is_left_alone_with_one_line(rig):
     script = f"""buffer B {BYTES}; image M {SIZE} samples=4; image again {SIZE} samples=4
         image T {SIZE} usage=color_attachment,transient_attachment; image U {SIZE} format=R8G8B8A8_SNORM
-        begin X; pass M 1; pass T 1; submit X; {frame("U", 0, "").replace("expect B 0", "")}"""
+        begin X; pass M 1; pass T 1; submit X; wait; {frame("U", 0, "").replace("expect B 0", "")}"""
     run = play(rig, script, rule("submit"), complaints=["multisampled", "transient", "format is unknown"])
     assert counts(run, "images", "frames_filtered") == (0, 0)
 
