@@ -62,6 +62,7 @@ provide_nvcc() {
   install_from_pypi pip-cuda
   local toolkit=("$venv"/lib/python*/site-packages/nvidia/cu13)
   export PATH=${toolkit[0]}/bin:$PATH LD_LIBRARY_PATH=${toolkit[0]}/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
+  export LIBRARY_PATH=${toolkit[0]}/lib${LIBRARY_PATH:+:$LIBRARY_PATH}
 }
 
 # Machine code for this machine's GPU alone is several times quicker to build than for all.

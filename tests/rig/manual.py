@@ -30,6 +30,7 @@ def building_environment(folder):
     variables = {
         "PKG_CONFIG_PATH": f"{PREFIX}/share/pkgconfig",
         "PATH": f"{os.environ['PATH']}:/usr/local/cuda/bin:{folder}",
+        "LIBRARY_PATH": os.environ.get("LIBRARY_PATH"),
         "LD_PRELOAD": None,
     }
     if not shutil.which("pkg-config"):
