@@ -84,6 +84,8 @@ class Rig:
             "XDG_CONFIG_DIRS": self.folder / "home/system",
             "XDG_DATA_DIRS": f"{host.PREFIX}/share:{host.DATA_DIRS}",
             "VK_DRIVER_FILES": self.driver,
+            # It ignores HOME, and a first miss after warm-up would look like a leak of 12 MB.
+            "MESA_SHADER_CACHE_DISABLE": "true",
         }
         variables = sanitizers.environment() | variables
         variables.setdefault("CUDA_CACHE_PATH", Path.home() / ".nv/ComputeCache")

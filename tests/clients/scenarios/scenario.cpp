@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include <atomic>
+#include <climits>
 #include <cstdio>
 #include <thread>
 
@@ -36,10 +37,13 @@ void expect(bool condition, const char* what) {
 void print_resources(const std::optional<OwnCuda>& cuda) {
   // The layer frees in the background, so it gets time to come back to the level of the report before.
   static size_t free_gpu_memory = 0;
-  for (int tries = 0; cuda && tries < 50; ++tries) {
+  static int threads = INT_MAX;
+  for (int tries = 0; tries < 50; ++tries) {
     std::this_thread::sleep_for(std::chrono::milliseconds(100));
-    if (cuda->free_memory() >= free_gpu_memory) break;
+    if (count_entries("/proc/self/task") <= threads && (!cuda || cuda->free_memory() >= free_gpu_memory))
+      break;
   }
+  threads = count_entries("/proc/self/task");
   if (cuda) free_gpu_memory = cuda->free_memory();
   malloc_trim(0);
   long pages = 0;
@@ -47,8 +51,7 @@ void print_resources(const std::optional<OwnCuda>& cuda) {
   expect(std::fscanf(memory, "%*d %ld", &pages) == 1, "the resident size");
   std::printf(R"(resources {"descriptors": %d, "threads": %d, "resident": %ld, "free_gpu_memory": %zu})"
               "\n",
-              count_entries("/proc/self/fd"), count_entries("/proc/self/task"), pages * getpagesize(),
-              free_gpu_memory);
+              count_entries("/proc/self/fd"), threads, pages * getpagesize(), free_gpu_memory);
 }
 
 void record_shown(std::span<const uint8_t> bytes) {
