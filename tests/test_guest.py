@@ -67,11 +67,13 @@ def test_destruction_from_an_exit_handler(rig, route, arguments):
 def test_many_instances_leak_nothing(rig, route):
     # NVIDIA's driver fails to load after some thirty times, without cupost too.
     count = 100 if rig.on_lavapipe else 15
-    result = run_scenario(rig, "many_instances", count, validate=False, save=None)
+    # Lavapipe leaks with every shader that it compiles.
+    cache = {"MESA_SHADER_CACHE_DISABLE": None, "MESA_SHADER_CACHE_DIR": rig.folder}
+    result = run_scenario(rig, "many_instances", count, validate=False, save=None, env=cache)
     assert result.stats["frames_filtered"] == 1
     assert result.complaints == []
     # Drivers leak when they are loaded again and again.
-    alone = run_scenario(rig, "many_instances", count, validate=False, save=None, layer=False)
+    alone = run_scenario(rig, "many_instances", count, validate=False, save=None, env=cache, layer=False)
     assert_level(result, like=alone)
 
 
