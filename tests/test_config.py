@@ -8,7 +8,7 @@ import subprocess
 import numpy as np
 import pytest
 
-from rig import PREFIX, difference, inverted, noise, read_png, write_png
+from rig import PREFIX, difference, inverted, noise, read_png, sanitizers, write_png
 
 PICTURE = noise(24, 16)
 
@@ -248,7 +248,7 @@ PAST_THE_LIMITS = {
 @pytest.mark.parametrize("message", PAST_THE_LIMITS)
 def test_past_a_limit_is_refused_by_name_in_little_memory(rig, message):
     config = save(rig.folder / "big.json", PAST_THE_LIMITS[message])
-    limit = "true" if os.environ.get("CUPOST_TEST_PRELOAD") else "ulimit -v 262144"  # sanitizers map far more
+    limit = "true" if sanitizers.RUNTIME else "ulimit -v 262144"  # sanitizers map far more
     result = rig.run(["sh", "-c", f'{limit} && exec cupost check "$0"', config], layer=False, status=1)
     assert message in result.stderr
 

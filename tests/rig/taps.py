@@ -1,7 +1,6 @@
 """Applications with a tap, and the frames that come out of it."""
 
 import ctypes
-import os
 import sys
 import uuid
 
@@ -9,6 +8,7 @@ import numpy as np
 import pytest
 
 import cupost
+from rig import sanitizers
 from rig.host import PROGRAMS, ROOT
 from rig.pictures import noise, pack
 from rig.process import TIMEOUT
@@ -41,9 +41,9 @@ def start_showing(rig, pictures, count, format="R8G8B8A8_UNORM", **options):
 def start_python(rig, *arguments):
     """A reader in a process of its own, which can import the package and the rig."""
     variables = {"PYTHONPATH": f"{ROOT}/tools/python:{ROOT}/tests", "PYTHONUNBUFFERED": 1, "LD_PRELOAD": None}
-    if rig.simulated and "CUPOST_TEST_PRELOAD" in os.environ:
+    if rig.simulated and sanitizers.RUNTIME:
         # The double of libcuda needs the sanitizer's runtime, and Python never frees all that it has.
-        variables |= {"LD_PRELOAD": os.environ["CUPOST_TEST_PRELOAD"], "ASAN_OPTIONS": "detect_leaks=0"}
+        variables |= {"LD_PRELOAD": sanitizers.RUNTIME, "ASAN_OPTIONS": "detect_leaks=0"}
     return rig.start([sys.executable, *arguments], layer=False, env=variables)
 
 
