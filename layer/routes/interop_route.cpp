@@ -92,10 +92,8 @@ class InteropProgram final : public Program {
 
  private:
   void record_lending(Round& round, const Job& job) const {
-    Commands& before = round.before();
-    const CanvasHeader header{job.values, job.ticket(), 0};
-    before.device().CmdUpdateBuffer(before.next(), canvas_->buffer.get(), 0, sizeof header, &header);
-    before.release(canvas_->buffer);
+    round.record_header(job, canvas_->buffer);
+    round.before().release(canvas_->buffer);
     round.after().acquire(canvas_->buffer);
   }
 

@@ -1,6 +1,15 @@
 #include "layer/routes/lane.hpp"
 
+#include <algorithm>
+#include <cstring>
+
 namespace cupost {
+namespace {
+
+/// Two for each image of a usual swapchain, since an image may be presented again before its last round ends.
+constexpr size_t kFirstRounds = 8;
+
+}  // namespace
 
 Round::Round(const VulkanDevice& device, VkCommandPool pool, uint32_t family)
     : before_(device, pool, family), after_(device, pool, family) {
@@ -24,9 +33,36 @@ void Round::wait_for(VkSemaphore binary) {
   wait_stages_.push_back(VK_PIPELINE_STAGE_ALL_COMMANDS_BIT);
 }
 
+void Round::clear_waits() {
+  waits_.clear();
+  wait_values_.clear();
+  wait_stages_.clear();
+}
+
+void Round::record_header(const Job& job, const Buffer& canvas) {
+  const CanvasHeader header = job.header();
+  if (routine_) {
+    const VkBufferCopy region{header_offset_, 0, sizeof header};
+    before_.device().CmdCopyBuffer(before_.next(), headers_->get(), canvas.get(), 1, &region);
+  } else {
+    before_.device().CmdUpdateBuffer(before_.next(), canvas.get(), 0, sizeof header, &header);
+  }
+}
+
 void Round::add(Job job) {
+  if (routine_) {
+    const CanvasHeader header = job.header();
+    std::memcpy(headers_->memory().mapped() + header_offset_, &header, sizeof header);
+  }
   wait_for(job.program->last_use);
   jobs_.push_back(std::move(job));
+}
+
+void Round::end_commands() {
+  after().barrier();
+  only_presents_ ? after().end_before_semaphore() : after().end();
+  if (switches_) before_.end();
+  recorded_ = is_routine();
 }
 
 Lane::Lane(const VulkanDevice& device, Route& route, VkQueue queue, uint32_t family)
@@ -39,24 +75,50 @@ Lane::Lane(const VulkanDevice& device, Route& route, VkQueue queue, uint32_t fam
             {VK_STRUCTURE_TYPE_COMMAND_POOL_CREATE_INFO, nullptr,
              VK_COMMAND_POOL_CREATE_RESET_COMMAND_BUFFER_BIT, family},
             "creating a command pool") {
-  // As many as an application usually has frames in flight, and one more.
-  for (int i = 0; i < 4; ++i) rounds_.emplace_back(device_, pool_.get(), family_);
+  for (size_t i = 0; i < kFirstRounds; ++i) rounds_.emplace_back(device_, pool_.get(), family_);
 }
 
-Round& Lane::begin(bool filters) {
-  if (filters && !handover_) handover_ = route_.make_handover();
-  if (!rounds_.front().end_.is_reached()) rounds_.emplace_front(device_, pool_.get(), family_);
-  Round& round = rounds_.front();
+void Lane::start_handover() {
+  std::unique_ptr<Handover> handover = route_.make_handover();
+  if (!handover) return;
+  headers_.emplace(device_, kFirstRounds * sizeof(CanvasHeader), MemoryKind::host);
+  auto round = rounds_.begin();
+  for (size_t i = 0; i < kFirstRounds; ++i, ++round) {
+    round->headers_ = &*headers_;
+    round->header_offset_ = i * sizeof(CanvasHeader);
+  }
+  handover_ = std::move(handover);
+}
+
+/// Of the rounds that are over: one that has this routine, or else none, or else the oldest.
+Round& Lane::choose_round(const Routine& routine) {
+  const uint64_t finished = finished_.value();
+  const auto over = std::ranges::find_if_not(rounds_, [&](const Round& round) {
+    return round.end_.timeline == &finished_ ? round.end_.value <= finished : round.end_.is_reached();
+  });
+  if (over == rounds_.begin()) return rounds_.emplace_front(device_, pool_.get(), family_);
+  auto chosen = std::ranges::find(rounds_.begin(), over, routine, &Round::routine_);
+  if (chosen == over) chosen = std::ranges::find(rounds_.begin(), over, Routine{}, &Round::routine_);
+  if (chosen != over) rounds_.splice(rounds_.begin(), rounds_, chosen);
+  return rounds_.front();
+}
+
+Round& Lane::begin(bool filters, Routine routine) {
+  if (filters && !handover_) start_handover();
+  Round& round = choose_round(routine);
   round.jobs_.clear();
-  round.waits_.clear();
-  round.wait_values_.clear();
-  round.wait_stages_.clear();
+  round.clear_waits();
   round.only_presents_ = false;
   round.switches_ = filters && handover_;
-  round.before_.begin();
-  round.before_.barrier();
-  if (round.switches_) round.after_.begin();
-  round.after().barrier();
+  if (!round.switches_ || round.headers_ == nullptr) routine = {};
+  round.recorded_ = round.recorded_ && routine == round.routine_;
+  round.routine_ = routine;
+  if (!round.recorded_) {
+    round.before_.begin(round.is_routine());
+    round.before_.barrier();
+    if (round.switches_) round.after_.begin(round.is_routine());
+    round.after().barrier();
+  }
   round.end_ = {&finished_, submitted_ + 1};
   return round;
 }
@@ -90,15 +152,11 @@ VkResult Lane::submit_batch(const Commands& commands, Round& round, Milestone re
 void Lane::submit(Round& round, VkSemaphore signal) {
   const Milestone end = round.end_;
   round.end_ = {};  // if this fails, there is nothing to wait for before the round is used again
-  round.after().barrier();
-  round.only_presents_ ? round.after().end_before_semaphore() : round.after().end();
+  if (!round.recorded_) round.end_commands();
   if (round.switches_) {
-    round.before_.end();
     check(submit_batch(round.before_, round, {&handover_->ready(), ++switches_}, VK_NULL_HANDLE),
           "submitting commands");
-    round.waits_.clear();
-    round.wait_values_.clear();
-    round.wait_stages_.clear();
+    round.clear_waits();
     if (handover_->start(round.jobs_, switches_)) round.wait_for({&handover_->done(), switches_});
   }
   const VkResult result = submit_batch(round.after(), round, end, signal);

@@ -7,6 +7,17 @@
 
 namespace cupost {
 
+/// All that the commands of an ordinary present depend on: one job, with a switch. Recording them takes as
+/// long as the rest of the present, so a round keeps them for the next present of the same routine.
+struct Routine {
+  uint64_t program = 0;  ///< its serial
+  uint32_t source = 0;
+  uint32_t split = 0;
+
+  explicit operator bool() const { return program != 0; }
+  bool operator==(const Routine&) const = default;
+};
+
 /// What the layer adds to one present or submit: commands, one switch for all its jobs, and more commands.
 /// It begins and ends with a barrier.
 class Round {
@@ -16,6 +27,14 @@ class Round {
   Commands& before() { return before_; }
   /// The same as before() in a round without a switch.
   Commands& after() { return switches_ ? after_ : before_; }
+
+  /// Whether its commands will be submitted again, so that they may hold nothing of this frame's.
+  bool is_routine() const { return bool(routine_); }
+  /// Whether it has its routine's commands already, and nothing may be recorded.
+  bool is_recorded() const { return recorded_; }
+
+  /// Records what writes the job's CanvasHeader to the start of the buffer.
+  void record_header(const Job& job, const Buffer& canvas);
 
   /// Where the queue will be when this round is over.
   Milestone end() const { return end_; }
@@ -33,8 +52,16 @@ class Round {
  private:
   friend class Lane;
 
+  void clear_waits();
+  void end_commands();
+
   Commands before_;
   Commands after_;
+  Routine routine_;
+  bool recorded_ = false;
+  /// Where a routine's header lies for the GPU to fetch. Only a lane's first rounds have one.
+  const Buffer* headers_ = nullptr;
+  VkDeviceSize header_offset_ = 0;
   bool switches_ = false;
   bool only_presents_ = false;
   Milestone end_;
@@ -50,7 +77,7 @@ class Lane {
 
   /// `filters` says whether the round will have jobs. Allocates only while the application is getting further
   /// ahead of the GPU than it has been before. Throws Error.
-  Round& begin(bool filters);
+  Round& begin(bool filters, Routine routine = {});
 
   /// If this throws, nothing was submitted, unless it is a PartlySubmitted.
   void submit(Round& round, VkSemaphore signal = VK_NULL_HANDLE);
@@ -61,6 +88,8 @@ class Lane {
   }
 
  private:
+  void start_handover();
+  Round& choose_round(const Routine& routine);
   VkResult submit_batch(const Commands& commands, Round& round, Milestone reached, VkSemaphore signal);
 
   const VulkanDevice& device_;
@@ -71,6 +100,7 @@ class Lane {
   uint64_t submitted_ = 0;
   uint64_t switches_ = 0;
   Owned<VkCommandPool, &DeviceFunctions::DestroyCommandPool> pool_;
+  std::optional<Buffer> headers_;
   std::list<Round> rounds_;  // the one that was used longest ago first
   std::unique_ptr<Handover> handover_;
 };

@@ -2,8 +2,7 @@
 //
 //   Route     one for a device
 //   Canvas    one for a swapchain or an offscreen image: its images as the route has mapped them, and a
-//   buffer
-//             for the result. It outlasts reloads.
+//             buffer for the result. It outlasts reloads.
 //   Program   one chain, made ready to run on a canvas
 //   Handover  one for a queue: takes a round's jobs from Vulkan, and says when they are done
 #pragma once
@@ -42,6 +41,14 @@ struct Milestone {
   bool is_reached() const { return timeline == nullptr || timeline->value() >= value; }
 };
 
+/// The start of a canvas's buffer on the GPU routes; compose.comp reads it too.
+struct CanvasHeader {
+  static constexpr VkDeviceSize kSize = 512;
+  FrameValues values;
+  uint32_t ticket;     ///< the frame that Vulkan is waiting for
+  uint32_t completed;  ///< the frame whose result is whole
+};
+
 /// One frame of one swapchain or image.
 struct Job {
   std::shared_ptr<Program> program;
@@ -50,14 +57,7 @@ struct Job {
 
   /// Names the frame in the completion word. Never 0.
   uint32_t ticket() const { return values.number % 0x7FFFFFFFU + 1; }
-};
-
-/// The start of a canvas's buffer on the GPU routes; compose.comp reads it too.
-struct CanvasHeader {
-  static constexpr VkDeviceSize kSize = 512;
-  FrameValues values;
-  uint32_t ticket;     ///< the frame that Vulkan is waiting for
-  uint32_t completed;  ///< the frame whose result is whole
+  CanvasHeader header() const { return {values, ticket(), 0}; }
 };
 
 class Program {
@@ -83,8 +83,12 @@ class Program {
   std::string problem() const;
 
   Milestone last_use;
+  /// Unlike its address, this is never another program's later. Not 0.
+  const uint64_t serial = ++made_;
 
  private:
+  static inline std::atomic<uint64_t> made_ = 0;
+
   std::atomic<bool> off_ = false;
   mutable std::mutex mutex_;
   std::string problem_;

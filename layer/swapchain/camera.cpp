@@ -23,7 +23,7 @@ std::optional<Screenshot> Camera::collect(Clock::time_point request) {
 }
 
 void Camera::record(Round& round, const ImagePair& pair) {
-  if (!wanted_) return;
+  if (!wanted_ || round.is_routine()) return;
   const std::lock_guard lock(mutex_);
   Commands& commands = round.after();
   commands.barrier();

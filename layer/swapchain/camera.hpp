@@ -15,6 +15,7 @@ class Camera {
   /// Asks for the next frame, and returns it when a later call finds it taken. A new `request` starts afresh.
   std::optional<Screenshot> collect(Clock::time_point request);
 
+  bool wants_frame() const { return wanted_; }
   /// Copies both images, which are in the general layout, if a frame is asked for.
   void record(Round& round, const ImagePair& pair);
 

@@ -96,16 +96,19 @@ Milestone Presenter::submit_frames(const VkPresentInfoKHR& info, VkSemaphore wri
 Milestone Presenter::submit_round(const VkPresentInfoKHR& info, VkSemaphore written,
                                   const offscreen::Work& images) {
   Lane& lane = device_.lane(queue_);
-  Round& round = lane.begin(images.has_jobs() || std::ranges::any_of(frames_, [](const Frame& frame) {
-                              return frame.job.has_value();
-                            }));
+  const float compare = device_.swapchains->compare;
+  const auto has_job = [](const Frame& frame) { return frame.job.has_value(); };
+  const bool is_ordinary = images.is_empty() && frames_.size() == 1 && has_job(frames_[0]);
+  Round& round =
+      lane.begin(images.has_jobs() || std::ranges::any_of(frames_, has_job),
+                 is_ordinary ? frames_[0].swapchain->routine_of(*frames_[0].job, compare) : Routine{});
   images.record(round);
   if (images.is_empty()) round.only_presents();
   // Without a frame of the layer's, the present keeps its own semaphores.
   for (VkSemaphore semaphore : std::span(info.pWaitSemaphores, written ? info.waitSemaphoreCount : 0))
     round.wait_for(semaphore);
   for (const Frame& frame : frames_) {
-    frame.swapchain->record(round, queue_, frame.index, frame.job, device_.swapchains->compare);
+    frame.swapchain->record(round, queue_, frame.index, frame.job, compare);
   }
   lane.submit(round, written);
   for (const Frame& frame : frames_) frame.swapchain->last_use = round.end();

@@ -97,17 +97,28 @@ VkImage Swapchain::make_alias(const VkAllocationCallbacks* allocator) const {
   return image;
 }
 
+uint32_t Swapchain::split_at(float compare) const {
+  return static_cast<uint32_t>(std::lround(compare * double(format().width)));
+}
+
+Routine Swapchain::routine_of(const Job& job, float compare) const {
+  return camera_.wants_frame() ? Routine{} : Routine{job.program->serial, job.source, split_at(compare)};
+}
+
 void Swapchain::record(Round& round, const Queue& queue, uint32_t index, std::optional<Job> job,
                        float compare) {
-  constexpr VkImageLayout kPresent = VK_IMAGE_LAYOUT_PRESENT_SRC_KHR;
-  const ImagePair& pair = pairs_.at(index);
   round.wait_for(last_use);
+  if (!round.is_recorded()) record_commands(round, queue, pairs_.at(index), job, compare);
+  if (job) round.add(std::move(*job));
+}
+
+void Swapchain::record_commands(Round& round, const Queue& queue, const ImagePair& pair,
+                                const std::optional<Job>& job, float compare) {
+  constexpr VkImageLayout kPresent = VK_IMAGE_LAYOUT_PRESENT_SRC_KHR;
   round.before().transition(pair.source.image, kPresent, VK_IMAGE_LAYOUT_GENERAL);
   round.after().transition(pair.destination.image, VK_IMAGE_LAYOUT_UNDEFINED, VK_IMAGE_LAYOUT_GENERAL);
   if (job) {
-    job->program->record(round, *job, pair,
-                         static_cast<uint32_t>(std::lround(compare * double(format().width))));
-    round.add(std::move(*job));
+    job->program->record(round, *job, pair, split_at(compare));
   } else if (queue.computes()) {
     device_.route->composer().record_copy(round.after(), pair, format());
   } else {

@@ -31,6 +31,8 @@ class Swapchain final : public Target {
   VkImage make_alias(const VkAllocationCallbacks* allocator) const;
   VkDeviceMemory memory(uint32_t index) const { return stand_ins_.at(index)->memory.get(); }
 
+  /// What record() would make of this job, or none if the frame needs commands of its own.
+  Routine routine_of(const Job& job, float compare) const;
   /// All that a present of this image needs. Without a job it is one copy.
   void record(Round& round, const Queue& queue, uint32_t index, std::optional<Job> job, float compare);
   /// For the present to wait on. It is free again when the image is acquired again.
@@ -45,6 +47,9 @@ class Swapchain final : public Target {
   const Chain& chain_of(const Config& config) const override { return config.filters; }
   std::shared_ptr<Canvas> make_canvas() override;
   void describe_stand_ins(const VkSwapchainCreateInfoKHR& info, bool aliases);
+  uint32_t split_at(float compare) const;
+  void record_commands(Round& round, const Queue& queue, const ImagePair& pair, const std::optional<Job>& job,
+                       float compare);
 
   const RealSwapchain real_;
   const VkImageUsageFlags usage_;

@@ -30,14 +30,14 @@ Commands::Commands(const VulkanDevice& device, VkCommandPool pool, uint32_t fami
   buffers_.reserve(8);
 }
 
-void Commands::begin() {
+void Commands::begin(bool kept) {
   // A recording that a failure cut short cannot be begun again.
   if (std::exchange(recording_, false)) device_.ResetCommandBuffer(handle_, 0);
   images_.clear();
   buffers_.clear();
   barrier_due_ = with_host_ = false;
-  const VkCommandBufferBeginInfo info{VK_STRUCTURE_TYPE_COMMAND_BUFFER_BEGIN_INFO, nullptr,
-                                      VK_COMMAND_BUFFER_USAGE_ONE_TIME_SUBMIT_BIT};
+  VkCommandBufferBeginInfo info{VK_STRUCTURE_TYPE_COMMAND_BUFFER_BEGIN_INFO};
+  if (!kept) info.flags = VK_COMMAND_BUFFER_USAGE_ONE_TIME_SUBMIT_BIT;
   check(device_.BeginCommandBuffer(handle_, &info), "recording commands");
   recording_ = true;
 }

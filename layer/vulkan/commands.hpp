@@ -26,7 +26,8 @@ class Commands {
   const VulkanDevice& device() const { return device_; }
   VkCommandBuffer handle() const { return handle_; }
 
-  void begin();
+  /// Commands that are `kept` may be submitted again once they are over.
+  void begin(bool kept);
   void end();
   /// For commands that nothing depends on but by way of a semaphore, such as those before a present.
   void end_before_semaphore();
