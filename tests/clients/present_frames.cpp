@@ -17,8 +17,9 @@ int main(int count, char** arguments) try {
                                  .color_space = parse_color_space(arguments[4])};
   const size_t frames = std::stoul(arguments[5]);
   const size_t stride = frame_bytes(options.format, options.size);
-  if (pictures.empty() || pictures.size() % stride != 0)
+  if (pictures.empty() || pictures.size() % stride != 0) {
     fail("{} does not hold whole pictures", arguments[1]);
+  }
 
   std::vector<const char*> extensions = headless_extensions();
   if (options.color_space != VK_COLOR_SPACE_SRGB_NONLINEAR_KHR) {

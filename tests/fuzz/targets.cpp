@@ -46,8 +46,9 @@ void check_chain(const Chain& chain) {
       require(std::get<double>(value) >= parameter.low && std::get<double>(value) <= parameter.high,
               "a value is in range");
     }
-    if (std::ranges::none_of(filter.type->parameters, &Parameter::required))
+    if (std::ranges::none_of(filter.type->parameters, &Parameter::required)) {
       needing_no_file.push_back(filter);
+    }
   }
   accepts("", [&] {
     for (Filter& filter : needing_no_file) {
@@ -63,8 +64,9 @@ LoadedConfig load_checked(ConfigSource source) {
   LoadedConfig loaded = load_config(source, {"vkcube", "cube", "engine"});
   require(loaded.errors.empty() || (loaded.config.filters.empty() && loaded.config.offscreen.empty()),
           "a config with errors filters nothing");
-  for (const std::string& error : loaded.errors)
+  for (const std::string& error : loaded.errors) {
     require(error.find('\n') == std::string::npos, "an error is one line");
+  }
   check_chain(loaded.config.filters);
   for (const OffscreenRule& rule : loaded.config.offscreen) check_chain(rule.filters);
   return loaded;

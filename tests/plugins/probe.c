@@ -34,8 +34,9 @@ static int create(const CupostSetup* setup, void** instance, char error[CUPOST_E
   }
   Probe* probe = *instance = calloc(1, sizeof(Probe));
   probe->fail_at = setup->number(setup, "fail_at", -1);
-  if (!setup->on_host)
+  if (!setup->on_host) {
     *(void**)&probe->copy = dlsym(dlopen("libcuda.so.1", RTLD_NOW), "cuMemcpyDtoDAsync_v2");
+  }
   fprintf(stderr, "create %ux%u %s\n", setup->width, setup->height, setup->options);
   return 0;
 }

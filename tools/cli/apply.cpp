@@ -25,8 +25,9 @@ std::vector<Job> jobs_into(const std::string& folder, const std::vector<std::str
     if (std::filesystem::equivalent(input, output, missing)) {
       throw UsageError(formatted("{} would be replaced by its own result; name another folder", input));
     }
-    if (!outputs.insert(output).second)
+    if (!outputs.insert(output).second) {
       throw UsageError(formatted("two inputs would both become {}", output));
+    }
     jobs.push_back({input, output});
   }
   return jobs;
@@ -40,8 +41,9 @@ std::vector<Job> jobs_of(const ApplyOptions& options) {
       (files.back().ends_with('/') || std::filesystem::is_directory(files.back(), missing))) {
     return jobs_into(files.back(), {files.begin(), files.end() - 1});
   }
-  if (files.size() != 2)
+  if (files.size() != 2) {
     throw UsageError("name an input and an output, or several inputs and --output FOLDER");
+  }
   require_image_extension(files[1]);
   return {{files[0], files[1]}};
 }

@@ -31,8 +31,9 @@ bool check_one(ConfigSource source) {
 
 int check(const CheckOptions& options) {
   bool all_good = true;
-  if (options.files.empty() || !options.chain.config.empty())
+  if (options.files.empty() || !options.chain.config.empty()) {
     all_good = check_one(options.chain.own_source());
+  }
   for (const std::string& file : options.files) {
     ChainOptions chain = options.chain;
     chain.config = file;

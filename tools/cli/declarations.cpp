@@ -46,8 +46,9 @@ bool has_range(const Parameter& parameter) {
 }
 
 Json json_of(const Parameter& parameter, const Value& value) {
-  if (parameter.kind == Parameter::Kind::object)
+  if (parameter.kind == Parameter::Kind::object) {
     return parse_json(std::get<std::string>(value), parameter.name);
+  }
   return std::visit([](const auto& held) { return Json(held); }, value);
 }
 
@@ -62,8 +63,9 @@ Json json_of(const Chain& chain) {
     Json& entry = list.children.emplace_back(Json::object({{"type", filter.type->name}}));
     for (const Parameter& parameter : parameters) {
       const Value& value = filter.value(parameter.name);
-      if (parameter.required || value != parameter.preset)
+      if (parameter.required || value != parameter.preset) {
         entry.add(parameter.name, json_of(parameter, value));
+      }
     }
   }
   return list;

@@ -58,8 +58,9 @@ class Doctor {
     step("config", "mend the lines above; until then applications run unfiltered",
          [this] { return config(); });
     for (const RouteName route : {RouteName::interop, RouteName::in_line, RouteName::cpu}) {
-      if (!options_.route.empty() && lowered(options_.route) != to_string(route) && !wants_any_route())
+      if (!options_.route.empty() && lowered(options_.route) != to_string(route) && !wants_any_route()) {
         continue;
+      }
       step(formatted("route {}", to_string(route)),
            "mend any failure above; else run an application with CUPOST_LOG=debug, and try another route",
            [this, route] { return frame_through(route); });
@@ -166,8 +167,9 @@ class Doctor {
     try {
       const nvrtc::Result result = nvrtc::compile(
           {.name = "doctor.cu", .text = "__global__ void nothing() {}", .architecture = kOldestArchitecture});
-      if (!result.code)
+      if (!result.code) {
         return {failed, formatted("{}: {}", result.library, trimmed(result.log)), "install NVRTC again"};
+      }
       return {ok, result.library};
     } catch (const Error& error) {
       return {note, error.what()};  // nothing but kernel files needs it
@@ -206,8 +208,9 @@ class Doctor {
 
   Finding frame_through(RouteName route) const {
     if (wants_any_route() && devices_.empty()) return {skipped, "needs a Vulkan device"};
-    if (wants_any_route() && route != RouteName::cpu && nvidia_.empty())
+    if (wants_any_route() && route != RouteName::cpu && nvidia_.empty()) {
       return {skipped, "needs an NVIDIA GPU"};
+    }
     Image image{.width = 97, .height = 61};
     image.bytes.resize(image.row_bytes() * image.height);
     std::vector<uint8_t> expected(image.bytes.size());

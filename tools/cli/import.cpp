@@ -16,8 +16,9 @@ int import_vkbasalt(const ImportOptions& options) {
     print_text(translation.config.pretty());
     return kDone;
   }
-  if (exists(options.output) && !options.force)
+  if (exists(options.output) && !options.force) {
     fail("{}: exists already; --force replaces it", options.output);
+  }
   std::error_code told_by_writing;
   std::filesystem::create_directories(folder_of(options.output), told_by_writing);
   write_file_atomically(options.output, translation.config.pretty());

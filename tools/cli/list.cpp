@@ -47,8 +47,9 @@ void print_everything(const Json& presets) {
     print_text(formatted("  {}: {}\n{}", type.name, type.summary, parameter_table(type)));
   }
   Rows rows;
-  for (const Json& preset : presets.children)
+  for (const Json& preset : presets.children) {
     rows.push_back({preset["name"].text, preset["description"].text});
+  }
   if (!rows.empty()) print_text("\nPresets\n\n" + table(rows));
   print("\n`cupost list NAME` tells more about one.");
 }

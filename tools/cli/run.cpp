@@ -60,8 +60,9 @@ int run(const RunOptions& options) {
   if (environment("CUPOST_DISABLE") == "1") remark("CUPOST_DISABLE=1 is set, so nothing will be filtered");
   if (headless && environment("DISPLAY").empty() && environment("WAYLAND_DISPLAY").empty()) {
     const Variables display = start_x_server();
-    if (display.empty())
+    if (display.empty()) {
       remark("there is no display, and Xvfb is missing or did not start: a window will not open");
+    }
     for (const auto& [name, value] : display) variables[name] = value;
   }
   become(options.command, variables);

@@ -118,8 +118,9 @@ class Translator {
       Json& value = entries_[std::string(trimmed(line.substr(0, equals)))].value;
       value = {Json::Kind::word, value_of(line.substr(equals + 1))};
       value.line = number;
-      if (entries_.size() > kMostKeys)
+      if (entries_.size() > kMostKeys) {
         fail("{}: has more than the limit of {} keys", document_.name, kMostKeys);
+      }
     }
     if (entries_.empty() && report_.errors.empty()) fail("{}: is empty", document_.name);
   }

@@ -17,8 +17,9 @@ Device::Device(VkDevice handle, VkPhysicalDevice physical, const VkDeviceCreateI
       next(next),
       set_loader_data_(layer_kit::loader_data_setter(info)) {
   CUPOST_DISPLAY_DEVICE_CALLS(LOAD_CALL);
-  if (auto alias = next(handle, "vkQueueSubmit2KHR"))
+  if (auto alias = next(handle, "vkQueueSubmit2KHR")) {
     QueueSubmit2 = reinterpret_cast<PFN_vkQueueSubmit2>(alias);
+  }
   if (auto alias = next(handle, "vkBindImageMemory2KHR")) {
     BindImageMemory2 = reinterpret_cast<PFN_vkBindImageMemory2>(alias);
   }

@@ -79,8 +79,9 @@ VkResult Swapchain::create_image(const VkAllocationCallbacks* allocator, VkImage
 
 bool Swapchain::finish(Slot& slot, uint64_t timeout) {
   if (!slot.pending) return true;
-  if (check(device_.WaitForFences(device_.handle, 1, &slot.shown, VK_TRUE, timeout)) == VK_TIMEOUT)
+  if (check(device_.WaitForFences(device_.handle, 1, &slot.shown, VK_TRUE, timeout)) == VK_TIMEOUT) {
     return false;
+  }
   check(device_.ResetFences(device_.handle, 1, &slot.shown));
   slot.pending = false;
   shown_id_ = std::max(shown_id_, slot.id);

@@ -40,8 +40,9 @@ void print_resources(const std::optional<OwnCuda>& cuda) {
   static int threads = INT_MAX;
   for (int tries = 0; tries < 50; ++tries) {
     std::this_thread::sleep_for(std::chrono::milliseconds(100));
-    if (count_entries("/proc/self/task") <= threads && (!cuda || cuda->free_memory() >= free_gpu_memory))
+    if (count_entries("/proc/self/task") <= threads && (!cuda || cuda->free_memory() >= free_gpu_memory)) {
       break;
+    }
   }
   threads = count_entries("/proc/self/task");
   if (cuda) free_gpu_memory = cuda->free_memory();
