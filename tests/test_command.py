@@ -301,3 +301,10 @@ def test_check_names_what_cannot_run_inline(rig):
     rig.cupost("check", "-f", "cas,tap:name=front")
     result = rig.cupost("check", "--route", "inline", "-f", "cas,tap:name=front", status=1)
     assert re.search("tap .*front.* cannot run on the inline route", result.stderr)
+
+
+def test_check_refuses_offscreen_rules_on_the_inline_route(rig):
+    rule = {"match": {"width": 8}, "filters": [{"type": "invert"}]}
+    (rig.folder / "c.json").write_text(json.dumps({"route": "inline", "offscreen": [rule]}))
+    assert "offscreen rules cannot run on the inline route" in rig.cupost("check", "c.json", status=1).stderr
+    rig.cupost("check", "--route", "interop", "c.json")

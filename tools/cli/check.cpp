@@ -6,15 +6,20 @@
 namespace cupost::cli {
 namespace {
 
+/// What the layer would find out only once an application runs.
+void note_what_cannot_run_inline(LoadedConfig& loaded) {
+  std::vector<std::string> parts = make_plan(loaded.config.filters, {1, 1}).externals();
+  if (!loaded.config.offscreen.empty()) parts.emplace_back("offscreen rules");
+  for (const std::string& part : parts) {
+    loaded.errors.push_back(
+        formatted("{}: {} cannot run on the inline route; use interop", loaded.origin, part));
+  }
+}
+
 bool check_one(ConfigSource source) {
   source.files = ConfigSource::Files::all;
   LoadedConfig loaded = load_config(source, {});
-  if (loaded.config.route == RouteName::in_line) {
-    for (const std::string& step : make_plan(loaded.config.filters, {1, 1}).externals()) {
-      loaded.errors.push_back(
-          formatted("{}: {} cannot run on the inline route; use interop", loaded.origin, step));
-    }
-  }
+  if (loaded.config.route == RouteName::in_line) note_what_cannot_run_inline(loaded);
   if (!loaded.idle_reason.empty()) fail("nothing to check: {}", loaded.idle_reason);
   if (!tell_problems(loaded)) {
     remark("{} {} in {}", loaded.errors.size(), loaded.errors.size() == 1 ? "error" : "errors",
