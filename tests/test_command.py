@@ -89,6 +89,11 @@ def test_run_hands_over_arguments_and_exit_status(rig):
     assert "cannot run no-such-program" in rig.cupost("run", "--", "no-such-program", status=1).stderr
 
 
+def test_run_takes_every_size_that_the_display_takes(rig):
+    result = rig.cupost("run", "--headless", "64X48", "--", "printenv", "CUPOST_DISPLAY_SIZE", x11=True)
+    assert result.stdout == "64X48\n"
+
+
 def test_run_from_a_moved_copy_with_no_display(rig):
     if not shutil.which("Xvfb") or not shutil.which("vkcube"):
         pytest.skip("needs Xvfb and vkcube")

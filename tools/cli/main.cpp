@@ -2,26 +2,24 @@
 #include <CLI/CLI.hpp>
 #include <deque>
 
-#include "cuda/model/frame_format.hpp"
 #include "layer/config/keys.hpp"
 #include "layer/config/locations.hpp"
 #include "layer/config/spelling.hpp"
 #include "tools/cli/commands.hpp"
 #include "tools/cli/manual.hpp"
 #include "tools/cli/terminal.hpp"
+#include "tools/vulkan_client/names.hpp"
 
 namespace cupost::cli {
 namespace {
 
 std::string size_problem(const std::string& text) {
-  const std::vector<std::string> sides = split(text, 'x');
-  const auto is_side = [](const std::string& side) {
-    const double length =
-        side.find_first_not_of("0123456789") == std::string::npos ? parse_number(side).value_or(0) : 0;
-    return length >= 1 && length <= kLargestSide;
-  };
-  if (sides.size() == 2 && is_side(sides[0]) && is_side(sides[1])) return "";
-  return formatted("\"{}\" is not a size such as 1920x1080, with sides from 1 to {}", text, kLargestSide);
+  try {
+    client::parse_size(text);
+    return "";
+  } catch (const Error& error) {
+    return error.what();
+  }
 }
 
 /// Declares one subcommand to CLI11, and describes it for the manual page and the completions.
@@ -146,7 +144,7 @@ class CommandLine {
     CLI::Option* save =
         command
             .option("--save", run_.save, "FILE",
-                    "Save a frame of the virtual display as PNG; {frame} stands for its number")
+                    "Save a frame as PNG, or raw if FILE is no .png; {frame} stands for its number")
             ->needs(headless);
     command.option("--frame", run_.frame, "N", "The frame to save, from 0; a list such as 0,9; or all")
         ->needs(save);

@@ -16,14 +16,14 @@ launching = declare_dependency(
 arguments = static_library('cupost_arguments', 'main.cpp',
   cpp_args: '-DCUPOST_VERSION="@0@"'.format(meson.project_version()),
   override_options: ['optimization=0'],
-  dependencies: [cli11, config])
+  dependencies: [cli11, config, vulkan_names])
 
 cupost = executable('cupost',
   'apply.cpp', 'chain_options.cpp', 'check.cpp', 'completion.cpp', 'control.cpp', 'doctor.cpp', 'import.cpp',
   'layer_frame.cpp', 'list.cpp', 'manual.cpp', 'picture_filter.cpp', 'run.cpp',
   'schema.cpp', 'x_server.cpp',
   link_whole: arguments,
-  dependencies: [all_image_files, control, launching, translation],
+  dependencies: [all_image_files, control, launching, translation, vulkan_names],
   install: true)
 
 executable('cupost-probe', 'probe.cpp',
