@@ -206,6 +206,14 @@ def test_apply_several_files_goes_on_past_bad_ones_and_shows_progress(rig):
     assert "its own result" in rig.cupost("apply", "-f", "invert", "-o", ".", "a.png", status=2).stderr
 
 
+def test_apply_takes_a_last_folder_for_the_output(rig):
+    write_png(rig.folder / "a.png", PICTURE)
+    (rig.folder / "old").mkdir()
+    for folder in ("new/", "old"):
+        rig.cupost("apply", "-f", "invert", "a.png", folder)
+        assert difference(read_png(rig.folder / folder / "a.png"), inverted(PICTURE)) == 0
+
+
 def test_apply_leaves_the_old_output_when_writing_fails(rig):
     write_png(rig.folder / "in.png", noise(128, 128))
     (rig.folder / "out.png").write_text("old")

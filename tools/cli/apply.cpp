@@ -33,14 +33,21 @@ std::vector<Job> jobs_into(const std::string& folder, const std::vector<std::str
   return jobs;
 }
 
+/// A folder as the last of several files stands for --output.
+ApplyOptions with_folder_as_output(ApplyOptions options) {
+  if (!options.output_folder.empty() || options.files.size() < 2) return options;
+  const std::string& last = options.files.back();
+  std::error_code missing;
+  if (last.ends_with('/') || std::filesystem::is_directory(last, missing)) {
+    options.output_folder = last;
+    options.files.pop_back();
+  }
+  return options;
+}
+
 std::vector<Job> jobs_of(const ApplyOptions& options) {
   const std::vector<std::string>& files = options.files;
   if (!options.output_folder.empty()) return jobs_into(options.output_folder, files);
-  std::error_code missing;
-  if (files.size() >= 2 &&
-      (files.back().ends_with('/') || std::filesystem::is_directory(files.back(), missing))) {
-    return jobs_into(files.back(), {files.begin(), files.end() - 1});
-  }
   if (files.size() != 2) {
     throw UsageError("name an input and an output, or several inputs and --output FOLDER");
   }
@@ -49,35 +56,44 @@ std::vector<Job> jobs_of(const ApplyOptions& options) {
 }
 
 /// Holds back Ctrl+C and its like while a file is written, or they would leave its draft behind.
-void write_undisturbed(const std::string& path, const Image& image) {
-  sigset_t ending;
-  sigemptyset(&ending);
-  for (const int signal : {SIGINT, SIGTERM, SIGHUP, SIGQUIT}) sigaddset(&ending, signal);
-  const std::unique_ptr<sigset_t, void (*)(sigset_t*)> release(
-      &ending, [](sigset_t* signals) { pthread_sigmask(SIG_UNBLOCK, signals, nullptr); });
-  pthread_sigmask(SIG_BLOCK, &ending, nullptr);
-  write_image(path, image);
-}
+class HeldSignals {
+ public:
+  HeldSignals() {
+    sigset_t ending;
+    sigemptyset(&ending);
+    for (const int signal : {SIGINT, SIGTERM, SIGHUP, SIGQUIT}) sigaddset(&ending, signal);
+    pthread_sigmask(SIG_BLOCK, &ending, &before_);
+  }
+  HeldSignals(const HeldSignals&) = delete;
+  HeldSignals& operator=(const HeldSignals&) = delete;
+  ~HeldSignals() { pthread_sigmask(SIG_SETMASK, &before_, nullptr); }
+
+ private:
+  sigset_t before_{};
+};
 
 }  // namespace
 
-int apply(const ApplyOptions& options) {
+int apply(const ApplyOptions& as_typed) {
+  const ApplyOptions options = with_folder_as_output(as_typed);
   const std::vector<Job> jobs = jobs_of(options);
   const LoadedConfig loaded = load_config(options.chain.own_source(), {});
   if (!loaded.idle_reason.empty()) throw UsageError("name a chain with -f CHAIN or -c FILE");
   if (!tell_problems(loaded)) return kFailed;
   const PictureFilter filter(loaded.config);
   std::signal(SIGXFSZ, SIG_IGN);  // a size limit then fails the write, which cleans up
-  if (jobs[0].output != options.files.back()) std::filesystem::create_directories(folder_of(jobs[0].output));
+  if (!options.output_folder.empty()) std::filesystem::create_directories(folder_of(jobs[0].output));
 
   size_t written = 0;
   const ProgressBar progress(jobs.size());
-  for (const Job& job : jobs) {
-    progress.show(static_cast<size_t>(&job - jobs.data()), name_of(job.input));
+  for (size_t index = 0; index < jobs.size(); ++index) {
+    const Job& job = jobs[index];
+    progress.show(index, name_of(job.input));
     try {
       Image image = read_image(job.input);
       filter.filter(image);
-      write_undisturbed(job.output, image);
+      const HeldSignals held;
+      write_image(job.output, image);
       ++written;
     } catch (const Error& error) {
       progress.wipe();

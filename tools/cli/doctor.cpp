@@ -58,9 +58,7 @@ class Doctor {
     step("config", "mend the lines above; until then applications run unfiltered",
          [this] { return config(); });
     for (const RouteName route : {RouteName::interop, RouteName::in_line, RouteName::cpu}) {
-      if (!options_.route.empty() && lowered(options_.route) != to_string(route) && !wants_any_route()) {
-        continue;
-      }
+      if (!wants_any_route() && lowered(options_.route) != to_string(route)) continue;
       step(formatted("route {}", to_string(route)),
            "mend any failure above; else run an application with CUPOST_LOG=debug, and try another route",
            [this, route] { return frame_through(route); });

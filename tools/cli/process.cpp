@@ -40,11 +40,13 @@ std::string wait_for(pid_t child, std::chrono::seconds patience) {
 }  // namespace
 
 void become(const std::vector<std::string>& command, const Variables& variables) {
-  // NOLINTBEGIN(concurrency-mt-unsafe): no other thread is running
   for (const auto& [name, value] : variables) {
-    value.empty() ? unsetenv(name.c_str()) : setenv(name.c_str(), value.c_str(), 1);
+    if (value.empty()) {
+      unsetenv(name.c_str());
+    } else {
+      setenv(name.c_str(), value.c_str(), 1);
+    }
   }
-  // NOLINTEND(concurrency-mt-unsafe)
   std::vector<char*> arguments;
   arguments.reserve(command.size() + 1);
   for (const std::string& word : command) arguments.push_back(const_cast<char*>(word.c_str()));

@@ -1,9 +1,8 @@
-// Starting other programs.
+// Starting other programs: where ours are installed, and a folder for what they read and write.
 #pragma once
 
 #include <chrono>
 #include <map>
-#include <optional>
 #include <string>
 #include <vector>
 
