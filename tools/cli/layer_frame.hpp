@@ -10,7 +10,7 @@ namespace cupost::cli {
 /// Replaces the picture's pixels. Throws an Error with the layer's own words unless that route filtered them.
 void filter_through_layer(Image& image, const Json& filters, RouteName route, bool fuse = true);
 
-/// The Vulkan devices: name, vendor, driver_version, software, uuid. Throws Error.
+/// The Vulkan devices: name, vendor, driver_version, uuid. Throws Error.
 Json vulkan_devices();
 
 }  // namespace cupost::cli

@@ -26,7 +26,6 @@ void print_devices() {
         Json::object({{"name", all.properties.deviceName},
                       {"vendor", static_cast<double>(all.properties.vendorID)},
                       {"driver_version", static_cast<double>(all.properties.driverVersion)},
-                      {"software", all.properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU},
                       {"uuid", uuid}}));
   }
   write_all(STDOUT_FILENO, devices.pretty());

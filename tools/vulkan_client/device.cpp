@@ -46,13 +46,10 @@ VulkanError::VulkanError(const char* call, VkResult result)
 Instance::Instance(const InstanceOptions& options) {
   const VkApplicationInfo application{.sType = VK_STRUCTURE_TYPE_APPLICATION_INFO,
                                       .pApplicationName = options.application,
-                                      .pEngineName = options.engine,
                                       .apiVersion = options.version};
-  const bool bare = options.version == VK_API_VERSION_1_0 && !options.application && !options.engine;
+  const bool bare = options.version == VK_API_VERSION_1_0 && !options.application;
   const VkInstanceCreateInfo info{.sType = VK_STRUCTURE_TYPE_INSTANCE_CREATE_INFO,
                                   .pApplicationInfo = bare ? nullptr : &application,
-                                  .enabledLayerCount = count_of(options.layers),
-                                  .ppEnabledLayerNames = options.layers.data(),
                                   .enabledExtensionCount = count_of(options.extensions),
                                   .ppEnabledExtensionNames = options.extensions.data()};
   VkInstance instance = VK_NULL_HANDLE;
@@ -74,7 +71,7 @@ PFN_vkVoidFunction Instance::address_of(const char* name) const {
 }
 
 Device::Device(const Instance& instance, const DeviceOptions& options)
-    : physical_(options.physical ? options.physical : instance.preferred_device()) {
+    : physical_(instance.preferred_device()) {
   std::vector<uint32_t> families = options.queue_families;
   if (families.empty()) families.push_back(graphics_family(physical_));
   if (const uint32_t last = std::ranges::max(families); last >= queue_families_of(physical_).size()) {
@@ -138,16 +135,15 @@ Owned<VkSemaphore> Device::semaphore() const {
                 "vkCreateSemaphore");
 }
 
-Owned<VkSemaphore> Device::timeline(uint64_t value) const {
+Owned<VkSemaphore> Device::timeline() const {
   const VkSemaphoreTypeCreateInfo type{VK_STRUCTURE_TYPE_SEMAPHORE_TYPE_CREATE_INFO, nullptr,
-                                       VK_SEMAPHORE_TYPE_TIMELINE, value};
+                                       VK_SEMAPHORE_TYPE_TIMELINE};
   return create(handle_, vkCreateSemaphore, vkDestroySemaphore,
                 {VK_STRUCTURE_TYPE_SEMAPHORE_CREATE_INFO, &type}, "vkCreateSemaphore");
 }
 
-Owned<VkFence> Device::fence(bool signalled) const {
-  const VkFenceCreateFlags flags = signalled ? VK_FENCE_CREATE_SIGNALED_BIT : 0;
-  return create(handle_, vkCreateFence, vkDestroyFence, {VK_STRUCTURE_TYPE_FENCE_CREATE_INFO, nullptr, flags},
+Owned<VkFence> Device::fence() const {
+  return create(handle_, vkCreateFence, vkDestroyFence, {VK_STRUCTURE_TYPE_FENCE_CREATE_INFO},
                 "vkCreateFence");
 }
 

@@ -9,9 +9,7 @@ struct InstanceOptions {
   uint32_t version = VK_API_VERSION_1_0;
   /// Without a name, a Vulkan 1.0 instance gets no application info at all.
   const char* application = nullptr;
-  const char* engine = nullptr;
   std::vector<const char*> extensions;
-  std::vector<const char*> layers;
 };
 
 class Instance {
@@ -48,10 +46,9 @@ struct DeviceOptions {
   std::vector<uint32_t> queue_families;
   /// Fetches the queues with vkGetDeviceQueue2, which needs Vulkan 1.1.
   bool get_queue_2 = false;
-  /// By default, the instance's preferred device.
-  VkPhysicalDevice physical = VK_NULL_HANDLE;
 };
 
+/// Made on the instance's preferred device.
 class Device {
  public:
   explicit Device(const Instance& instance, const DeviceOptions& options = {});
@@ -66,8 +63,8 @@ class Device {
                                  const void* next = nullptr) const;
   Owned<VkSemaphore> semaphore() const;
   /// Needs the timelineSemaphore feature.
-  Owned<VkSemaphore> timeline(uint64_t value = 0) const;
-  Owned<VkFence> fence(bool signalled = false) const;
+  Owned<VkSemaphore> timeline() const;
+  Owned<VkFence> fence() const;
   void wait(VkFence fence) const;
 
   /// Throws where the function is missing.

@@ -28,11 +28,11 @@ VkImageCreateInfo image_info(VkExtent2D size, VkFormat format, VkImageUsageFlags
           .usage = usage};
 }
 
-Image::Image(const Device& device, const VkImageCreateInfo& info, const void* allocation_next)
+Image::Image(const Device& device, const VkImageCreateInfo& info)
     : handle_(create(device, vkCreateImage, vkDestroyImage, info, "vkCreateImage")) {
   VkMemoryRequirements requirements;
   vkGetImageMemoryRequirements(device, handle_, &requirements);
-  memory_ = device.allocate(requirements, VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT, allocation_next);
+  memory_ = device.allocate(requirements, VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT);
   check(vkBindImageMemory(device, handle_, memory_, 0), "vkBindImageMemory");
 }
 

@@ -30,10 +30,9 @@ VkImageCreateInfo image_info(VkExtent2D size, VkFormat format, VkImageUsageFlags
 /// An image with device memory of its own.
 class Image {
  public:
-  Image(const Device& device, const VkImageCreateInfo& info, const void* allocation_next = nullptr);
+  Image(const Device& device, const VkImageCreateInfo& info);
 
   operator VkImage() const { return handle_; }
-  VkDeviceMemory memory() const { return memory_; }
 
  private:
   Owned<VkDeviceMemory> memory_;
