@@ -66,11 +66,6 @@ Image to_picture(VkFormat format, VkExtent2D size, const char* bytes) {
   return picture;
 }
 
-bool is_deep(VkFormat format) {
-  return client::frame_bytes(format, {1, 1}) > 4 || format == VK_FORMAT_A2B10G10R10_UNORM_PACK32 ||
-         format == VK_FORMAT_A2R10G10B10_UNORM_PACK32;
-}
-
 }  // namespace
 
 // Delegating makes the destructor run if the rest throws.
@@ -131,8 +126,8 @@ void Capture::record(VkImage image) {
 void Capture::save(const std::string& path) const {
   try {
     if (lowered(path).ends_with(".png")) {
-      write_png(path, (is_deep(format_) ? to_picture<uint16_t> : to_picture<uint8_t>)(format_, size_,
-                                                                                      bytes_.data()));
+      write_png(path, client::is_deep(format_) ? to_picture<uint16_t>(format_, size_, bytes_.data())
+                                               : to_picture<uint8_t>(format_, size_, bytes_.data()));
     } else {
       write_file_atomically(path, bytes_);
     }

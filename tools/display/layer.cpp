@@ -81,6 +81,7 @@ VkResult create_device(VkPhysicalDevice physical, const VkDeviceCreateInfo* info
 
 void destroy_device(VkDevice handle, const VkAllocationCallbacks* allocator) {
   if (!handle) return;
+  // Our state is destroyed first, since it owns command pools of the device.
   const PFN_vkDestroyDevice destroy = Devices::remove(handle)->DestroyDevice;
   destroy(handle, allocator);
 }

@@ -40,11 +40,8 @@ std::set<uint64_t> parse_frames(std::string_view text) {
 bool is_usual(VkSurfaceFormatKHR pair) {
   const bool is_float =
       pair.format == VK_FORMAT_R16G16B16A16_SFLOAT || pair.format == VK_FORMAT_R32G32B32A32_SFLOAT;
-  const bool is_deep = is_float || pair.format == VK_FORMAT_R16G16B16A16_UNORM ||
-                       pair.format == VK_FORMAT_A2B10G10R10_UNORM_PACK32 ||
-                       pair.format == VK_FORMAT_A2R10G10B10_UNORM_PACK32;
   if (pair.colorSpace == VK_COLOR_SPACE_EXTENDED_SRGB_LINEAR_EXT) return is_float;
-  return pair.colorSpace != VK_COLOR_SPACE_HDR10_ST2084_EXT || is_deep;
+  return pair.colorSpace != VK_COLOR_SPACE_HDR10_ST2084_EXT || client::is_deep(pair.format);
 }
 
 std::vector<VkSurfaceFormatKHR> offered_formats(std::optional<VkFormat> format,

@@ -77,4 +77,9 @@ size_t frame_bytes(VkFormat format, VkExtent2D size) {
   fail("Vulkan format {} is not a display format", static_cast<int>(format));
 }
 
+bool is_deep(VkFormat format) {
+  return frame_bytes(format, {1, 1}) > 4 || format == VK_FORMAT_A2B10G10R10_UNORM_PACK32 ||
+         format == VK_FORMAT_A2R10G10B10_UNORM_PACK32;
+}
+
 }  // namespace cupost::client

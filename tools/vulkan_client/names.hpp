@@ -33,4 +33,7 @@ VkExtent2D parse_size(std::string_view text);
 /// The bytes of an image in one of the display formats, without padding.
 size_t frame_bytes(VkFormat format, VkExtent2D size);
 
+/// Whether a display format has more than 8 bits in a channel.
+bool is_deep(VkFormat format);
+
 }  // namespace cupost::client
