@@ -22,8 +22,7 @@ constexpr bool kCanCount = false;
 #else
 constexpr bool kCanCount = true;
 
-extern "C" void* __libc_malloc(
-    size_t size);  // NOLINT(bugprone-reserved-identifier, readability-identifier-naming)
+extern "C" void* __libc_malloc(size_t size);
 
 /// The layer has its own operator new, so it calls this directly.
 extern "C" void* malloc(size_t size) {
@@ -36,7 +35,10 @@ extern "C" void* malloc(size_t size) {
 #endif
 
 int main() try {
-  if (!kCanCount) return std::fputs("allocations cannot be counted under a sanitizer\n", stderr), 77;
+  if (!kCanCount) {
+    std::fputs("allocations cannot be counted under a sanitizer\n", stderr);
+    return 77;  // skipped
+  }
   const Instance instance({.extensions = headless_extensions()});
   const Owned<VkSurfaceKHR> surface = headless_surface(instance);
   const Device device(instance, {.extensions = {VK_KHR_SWAPCHAIN_EXTENSION_NAME}});

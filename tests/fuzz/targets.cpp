@@ -202,6 +202,8 @@ toggleKey = Home
 enableOnLaunch = True
 )";
 
+std::string config_of(const Json& filters) { return Json::object({{"filters", filters}}).pretty(); }
+
 /// Each filter with each of its parameters spelled out.
 std::vector<std::string> every_filter(std::string (*write)(const Json& list),
                                       std::vector<std::string> seeds) {
@@ -221,12 +223,7 @@ std::vector<std::string> every_filter(std::string (*write)(const Json& list),
 const std::vector<Target>& targets() {
   using namespace std::string_literals;
   static const std::vector<Target> all = {
-      {"config", config,
-       every_filter(
-           [](const Json& list) {
-             return Json::object({{"filters", list}}).pretty();
-           },
-           {kConfig, "\xFF\xFE{\0}\0"s})},
+      {"config", config, every_filter(config_of, {kConfig, "\xFF\xFE{\0}\0"s})},
       {"short_form", short_form,
        every_filter(short_form_of, {"none", "cas:sharpness='.6', invert,enabled=off"})},
       {"cube",

@@ -13,32 +13,10 @@ namespace cupost {
 namespace {
 
 std::string mutated(std::string text, const std::string& donor, std::mt19937& random) {
-  const std::vector<std::string> pieces = {"0",
-                                           "-1",
-                                           "1e999",
-                                           "1e-999",
-                                           "nan",
-                                           "4294967296",
-                                           ",",
-                                           ":",
-                                           "=",
-                                           ".",
-                                           "\"",
-                                           "'",
-                                           "\\",
-                                           "{",
-                                           "}",
-                                           "[",
-                                           "]",
-                                           "/*",
-                                           "#",
-                                           "\r",
-                                           "\n",
-                                           " ",
-                                           "null",
-                                           "\xFF",
-                                           "\xEF\xBB\xBF",
-                                           std::string(1, '\0')};
+  using namespace std::string_literals;
+  std::vector<std::string> pieces = {"0", "-1", "1e999", "1e-999", "nan", "4294967296"};
+  for (const char letter : ",:=.\"'\\{}[]#\r\n \xFF\0"s) pieces.emplace_back(1, letter);
+  pieces.insert(pieces.end(), {"/*", "null", "\xEF\xBB\xBF"});
   for (size_t edits = 1 + random() % 3; edits > 0; --edits) {
     const size_t at = random() % (text.size() + 1);
     const size_t length = random() % 12;
@@ -82,13 +60,11 @@ TEST(Parsers, ReadBackEveryNumberExactly) {
 }
 
 TEST(ConfigLocale, DoesNotChangeNumbers) {
-  // NOLINTBEGIN(concurrency-mt-unsafe): there is one thread
   const bool has_comma = std::setlocale(LC_ALL, "") != nullptr && *std::localeconv()->decimal_point == ',';
   const Json parsed = parse_json("[0.75, 1.5e-07]", "test");
   const std::string written = Json(0.25).compact();
   const LoadedConfig loaded = load_config({.filters = {"cas:sharpness=0.625", "test"}}, {});
   std::setlocale(LC_ALL, "C");
-  // NOLINTEND(concurrency-mt-unsafe)
   EXPECT_EQ(parsed.children.at(0).number(), 0.75);
   EXPECT_EQ(parsed.children.at(1).number(), 1.5e-07);
   EXPECT_EQ(written, "0.25");

@@ -46,7 +46,8 @@ void driven(const Arguments& arguments) {
   Pictures pictures(device);
   std::unique_ptr<Swapchain> swapchain;
 
-  for (std::array<char, 64> buffer{}; std::fgets(buffer.data(), buffer.size(), stdin); std::puts("done")) {
+  std::array<char, 64> buffer{};
+  while (std::fgets(buffer.data(), buffer.size(), stdin)) {
     const std::string line = buffer.data();
     const size_t space = line.find(' ');
     const std::string value = line.substr(space + 1, line.size() - space - 2);
@@ -67,6 +68,7 @@ void driven(const Arguments& arguments) {
       pictures.forget();
       print_resources(cuda);
     }
+    std::puts("done");
   }
 }
 
