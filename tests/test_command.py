@@ -13,6 +13,7 @@ import pytest
 
 from rig import PREFIX, difference, inverted, noise, read_png, wait_until, write_png
 from rig.host import ROOT
+from rig.process import TIMEOUT
 from rig.scenarios import every_route
 
 COMMANDS = ["run", "apply", "check", "list", "doctor", "status", "toggle", "screenshot", "import", "bench"]
@@ -180,19 +181,9 @@ def test_apply_several_files_goes_on_past_bad_ones_and_shows_progress(rig):
     (rig.folder / "b.png").write_bytes((rig.folder / "a.png").read_bytes()[:-200])
     write_png(rig.folder / "d.png", np.zeros((1, 16385), np.uint8))
     ours, theirs = pty.openpty()
-    command = [
-        PREFIX / "bin/cupost",
-        "apply",
-        "-f",
-        "invert",
-        "-o",
-        "new/out",
-        "a.png",
-        "b.png",
-        "c.png",
-        "d.png",
-    ]
-    result = subprocess.run(command, cwd=rig.folder, env=rig.environment(), stderr=theirs, timeout=120)
+    command = [PREFIX / "bin/cupost", "apply", "-f", "invert", "-o", "new/out"]
+    command += ["a.png", "b.png", "c.png", "d.png"]
+    result = subprocess.run(command, cwd=rig.folder, env=rig.environment(), stderr=theirs, timeout=TIMEOUT)
     os.close(theirs)
     shown = ""
     while "wrote" not in shown:
@@ -264,10 +255,8 @@ def test_import_refuses_what_it_would_misread(rig):
 
 
 def verdicts(result):
-    return {
-        subject.strip(): word
-        for word, subject in re.findall(r"^(\w+) +(?<=^.{9})(.{15})", result.stdout, re.M)
-    }
+    """The doctor's verdict on each subject, from its first two columns."""
+    return {line[9:24].strip(): line[:9].strip() for line in result.stdout.splitlines() if line[:9].strip()}
 
 
 def test_doctor_sends_a_frame_through_the_route(rig, route):

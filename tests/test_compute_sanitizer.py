@@ -45,7 +45,7 @@ def test_every_filter_on_an_awkward_size(rig, tool, format):
     declared = json.loads(rig.cupost("list", "--json").stdout)["filters"]
     chain = [{"type": "lut", "file": "swap.cube"}, {"type": "gaussian", "radius": 40, "sigma": 12}]
     for entry in declared:
-        if not any(parameter["required"] for parameter in entry["parameters"]) and entry["name"] != "tap":
+        if not any(parameter["required"] for parameter in entry["parameters"]):
             chain.append({"type": entry["name"]})
     (rig.folder / "all.json").write_text(json.dumps({"route": "interop", "filters": chain}))
     write_png(rig.folder / "in.png", noise(133, 67, format))

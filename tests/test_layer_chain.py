@@ -2,7 +2,7 @@
 
 import pytest
 
-from rig.scenarios import assert_all_filtered, every_route, outcomes, run_scenario
+from rig.scenarios import assert_all_filtered, every_route, run_scenario
 
 pytestmark = every_route
 
@@ -18,10 +18,8 @@ def test_features_in_read_only_memory_among_unknown_structures(rig, route, chain
     result = run_scenario(rig, "read_only_features", chain, faults="")
     assert_all_filtered(result)
     # Validation passes on only the structures that it knows.
-    assert (
-        "the unknown structure arrived"
-        in run_scenario(rig, "read_only_features", chain, faults="", validate=False).stdout
-    )
+    unvalidated = run_scenario(rig, "read_only_features", chain, faults="", validate=False)
+    assert "the unknown structure arrived" in unvalidated.stdout
 
 
 @pytest.mark.parametrize("minor", [0, 1, 2, 3])
@@ -32,7 +30,7 @@ def test_each_vulkan_version(rig, route, minor):
 def test_no_swapchain_extension(rig, route):
     result = run_scenario(rig, "no_swapchain_extension", headless=None)
     assert result.complaints == []
-    assert outcomes(result) == ""
+    assert (result.stats["images"], result.stats["frames_filtered"]) == (0, 0)
 
 
 @pytest.mark.parametrize(

@@ -54,23 +54,11 @@ def test_gears(rig, route, program, variables):
 
 def test_mpv(rig, route):
     write_png(rig.folder / "still.png", noise(320, 240)[..., :3])
-    command = [
-        "mpv",
-        "--no-config",
-        "--vo=gpu",
-        "--gpu-api=vulkan",
-        "--gpu-context=x11vk",
-        "--gpu-dumb-mode=yes",
-    ]
+    command = ["mpv", "--no-config", "--no-osc", "--vo=gpu"]
+    command += ["--gpu-api=vulkan", "--gpu-context=x11vk", "--gpu-dumb-mode=yes"]
     listing = rig.run([*command, "--vulkan-device=help"], layer=False, status=None).stdout
     device = re.search(r"'(llvmpipe.*?)'", listing)[1]
-    command += [
-        f"--vulkan-device={device}",
-        "--no-osc",
-        "--image-display-duration=0.1",
-        "--loop-file=3",
-        "still.png",
-    ]
+    command += [f"--vulkan-device={device}", "--image-display-duration=0.1", "--loop-file=3", "still.png"]
     plain, filtered = both_frames(rig, command, "all", env={"CUPOST_DISPLAY_FORMAT": "B8G8R8A8_UNORM"})
     assert plain.std() > 50
     assert np.array_equal(filtered, 255 - plain)

@@ -1,6 +1,6 @@
 """Runs programs under an installed cupost and reads what they showed. docs/testing.md is the guide."""
 
-from rig.host import PREFIX, ROUTES, shared_file
+from rig.host import PREFIX, shared_file
 from rig.pictures import FORMATS, difference, inverted, noise, pack, read_png, unpack, write_png
 from rig.process import Process, wait_until
 from rig.runner import Rig
@@ -8,7 +8,6 @@ from rig.runner import Rig
 __all__ = [
     "FORMATS",
     "PREFIX",
-    "ROUTES",
     "Process",
     "Rig",
     "difference",

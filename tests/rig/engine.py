@@ -11,6 +11,7 @@ import numpy as np
 
 from rig import host
 from rig.pictures import FORMATS, pack, unpack
+from rig.process import TIMEOUT
 
 # In the order of the enums PixelFormat and ColorSpace.
 LAYOUTS = ("R8G8B8A8", "B8G8R8A8", "A2B10", "A2R10", "R16G16B16A16_UNORM", "R16G16B16A16_SFLOAT", "R32")
@@ -21,7 +22,6 @@ USUAL_FORMATS = {
     "float16": "R16G16B16A16_SFLOAT",
     "float32": "R32G32B32A32_SFLOAT",
 }
-TIMEOUT = 120
 
 
 class Refused(Exception):

@@ -33,7 +33,6 @@ class Process:
 
     def __init__(self, command, environment, folder, cwd):
         self.command = [str(word) for word in command]
-        self.environment = environment
         #: Holds this run's config, log, statistics and frames.
         self.folder = folder
         self.decode = read_png

@@ -7,6 +7,7 @@ import shutil
 import numpy as np
 import pytest
 
+from rig import sanitizers
 from rig.host import PROGRAMS, ROUTES
 
 every_route = pytest.mark.routes("simulated", *ROUTES)
@@ -77,4 +78,4 @@ def assert_level(process, like=None):
     assert (grown["descriptors"], grown["threads"]) == (0, 0), grown
     assert grown["free_gpu_memory"] >= 0, grown
     # A sanitizer holds on to freed memory.
-    assert grown["resident"] <= 4 << 20 or "LD_PRELOAD" in process.environment, grown
+    assert grown["resident"] <= 4 << 20 or sanitizers.RUNTIME, grown

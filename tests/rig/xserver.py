@@ -20,17 +20,8 @@ class XServer:
     def _start(self, folder):
         if not shutil.which("Xvfb"):
             return None
-        options = [
-            "-screen",
-            "0",
-            "1400x800x24",
-            "-fbdir",
-            folder,
-            "-nolisten",
-            "tcp",
-            "-noreset",
-            "-nocursor",
-        ]
+        options = ["-screen", "0", "1400x800x24", "-fbdir", folder]
+        options += ["-nolisten", "tcp", "-noreset", "-nocursor"]
         self._process = subprocess.Popen(
             ["Xvfb", "-displayfd", "1", *options],
             stdout=subprocess.PIPE,
