@@ -5,6 +5,12 @@ venv=$PWD/build/venv
 
 say() { echo "==> $*" >&2; }
 
+# Prints the comment at the top of the running script, and ends it.
+help_and_exit() {
+  sed -n '2,/^set/s/^# \?//p' "tools/${0##*/}"
+  exit
+}
+
 packages_in() {
   local group
   for group; do awk -v group="$group" '$1 == group { for (i = 2; i <= NF; i++) print $i }' tools/packages.txt; done
