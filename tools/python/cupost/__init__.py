@@ -1,7 +1,9 @@
 """The frames of a Vulkan application that runs under cupost, as DLPack tensors.
 
-for frame in cupost.attach("front"):
-    tensor = torch.from_dlpack(frame)
+For example::
+
+    for frame in cupost.attach("front"):
+        tensor = torch.from_dlpack(frame)
 """
 
 from cupost._frame import Frame
