@@ -13,6 +13,7 @@ import pytest
 
 from rig import PREFIX, difference, inverted, noise, read_png, wait_until, write_png
 from rig.host import ROOT
+from rig.process import TIMEOUT
 from rig.scenarios import every_route
 
 COMMANDS = ["run", "apply", "check", "list", "doctor", "status", "toggle", "screenshot", "import", "bench"]
@@ -87,6 +88,11 @@ def test_run_hands_over_arguments_and_exit_status(rig):
         )
         assert result.stdout == "-f|--|[a,b]||--help|"
     assert "cannot run no-such-program" in rig.cupost("run", "--", "no-such-program", status=1).stderr
+
+
+def test_run_takes_every_size_that_the_display_takes(rig):
+    result = rig.cupost("run", "--headless", "64X48", "--", "printenv", "CUPOST_DISPLAY_SIZE", x11=True)
+    assert result.stdout == "64X48\n"
 
 
 def test_run_from_a_moved_copy_with_no_display(rig):
@@ -175,19 +181,9 @@ def test_apply_several_files_goes_on_past_bad_ones_and_shows_progress(rig):
     (rig.folder / "b.png").write_bytes((rig.folder / "a.png").read_bytes()[:-200])
     write_png(rig.folder / "d.png", np.zeros((1, 16385), np.uint8))
     ours, theirs = pty.openpty()
-    command = [
-        PREFIX / "bin/cupost",
-        "apply",
-        "-f",
-        "invert",
-        "-o",
-        "new/out",
-        "a.png",
-        "b.png",
-        "c.png",
-        "d.png",
-    ]
-    result = subprocess.run(command, cwd=rig.folder, env=rig.environment(), stderr=theirs, timeout=120)
+    command = [PREFIX / "bin/cupost", "apply", "-f", "invert", "-o", "new/out"]
+    command += ["a.png", "b.png", "c.png", "d.png"]
+    result = subprocess.run(command, cwd=rig.folder, env=rig.environment(), stderr=theirs, timeout=TIMEOUT)
     os.close(theirs)
     shown = ""
     while "wrote" not in shown:
@@ -199,6 +195,14 @@ def test_apply_several_files_goes_on_past_bad_ones_and_shows_progress(rig):
     assert sorted(path.name for path in (rig.folder / "new/out").iterdir()) == ["a.png", "c.png"]
     assert difference(read_png(rig.folder / "new/out/c.png"), inverted(PICTURE)) == 0
     assert "its own result" in rig.cupost("apply", "-f", "invert", "-o", ".", "a.png", status=2).stderr
+
+
+def test_apply_takes_a_last_folder_for_the_output(rig):
+    write_png(rig.folder / "a.png", PICTURE)
+    (rig.folder / "old").mkdir()
+    for folder in ("new/", "old"):
+        rig.cupost("apply", "-f", "invert", "a.png", folder)
+        assert difference(read_png(rig.folder / folder / "a.png"), inverted(PICTURE)) == 0
 
 
 def test_apply_leaves_the_old_output_when_writing_fails(rig):
@@ -251,10 +255,8 @@ def test_import_refuses_what_it_would_misread(rig):
 
 
 def verdicts(result):
-    return {
-        subject.strip(): word
-        for word, subject in re.findall(r"^(\w+) +(?<=^.{9})(.{15})", result.stdout, re.M)
-    }
+    """The doctor's verdict on each subject, from its first two columns."""
+    return {line[9:24].strip(): line[:9].strip() for line in result.stdout.splitlines() if line[:9].strip()}
 
 
 def test_doctor_sends_a_frame_through_the_route(rig, route):
@@ -301,3 +303,10 @@ def test_check_names_what_cannot_run_inline(rig):
     rig.cupost("check", "-f", "cas,tap:name=front")
     result = rig.cupost("check", "--route", "inline", "-f", "cas,tap:name=front", status=1)
     assert re.search("tap .*front.* cannot run on the inline route", result.stderr)
+
+
+def test_check_refuses_offscreen_rules_on_the_inline_route(rig):
+    rule = {"match": {"width": 8}, "filters": [{"type": "invert"}]}
+    (rig.folder / "c.json").write_text(json.dumps({"route": "inline", "offscreen": [rule]}))
+    assert "offscreen rules cannot run on the inline route" in rig.cupost("check", "c.json", status=1).stderr
+    rig.cupost("check", "--route", "interop", "c.json")

@@ -46,8 +46,9 @@ void check_chain(const Chain& chain) {
       require(std::get<double>(value) >= parameter.low && std::get<double>(value) <= parameter.high,
               "a value is in range");
     }
-    if (std::ranges::none_of(filter.type->parameters, &Parameter::required))
+    if (std::ranges::none_of(filter.type->parameters, &Parameter::required)) {
       needing_no_file.push_back(filter);
+    }
   }
   accepts("", [&] {
     for (Filter& filter : needing_no_file) {
@@ -63,8 +64,9 @@ LoadedConfig load_checked(ConfigSource source) {
   LoadedConfig loaded = load_config(source, {"vkcube", "cube", "engine"});
   require(loaded.errors.empty() || (loaded.config.filters.empty() && loaded.config.offscreen.empty()),
           "a config with errors filters nothing");
-  for (const std::string& error : loaded.errors)
+  for (const std::string& error : loaded.errors) {
     require(error.find('\n') == std::string::npos, "an error is one line");
+  }
   check_chain(loaded.config.filters);
   for (const OffscreenRule& rule : loaded.config.offscreen) check_chain(rule.filters);
   return loaded;
@@ -200,6 +202,8 @@ toggleKey = Home
 enableOnLaunch = True
 )";
 
+std::string config_of(const Json& filters) { return Json::object({{"filters", filters}}).pretty(); }
+
 /// Each filter with each of its parameters spelled out.
 std::vector<std::string> every_filter(std::string (*write)(const Json& list),
                                       std::vector<std::string> seeds) {
@@ -219,12 +223,7 @@ std::vector<std::string> every_filter(std::string (*write)(const Json& list),
 const std::vector<Target>& targets() {
   using namespace std::string_literals;
   static const std::vector<Target> all = {
-      {"config", config,
-       every_filter(
-           [](const Json& list) {
-             return Json::object({{"filters", list}}).pretty();
-           },
-           {kConfig, "\xFF\xFE{\0}\0"s})},
+      {"config", config, every_filter(config_of, {kConfig, "\xFF\xFE{\0}\0"s})},
       {"short_form", short_form,
        every_filter(short_form_of, {"none", "cas:sharpness='.6', invert,enabled=off"})},
       {"cube",
