@@ -265,6 +265,16 @@ def test_pipes_devices_and_folders_block_nothing(rig):
             assert cause in rig.cupost(*arguments, status=1).stderr
 
 
+def test_a_link_to_redirected_standard_output_is_written_through(rig):
+    link = rig.folder / "stdout"
+    link.symlink_to("/proc/self/fd/1")  # as /dev/stdout is
+    save(rig.folder / "vkBasalt.conf", "effects = cas\n")
+    script = "echo first > output; cupost import vkBasalt.conf --force -o stdout >> output"
+    rig.run(["sh", "-c", script], layer=False)
+    assert link.is_symlink()
+    assert (rig.folder / "output").read_text() == "first\n" + rig.cupost("import", "vkBasalt.conf").stdout
+
+
 def test_schema_agrees_with_the_reader(rig):
     jsonschema = pytest.importorskip("jsonschema")
     schema = json.loads((PREFIX / "share/cupost/config.schema.json").read_text())

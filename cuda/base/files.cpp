@@ -22,6 +22,15 @@ void require_regular(const std::string& path, const struct stat& status, size_t 
   }
 }
 
+/// The descriptor of standard output or standard error where that is this file, and otherwise -1.
+int standard_stream_of(const struct stat& file) {
+  for (const int fd : {STDOUT_FILENO, STDERR_FILENO}) {
+    struct stat stream {};
+    if (fstat(fd, &stream) == 0 && stream.st_dev == file.st_dev && stream.st_ino == file.st_ino) return fd;
+  }
+  return -1;
+}
+
 }  // namespace
 
 UniqueFd::~UniqueFd() {
@@ -66,7 +75,13 @@ bool write_all(int fd, std::string_view bytes) {
 
 void write_file_atomically(const std::string& path, std::string_view bytes) {
   struct stat status {};
-  if (stat(path.c_str(), &status) == 0 && !S_ISREG(status.st_mode)) {
+  const bool exists = stat(path.c_str(), &status) == 0;
+  if (const int stream = exists ? standard_stream_of(status) : -1; stream >= 0) {
+    // Redirected to a file, /dev/stdout looks like one, and renaming would replace the link.
+    if (!write_all(stream, bytes)) fail("{}: cannot write: {}", path, system_message(errno));
+    return;
+  }
+  if (exists && !S_ISREG(status.st_mode)) {
     // Renaming would replace the device or pipe itself.
     const UniqueFd stream(open(path.c_str(), O_WRONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY));
     if (!stream || !write_all(stream.get(), bytes)) fail("{}: cannot write: {}", path, system_message(errno));

@@ -35,7 +35,8 @@ UniqueFd open_regular_file(const std::string& path, size_t limit);
 /// All of a file that open_regular_file accepts.
 std::string read_file(const std::string& path, size_t limit);
 
-/// Leaves the old file or the whole new one, never a part. Throws Error.
+/// Leaves the old file or the whole new one, never a part. A device, a pipe, and whatever standard output
+/// or standard error goes to are written in place. Throws Error.
 void write_file_atomically(const std::string& path, std::string_view bytes);
 
 /// False, with errno set, unless every byte was written.
