@@ -5,6 +5,7 @@
 
 #include "all_filters.hpp"
 #include "cuda/model/stages.hpp"
+#include "cuda/tap/store_arguments.hpp"
 
 namespace cupost {
 namespace {
@@ -44,7 +45,7 @@ std::string kernel_name(int stage, Variant variant) {
 }
 
 std::vector<std::string> kernel_names() {
-  std::vector<std::string> names{CommitArguments::kKernel};
+  std::vector<std::string> names{CommitArguments::kKernel, tap::kFetchKernel, tap::StoreArguments::kKernel};
   for (int stage = 0; stage < kStageCount; ++stage) {
     if (kStages.at(stage).shape == Shape::pixel && stage != kCopyStage) continue;
     for (const Variant variant : {Variant::general, Variant::bytes, Variant::bytes_alone}) {

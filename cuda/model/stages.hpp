@@ -29,7 +29,7 @@ int stage_number(const std::type_info& type);
 /// The symbol of the stage's kernel in built_in_kernels().
 std::string kernel_name(int stage, Variant variant);
 
-/// Of all kernels that the passes and the routes launch.
+/// Of all kernels in built_in_kernels().
 std::vector<std::string> kernel_names();
 
 }  // namespace cupost
