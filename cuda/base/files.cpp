@@ -48,19 +48,23 @@ UniqueFd open_regular_file(const std::string& path, size_t limit) {
   return file;
 }
 
+std::string_view read_into(std::string& buffer, const UniqueFd& file, const std::string& path) {
+  size_t filled = 0;
+  while (filled < buffer.size()) {
+    const ssize_t count = read(file.get(), &buffer[filled], buffer.size() - filled);
+    if (count == 0) break;
+    if (count < 0 && errno != EINTR) fail("{}: cannot read: {}", path, system_message(errno));
+    if (count > 0) filled += static_cast<size_t>(count);
+  }
+  return {buffer.data(), filled};
+}
+
 std::string read_file(const std::string& path, size_t limit) {
   const UniqueFd file = open_regular_file(path, limit);
   struct stat status {};
   fstat(file.get(), &status);
   std::string bytes(std::min(static_cast<size_t>(status.st_size), limit), '\0');
-  size_t filled = 0;
-  while (filled < bytes.size()) {
-    const ssize_t count = read(file.get(), &bytes[filled], bytes.size() - filled);
-    if (count == 0) break;
-    if (count < 0 && errno != EINTR) fail("{}: cannot read: {}", path, system_message(errno));
-    if (count > 0) filled += static_cast<size_t>(count);
-  }
-  bytes.resize(filled);
+  bytes.resize(read_into(bytes, file, path).size());
   return bytes;
 }
 

@@ -32,6 +32,10 @@ class UniqueFd {
 /// blocking on a FIFO or a device, and for a file of more than `limit` bytes.
 UniqueFd open_regular_file(const std::string& path, size_t limit);
 
+/// Fills the buffer, unless the file ends first, and returns the part that was filled. Throws an Error that
+/// names `path`.
+std::string_view read_into(std::string& buffer, const UniqueFd& file, const std::string& path);
+
 /// All of a file that open_regular_file accepts.
 std::string read_file(const std::string& path, size_t limit);
 

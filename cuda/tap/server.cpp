@@ -3,7 +3,6 @@
 #include <poll.h>
 #include <sys/eventfd.h>
 #include <sys/socket.h>
-#include <sys/un.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -11,6 +10,7 @@
 #include <map>
 #include <mutex>
 
+#include "cuda/base/sockets.hpp"
 #include "cuda/base/thread.hpp"
 #include "cuda/tap/exchange.hpp"
 
@@ -27,24 +27,14 @@ constinit std::mutex state_mutex;
 constinit std::mutex membership_mutex;
 
 UniqueFd listen_as(const std::string& name) {
-  sockaddr_un address{.sun_family = AF_UNIX};
-  const size_t size =
-      formatted("cupost/tap/{}/{}", geteuid(), name).copy(&address.sun_path[1], sizeof address.sun_path - 1);
+  const AbstractAddress address(formatted("cupost/tap/{}/{}", geteuid(), name));
   UniqueFd listener(socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));
-  if (!listener ||
-      bind(listener.get(), reinterpret_cast<sockaddr*>(&address),
-           offsetof(sockaddr_un, sun_path) + 1 + size) != 0 ||
+  if (!listener || bind(listener.get(), address.get(), address.size()) != 0 ||
       listen(listener.get(), kMostReaders) != 0) {
     if (errno == EADDRINUSE) fail("tap {}: another process has a tap of that name; give each its own", name);
     fail("tap {}: cannot open its socket: {}", name, system_message(errno));
   }
   return listener;
-}
-
-bool is_own_user(const UniqueFd& socket) {
-  ucred peer{};
-  socklen_t size = sizeof peer;
-  return getsockopt(socket.get(), SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0 && peer.uid == geteuid();
 }
 
 }  // namespace

@@ -33,8 +33,6 @@ struct SharedCursor {
   const char** position;
 };
 
-bool is_digit(char letter) { return letter >= '0' && letter <= '9'; }
-
 /// Receives nlohmann's SAX events.
 class TreeBuilder {
  public:

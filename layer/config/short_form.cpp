@@ -8,8 +8,6 @@
 namespace cupost {
 namespace {
 
-bool is_digit(char letter) { return letter >= '0' && letter <= '9'; }
-
 class ShortFormParser {
  public:
   ShortFormParser(std::string_view text, const std::string& name) : text_(text), name_(name) {}

@@ -17,6 +17,8 @@ std::string suggestion(std::string_view typed, const std::vector<std::string>& n
 /// The user's text fit for one line of a message: short, and without control characters.
 std::string abridged(std::string_view text);
 
+constexpr bool is_digit(char letter) { return letter >= '0' && letter <= '9'; }
+
 std::string_view trimmed(std::string_view text);
 
 /// Always at least one part.

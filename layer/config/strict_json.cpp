@@ -53,8 +53,6 @@ std::string decoded(std::string_view bytes, const std::string& name) {
   return std::string(bytes);
 }
 
-bool is_digit(char letter) { return letter >= '0' && letter <= '9'; }
-
 size_t line_after(std::string_view text) { return 1 + static_cast<size_t>(std::ranges::count(text, '\n')); }
 
 /// The length of the string literal at the start, with its quotes.

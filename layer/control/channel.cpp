@@ -3,7 +3,6 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <sys/socket.h>
-#include <sys/un.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -12,6 +11,7 @@
 #include <charconv>
 #include <map>
 
+#include "cuda/base/sockets.hpp"
 #include "cuda/base/text.hpp"
 #include "layer/config/spelling.hpp"
 
@@ -20,26 +20,9 @@ namespace {
 
 constexpr int kSocketType = SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK;
 constexpr int kBacklog = 16;
-constexpr size_t kLongestName = sizeof(sockaddr_un::sun_path) - 1;
 
 /// A name is this, then pid/serial/executable.
 std::string own_prefix() { return formatted("cupost/control/{}/", geteuid()); }
-
-struct SocketAddress {
-  explicit SocketAddress(const std::string& name)
-      : size(static_cast<socklen_t>(offsetof(sockaddr_un, sun_path) + 1 +
-                                    name.copy(&address.sun_path[1], kLongestName))) {}
-  const sockaddr* get() const { return reinterpret_cast<const sockaddr*>(&address); }
-
-  sockaddr_un address{.sun_family = AF_UNIX};
-  socklen_t size;
-};
-
-bool is_own_user(const UniqueFd& socket) {
-  ucred peer{};
-  socklen_t size = sizeof peer;
-  return getsockopt(socket.get(), SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0 && peer.uid == geteuid();
-}
 
 std::string socket_table() {
   const UniqueFd file(open("/proc/net/unix", O_RDONLY | O_CLOEXEC));
@@ -81,10 +64,10 @@ std::vector<Endpoint> find_endpoints() {
 UniqueFd listen_as(const std::string& executable) {
   // Containers repeat process ids, and no one can take beforehand a name that has the nanosecond in it.
   const auto serial = static_cast<uint32_t>(std::chrono::steady_clock::now().time_since_epoch().count());
-  const SocketAddress address(
+  const AbstractAddress address(
       formatted("{}{}/{:08x}/{}", own_prefix(), getpid(), serial, abridged(executable)));
   UniqueFd listener(socket(AF_UNIX, kSocketType, 0));
-  if (!listener || bind(listener.get(), address.get(), address.size) != 0 ||
+  if (!listener || bind(listener.get(), address.get(), address.size()) != 0 ||
       listen(listener.get(), kBacklog) != 0) {
     fail("cannot open the control socket: {}", system_message(errno));
   }
@@ -100,9 +83,9 @@ Channel::Channel(UniqueFd socket, std::chrono::milliseconds patience, int stop_f
     : socket_(std::move(socket)), patience_(patience), stop_fd_(stop_fd) {}
 
 Channel Channel::connect(const Endpoint& endpoint, std::chrono::milliseconds patience) {
-  const SocketAddress address(endpoint.name);
+  const AbstractAddress address(endpoint.name);
   UniqueFd connection(socket(AF_UNIX, kSocketType, 0));
-  if (!connection || ::connect(connection.get(), address.get(), address.size) != 0) {
+  if (!connection || ::connect(connection.get(), address.get(), address.size()) != 0) {
     fail("cannot connect: {}", system_message(errno));
   }
   if (!is_own_user(connection)) fail("its socket belongs to another user");
