@@ -45,8 +45,9 @@ struct Ticket {
   uint64_t destination;
 };
 
-/// The writer fills in the first four members, and keeps what they name alive. The rest is the Server's.
+/// The writer fills in the first five members, and keeps what they name alive. The rest is the Exchange's.
 struct Ring {
+  Settings settings;
   RingOpened layout{};
   int memory_fd = -1;
   uint64_t address = 0;
@@ -59,7 +60,6 @@ struct Ring {
     std::optional<Clock::time_point> held_since;
   };
 
-  Settings settings;
   uint32_t last_ticket = 0;
   std::deque<Pending> pending;
   /// For each buffer: the readers that hold it, plus one while it is being written or is `newest`.

@@ -36,6 +36,7 @@ class Writer : public ExternalRunner {
   Ring ring_;
 };
 
+std::unique_ptr<Writer> start_host_writer(const Settings& settings, const FrameFormat& format);
 std::unique_ptr<Writer> start_gpu_writer(const Settings& settings, const FrameFormat& format,
                                          const std::shared_ptr<gpu::Context>& context);
 
