@@ -39,13 +39,6 @@ CUPOST_PORTABLE float4* history_at(const KernelArguments& arguments, int x, int 
          x;
 }
 
-/// Out of line: a kernel reads in many places, and each would otherwise hold every codec.
-__device__ __noinline__ engine::Texel read_any_texel(engine::ImageView view, int x, int y) {
-  engine::Texel texel;
-  engine::with_codec(view.format, [&](auto codec) { texel = engine::read_texel(codec, view, x, y); });
-  return texel;
-}
-
 #ifdef CUPOST_DETAIL_SHADE
 struct Entry {
   /// Loads and stores 16 bytes at a time, as the built-in filters do. With `Bytes` the input has 8 bits a
@@ -135,7 +128,7 @@ CUPOST_PORTABLE float4 Frame::input(int x, int y) const {
   if (reads_bytes)
     return detail::color_of(read_texel(ByteCodec{view.format == PixelFormat::bgra8}, view, x, y));
   if (view.format == PixelFormat::rgba16f) return detail::color_of(read_texel(HalfCodec{}, view, x, y));
-  return detail::color_of(detail::read_any_texel(view, x, y));
+  return detail::color_of(read_any_texel(view, x, y));
 }
 
 CUPOST_PORTABLE float4 Frame::sample(float x, float y) const {

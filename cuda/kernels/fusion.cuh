@@ -89,22 +89,21 @@ CUPOST_PORTABLE void follow_up(const PassArguments& pass, int x, int y, Quad& qu
 }
 
 /// The operations on the result, and the store.
-template <int Rows>
-CUPOST_PORTABLE void finish(const PassArguments& pass, int x, int y, Quad (&rows)[Rows]) {
-  static_assert(Rows <= 2);
+CUPOST_PORTABLE void finish(const PassArguments& pass, int x, int y, Quad (&rows)[kRowsPerThread]) {
+  static_assert(kRowsPerThread == 2, "the rows take turns by swapping");
   if (pass.count > pass.before_count) {
     // Not unrolled, so that a kernel holds the code of every pixel stage once.
 #pragma unroll 1
-    for (int row = 0; row < Rows; ++row) {
+    for (int row = 0; row < kRowsPerThread; ++row) {
       Quad quad = rows[0];
       follow_up(pass, x, y + row, quad);
-      rows[0] = rows[Rows - 1];
-      rows[Rows - 1] = quad;
+      rows[0] = rows[1];
+      rows[1] = quad;
     }
   }
   with_codec(pass.output.format, [&](auto codec) {
     CUPOST_UNROLL
-    for (int row = 0; row < Rows; ++row) {
+    for (int row = 0; row < kRowsPerThread; ++row) {
       if (y + row < pass.height) write_quad(codec, pass.output, x, y + row, pass.width, rows[row]);
     }
   });

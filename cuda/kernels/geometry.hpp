@@ -12,6 +12,8 @@ constexpr int kRowsPerThread = 2;
 struct BlockGeometry {
   int width, height;  ///< in pixels
   int threads;
+  /// The blocks that share a multiprocessor's registers: as many as can have them without spilling.
+  int resident_blocks;
 };
 
 constexpr int whole_quads(int pixels) { return (pixels + kQuad - 1) / kQuad * kQuad; }
@@ -31,7 +33,7 @@ constexpr BlockGeometry tile_geometry(int reach_x, int reach_y) {
       // Rows of 16 texels collide in the shared memory's banks.
       const double yield = (width == 16 ? 0.5 : 1.0) * width * height / texels;
       if (yield <= best_yield) continue;
-      best = {width, height, threads};
+      best = {width, height, threads, 768 / (threads < 128 ? 128 : threads)};
       best_yield = yield;
     }
   }
@@ -45,13 +47,13 @@ constexpr BlockGeometry general_geometry() {
     static_assert(geometry.threads != 0, "this reach needs too much shared memory: use a gather stage");
     return geometry;
   } else if constexpr (Stage::shape == Shape::pixel) {
-    return {128, 16, 256};
+    return {128, 16, 256, 3};
   } else if constexpr (Stage::shape == Shape::gather) {
-    return {32, 32, 256};
+    return {32, 32, 256, 4};
   } else if constexpr (Stage::shape == Shape::histogram) {
-    return {128, 64, HistogramStage::kBins};
+    return {128, 64, HistogramStage::kBins, 4};
   } else {
-    return {1 << 20, 1 << 20, 1};
+    return {1 << 20, 1 << 20, 1, 8};
   }
 }
 
@@ -66,11 +68,13 @@ template <class Stage>
 constexpr BlockGeometry geometry_of(Variant variant) {
   if (variant == Variant::general) return general_geometry<Stage>();
   if constexpr (Stage::shape == Shape::pixel) {
-    if (variant == Variant::bytes) return {128, 8, kByteThreads};
+    if (variant == Variant::bytes) return {128, 8, kByteThreads, 8};
   } else if constexpr (Stage::shape == Shape::tile) {
     if (Stage::reach_x != Stage::reach_y || Stage::reach_x > 2 || Stage::reads_original) return {};
     // A longer slide loads fewer rows twice, but takes registers that pixel stages need more.
-    return {128, Stage::reach_x == 2 ? 32 : variant == Variant::bytes_alone ? 16 : 8, kByteThreads};
+    if (Stage::reach_x == 2) return {128, 32, kByteThreads, 4};
+    if (variant == Variant::bytes_alone) return {128, 16, kByteThreads, 5};
+    return {128, 8, kByteThreads, 6};
   }
   return {};
 }

@@ -181,6 +181,13 @@ CUPOST_PORTABLE Texel read_texel(const Codec& codec, const ImageView& view, int 
   return codec.decode(words);
 }
 
+/// Out of line: a kernel that gathers reads in many places, and each would otherwise hold every codec.
+__device__ __noinline__ Texel read_any_texel(ImageView view, int x, int y) {
+  Texel texel;
+  with_codec(view.format, [&](auto codec) { texel = read_texel(codec, view, x, y); });
+  return texel;
+}
+
 struct Quad {
   Texel texels[4];
 };

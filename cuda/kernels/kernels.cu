@@ -31,13 +31,6 @@ CUPOST_PORTABLE void pixel_pass(const PassArguments& pass) {
   finish(pass, at.x, at.y, rows);
 }
 
-/// Out of line: a gather stage reads in many places, and each would otherwise hold every codec.
-__device__ __noinline__ Texel read_any_texel(ImageView view, int x, int y) {
-  Texel texel;
-  with_codec(view.format, [&](auto codec) { texel = read_texel(codec, view, x, y); });
-  return texel;
-}
-
 template <bool Bytes>
 struct GatherSource {
   const PassArguments& pass;
@@ -123,23 +116,9 @@ using StageAt = decltype(stage_at<Index>(AllStages{}));
 template <int Index, Variant Which>
 constexpr BlockGeometry kGeometry = geometry_of<StageAt<Index>>(Which);
 
-/// Shares a multiprocessor's registers out among as many threads as can have them without spilling.
-template <int Index, Variant Which>
-constexpr int resident_blocks() {
-  constexpr Shape kShape = StageAt<Index>::shape;
-  constexpr BlockGeometry kBlock = kGeometry<Index, Which>;
-  int threads = 1024;
-  if (Which == Variant::general) {
-    if (kShape == Shape::pixel || kShape == Shape::tile) threads = 768;
-  } else if (kShape == Shape::tile) {
-    threads = kBlock.height == 8 ? 768 : kBlock.height == 16 ? 640 : 512;
-  }
-  return threads / (kBlock.threads < 128 ? 128 : kBlock.threads);
-}
-
 /// kernel_name() spells this template's mangled name.
 template <int Index, Variant Which>
-__global__ void __launch_bounds__(kGeometry<Index, Which>.threads, resident_blocks<Index, Which>())
+__global__ void __launch_bounds__(kGeometry<Index, Which>.threads, kGeometry<Index, Which>.resident_blocks)
     pass(const __grid_constant__ PassArguments arguments) {
   using Stage = StageAt<Index>;
   constexpr int kWidth = kGeometry<Index, Which>.width;
