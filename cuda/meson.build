@@ -32,7 +32,7 @@ host_loops = static_library('cupost_host_loops', 'host/codecs.cpp', 'host/stage_
   override_options: ['optimization=3'],
   include_directories: [root_include, all_filters_include])
 
-engine_dependencies = [base, image_files, dl, cuda_headers, cuda_switch, filter_dependencies]
+engine_dependencies = [base, image_files, dl, cuda_headers, cuda_switch]
 engine = declare_dependency(
   link_with: static_library('cupost_engine',
     'host/host_executor.cpp', 'host/workers.cpp',

@@ -1,4 +1,3 @@
-
 # The library's path is relative, so that an installed copy can be moved.
 manifest_folder = get_option('datadir') / 'vulkan'
 layer_library = '../'

@@ -46,7 +46,6 @@ namespace cupost::gpu {
   X(cuMemFree)                               \
   X(cuMemFreeHost)                           \
   X(cuMemGetAllocationGranularity)           \
-  X(cuMemGetInfo)                            \
   X(cuMemHostAlloc)                          \
   X(cuMemHostGetDevicePointer)               \
   X(cuMemMap)                                \

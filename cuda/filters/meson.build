@@ -27,9 +27,8 @@ filter_names = [
   'vignette',
 ]
 
-# Host code that filters share or that is too long for their header, and what it links.
+# Host code that filters share or that is too long for their header.
 filter_sources = files('lut/cube_parser.cpp', 'lut/lut_file.cpp', 'lut/lut_picture.cpp')
-filter_dependencies = []
 
 includes = []
 # Stages that several filters use come from shared/.
