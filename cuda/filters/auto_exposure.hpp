@@ -101,8 +101,7 @@ inline FilterType declare() {
           "quantiles `low` and `high`, the wanted exposure is `w = log2(target) - m`, within `max_stops` "
           "either way. The exposure `e` starts at `w`, and `dt` seconds later is "
           "`w + (e - w) exp(-dt / adaptation)`; a black frame leaves it as it was. Linear light is "
-          "multiplied "
-          "by `2^e`. The histogram is made and read on the GPU, within the same frame.",
+          "multiplied by `2^e`. The histogram is made and read on the GPU, within the same frame.",
       .parameters = {Parameter::number("target", 0.18, 0.001, 10, "The linear light that the mean becomes."),
                      Parameter::number("max_stops", 4, 0, 12, "The largest correction."),
                      Parameter::number("adaptation", 0.5, 0, 60, "In seconds; 0 follows at once."),

@@ -50,8 +50,9 @@ struct Smooth : GatherStage {
     for (int whole = 1; whole <= 18; whole += whole < 6 ? 1 : whole < 14 ? 2 : 4) {
       const float pair = pair_at(whole);
       step = (whole < 6 ? pair / 2 : (pair + pair_at(whole + 1)) / 4) - edge.luma;
-      if (absolute(step) + kTie >= edge.tolerance)
+      if (absolute(step) + kTie >= edge.tolerance) {
         return {static_cast<float>(whole) + (whole < 6 ? 0 : 0.5F), step};
+      }
     }
     return {26.5F, step};
   }
@@ -76,8 +77,9 @@ struct Smooth : GatherStage {
     const float cross[] = {source.at(0, -1).g, source.at(0, 1).g, source.at(-1, 0).g, source.at(1, 0).g};
     const float high = light::srgb_to_linear(
         greater(greater(greater(cross[0], cross[1]), greater(cross[2], cross[3])), color.g));
-    const float range = high - light::srgb_to_linear(lesser(
-                                   lesser(lesser(cross[0], cross[1]), lesser(cross[2], cross[3])), color.g));
+    const float low = light::srgb_to_linear(
+        lesser(lesser(lesser(cross[0], cross[1]), lesser(cross[2], cross[3])), color.g));
+    const float range = high - low;
     const float threshold = greater(params.edge_threshold_min, high * params.edge_threshold);
     if (range < greater(threshold, kTie)) return color;
 

@@ -83,8 +83,14 @@ class RadialModel {
   double angle_of(double wanted, double widest) const {
     double low = 0;
     double high = widest;
-    for (int round = 0; round < 40; ++round)
-      (radius((low + high) / 2) < wanted ? low : high) = (low + high) / 2;
+    for (int round = 0; round < 40; ++round) {
+      const double middle = (low + high) / 2;
+      if (radius(middle) < wanted) {
+        low = middle;
+      } else {
+        high = middle;
+      }
+    }
     return high;
   }
 

@@ -26,8 +26,9 @@ using Stages = StageList<Gradient>;
 #ifdef CUPOST_DECLARE_FILTERS
 inline void plan(const Filter& filter, PlanBuilder& builder) {
   blur::add(builder, blur::Kernel(filter));
-  if (!filter.boolean("color"))
+  if (!filter.boolean("color")) {
     builder.add<matrix::Transform>(matrix::saturation(builder.format().luma(), 0));
+  }
   builder.add<Gradient>({filter.number("strength") / 4});
 }
 

@@ -62,8 +62,9 @@ class PassRun {
 
   void load(int x, int y, int count, Row row) const {
     host::decode_row(pass_.input, x, y, count, row);
-    for (int i = 0; i < pass_.before_count; ++i)
+    for (int i = 0; i < pass_.before_count; ++i) {
       host::run_stage({&pass_.operations[i], pixel(x, y), count, row});
+    }
   }
 
   void store(int x, int y, int count, Row row) const {

@@ -98,8 +98,9 @@ void remove_least_used(const std::string& folder) {
   while (const dirent* entry = readdir(listing.get())) {
     const std::string path = folder + entry->d_name;
     struct stat status {};
-    if (path.ends_with(kSuffix) && stat(path.c_str(), &status) == 0)
+    if (path.ends_with(kSuffix) && stat(path.c_str(), &status) == 0) {
       entries.emplace_back(status.st_mtime, path);
+    }
   }
   std::ranges::sort(entries, std::greater());
   for (size_t i = kMostEntries; i < entries.size(); ++i) unlink(entries[i].second.c_str());

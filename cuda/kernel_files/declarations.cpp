@@ -47,7 +47,11 @@ class Parser {
                      example_));
   }
 
-  bool accept(std::string_view text) { return tokens_.peek().is(text) && tokens_.next().is(text); }
+  bool accept(std::string_view text) {
+    if (!tokens_.peek().is(text)) return false;
+    tokens_.next();
+    return true;
+  }
 
   void require(std::string_view mark) {
     if (!accept(mark)) expected(formatted("\"{}\"", mark));
@@ -153,8 +157,9 @@ class Parser {
     const std::string words = string("the choices");
     for (size_t start = 0; (start = words.find_first_not_of(" ,", start)) != std::string::npos;) {
       const std::string word = words.substr(start, words.find_first_of(" ,", start) - start);
-      if (std::ranges::count(parameter.choices, word) != 0)
+      if (std::ranges::count(parameter.choices, word) != 0) {
         refuse(formatted("choice {} is given twice", word));
+      }
       if (parameter.choices.size() == kMostChoices) {
         refuse(formatted("more than the limit of {} choices", kMostChoices));
       }
@@ -217,8 +222,10 @@ class Parser {
     std::string text;
     while (tokens_.peek().kind == Token::Kind::string) {
       const std::string_view part = tokens_.next().text;
-      for (size_t i = 0; i < part.size(); ++i)
-        text += part[i] == '\\' && i + 1 < part.size() ? part[++i] : part[i];
+      for (size_t i = 0; i < part.size(); ++i) {
+        if (part[i] == '\\' && i + 1 < part.size()) ++i;
+        text += part[i];
+      }
     }
     return text;
   }

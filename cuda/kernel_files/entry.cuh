@@ -4,8 +4,7 @@
 #ifdef CUPOST_DETAIL_SHADE
 
 #define CUPOST_DETAIL_ENTRY(name, bytes)                                                            \
-  extern "C" __global__ void __launch_bounds__(                                                     \
-      cupost::detail::kShadeThreadsAcross* cupost::detail::kShadeThreadsDown)                       \
+  extern "C" __global__ void __launch_bounds__(cupost::detail::kShadeThreads)                       \
       name(const cupost::detail::KernelArguments cupost_arguments) {                                \
     cupost::detail::Entry::run<bytes>(cupost_arguments,                                             \
                                       [](cupost::Frame& cupost_frame, int cupost_x, int cupost_y) { \

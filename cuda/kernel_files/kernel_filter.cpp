@@ -174,7 +174,7 @@ class LoadedKernel {
   CUfunction for_bytes_ = nullptr;
   CUfunction for_others_ = nullptr;
   Extent block_{detail::kShadeThreadsAcross, detail::kShadeThreadsDown};
-  Extent tile_{block_.width * 4, block_.height* detail::kShadeRows};
+  Extent tile_{detail::kShadeTileWidth, detail::kShadeTileHeight};
 };
 
 class KernelRunner final : public ExternalRunner {

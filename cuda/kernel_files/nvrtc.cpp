@@ -113,8 +113,9 @@ class Library {
   template <class Function>
   void resolve(const char* name, Function& function) {
     function = reinterpret_cast<Function>(dlsym(handle_, name));
-    if (function == nullptr)
+    if (function == nullptr) {
       fail("kernel files need NVRTC 12 or later, and the library found lacks {}", name);
+    }
   }
 
   void* handle_;

@@ -125,8 +125,9 @@ CUPOST_PORTABLE float4 Frame::input(int x, int y) const {
 #endif
   x = max(0, min(x, width() - 1));
   y = max(0, min(y, height() - 1));
-  if (reads_bytes)
+  if (reads_bytes) {
     return detail::color_of(read_texel(ByteCodec{view.format == PixelFormat::bgra8}, view, x, y));
+  }
   if (view.format == PixelFormat::rgba16f) return detail::color_of(read_texel(HalfCodec{}, view, x, y));
   return detail::color_of(read_any_texel(view, x, y));
 }

@@ -201,8 +201,9 @@ struct RawQuad {
   CUPOST_PORTABLE void read(const ImageView& view, int x, int y, int width) {
     if (x >= 0 && x + 3 < width) {
       CUPOST_UNROLL
-      for (int i = 0; i < Codec::kWords; ++i)
+      for (int i = 0; i < Codec::kWords; ++i) {
         read_words<4>(view, x * Codec::kWords + 4 * i, y, words + 4 * i);
+      }
     } else {
       CUPOST_UNROLL
       for (int i = 0; i < 4; ++i) {

@@ -103,8 +103,9 @@ CUPOST_PORTABLE void histogram_pass(const PassArguments& pass) {
     }
   }
   __syncthreads();
-  if (counts[threadIdx.x] != 0)
+  if (counts[threadIdx.x] != 0) {
     atomicAdd(&pixel_at(pass, 0, 0)[params.counts][threadIdx.x], counts[threadIdx.x]);
+  }
 }
 
 template <int Index, class... Stage>
@@ -144,8 +145,9 @@ extern "C" __global__ void cupost_commit(const CommitArguments commit) {
   const Address offset = (Address{blockIdx.x} * CommitArguments::kThreads + threadIdx.x) * sizeof(uint4);
   if (offset >= commit.size) return;
   const uint4 bytes = *global_pointer<uint4>(commit.from + offset);
-  if (*global_pointer<Word>(commit.guard) == commit.ticket)
+  if (*global_pointer<Word>(commit.guard) == commit.ticket) {
     *global_pointer<uint4>(commit.to + offset) = bytes;
+  }
 }
 
 template <int Index, Variant Which>

@@ -56,8 +56,9 @@ class Fuser {
 
  private:
   Variant variant_for(const Pass& pass) const {
-    if (pass.arguments.before_count != 0 || !has_bytes(pass.input) || !has_bytes(pass.output))
+    if (pass.arguments.before_count != 0 || !has_bytes(pass.input) || !has_bytes(pass.output)) {
       return Variant::general;
+    }
     const auto has = [&](Variant variant) { return pass.stage().geometry(variant).threads != 0; };
     if (pass.arguments.count == 0 && has(Variant::bytes_alone)) return Variant::bytes_alone;
     return has(Variant::bytes) ? Variant::bytes : Variant::general;

@@ -33,8 +33,7 @@ struct RingOpened {
   std::array<uint8_t, 16> device;  ///< the GPU's UUID
 };
 
-/// From the tap, once the pixels are complete. The buffer is the reader's until it says otherwise or hangs
-/// up.
+/// From the tap, once the pixels are complete. The reader has the buffer until it releases it or hangs up.
 struct FrameReady {
   uint32_t kind = 3;
   uint32_t ring;

@@ -86,8 +86,9 @@ class Server {
     for (size_t i = 0; i < kMostReaders; ++i) {
       UniqueFd socket(accept4(listener_.get(), nullptr, nullptr, SOCK_CLOEXEC | SOCK_NONBLOCK));
       if (!socket) return errno == EAGAIN;
-      if (is_own_user(socket) && exchange.sockets().size() < kMostReaders)
+      if (is_own_user(socket) && exchange.sockets().size() < kMostReaders) {
         exchange.add_reader(std::move(socket));
+      }
     }
     return false;
   }

@@ -24,8 +24,9 @@ bool read_values(const Field& entry, const std::vector<Parameter>& parameters, b
       complete = complete && !parameter.required;
     } else if (const std::optional<Value> value = field->value(parameter)) {
       filter.values[parameter.name] = *value;
-      if (watch && parameter.kind == Parameter::Kind::file)
+      if (watch && parameter.kind == Parameter::Kind::file) {
         note_file(entry.report(), std::get<std::string>(*value));
+      }
     } else {
       complete = false;
     }

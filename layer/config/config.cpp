@@ -32,8 +32,9 @@ void read_toggle_key(const Field& field, Config& config) {
 
 void read_settings(const Field& section, Config& config) {
   section.member_value(keys::description());
-  if (const auto value = section.member_value(keys::route()))
+  if (const auto value = section.member_value(keys::route())) {
     config.route = chosen<RouteName>(keys::route(), *value);
+  }
   if (const auto value = section.member_value(keys::enabled())) config.enabled = std::get<bool>(*value);
   if (const auto value = section.member_value(keys::fuse())) config.fuse = std::get<bool>(*value);
   if (const auto value = section.member_value(keys::deadline_ms())) {

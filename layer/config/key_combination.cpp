@@ -29,10 +29,12 @@ Names key_names() {
       KEY(Control_R), KEY(Alt_L), KEY(Alt_R), KEY(Super_L), KEY(Super_R)};
 #undef KEY
   // clang-format on
-  for (uint32_t index = 0; index < kFunctionKeys; ++index)
+  for (uint32_t index = 0; index < kFunctionKeys; ++index) {
     names.emplace_back(formatted("F{}", index + 1), XK_F1 + index);
-  for (uint32_t digit = 0; digit < 10; ++digit)
+  }
+  for (uint32_t digit = 0; digit < 10; ++digit) {
     names.emplace_back(formatted("KP_{}", digit), XK_KP_0 + digit);
+  }
   return names;
 }
 

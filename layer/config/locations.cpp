@@ -112,8 +112,8 @@ std::vector<PresetFile> preset_files() {
   for (const std::string& folder : preset_folders()) {
     const std::unique_ptr<DIR, int (*)(DIR*)> listing(opendir(folder.c_str()), closedir);
     if (!listing) continue;
-    while (const dirent* entry =
-               readdir(listing.get())) {  // NOLINT(concurrency-mt-unsafe): the stream is ours
+    // NOLINTNEXTLINE(concurrency-mt-unsafe): the stream is ours
+    while (const dirent* entry = readdir(listing.get())) {
       const std::string name = lowered(entry->d_name);
       if (name.starts_with('.') || !name.ends_with(kExtension)) continue;
       paths.emplace(name.substr(0, name.size() - kExtension.size()), folder + '/' + entry->d_name);

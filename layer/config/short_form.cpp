@@ -112,8 +112,9 @@ class ShortFormParser {
 
 std::string written(const Json& value) {
   if (value.kind == Json::Kind::object) return value.compact();
-  if (value.text.find_first_of(",:\"'{") == std::string::npos && trimmed(value.text) == value.text)
+  if (value.text.find_first_of(",:\"'{") == std::string::npos && trimmed(value.text) == value.text) {
     return value.text;
+  }
   return '"' + joined(split(value.text, '"'), "\"\"") + '"';
 }
 

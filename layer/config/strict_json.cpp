@@ -45,10 +45,12 @@ std::string from_utf16(std::string_view bytes, bool big_endian, const std::strin
 
 std::string decoded(std::string_view bytes, const std::string& name) {
   if (bytes.size() >= 2) {
-    if (bytes.starts_with("\xFF\xFE") || (bytes[0] != 0 && bytes[1] == 0))
+    if (bytes.starts_with("\xFF\xFE") || (bytes[0] != 0 && bytes[1] == 0)) {
       return from_utf16(bytes, false, name);
-    if (bytes.starts_with("\xFE\xFF") || (bytes[0] == 0 && bytes[1] != 0))
+    }
+    if (bytes.starts_with("\xFE\xFF") || (bytes[0] == 0 && bytes[1] != 0)) {
       return from_utf16(bytes, true, name);
+    }
   }
   return std::string(bytes);
 }
@@ -93,8 +95,9 @@ std::string plain_text(std::string_view bytes, const std::string& name) {
   std::string out;
   out.reserve(text.size());
   for (size_t at = 0; at < text.size(); ++at) {
-    if (text[at] == '\0')
+    if (text[at] == '\0') {
       fail("{}:{}: holds a zero byte: it is not text, or half written", name, line_after(out));
+    }
     if (text.substr(at, 2) != "\r\n") out += text[at] == '\r' ? '\n' : text[at];
   }
   return out;
@@ -114,8 +117,9 @@ std::string strict_json(std::string_view bytes, const std::string& name) {
       length = std::min(rest.find('\n'), rest.size());
     } else if (rest.starts_with("/*")) {
       const size_t end = rest.find("*/", 2);
-      if (end == std::string_view::npos)
+      if (end == std::string_view::npos) {
         fail("{}:{}: is cut off: the /* is never closed", name, line_after(out));
+      }
       length = end + 2;
       out.append(line_after(rest.substr(0, length)) - 1, '\n') += ' ';
     } else if (rest.starts_with(kNoBreakSpace)) {

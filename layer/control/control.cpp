@@ -56,8 +56,9 @@ void answer(Channel& client, Controlled& layer) {
     client.send(bytes_of(screenshot.after));
     return;
   }
-  if (request != Request::status)
+  if (request != Request::status) {
     layer.set_enabled(request == Request::toggle ? !layer.enabled() : request == Request::on);
+  }
   client.send(reply_line(status_reply(layer.status())));
 }
 

@@ -141,8 +141,9 @@ int KeyListener::presses(const KeyCombination& combination, const std::vector<ui
   while (const XcbMessage<xcb_generic_event_t> event{xcb_.xcb_poll_for_event(connection_.get())}) {
     if (event->response_type == XCB_MAPPING_NOTIFY) read_keyboard();
     const auto& key = *reinterpret_cast<const RawKeyEvent*>(event.get());
-    if (key.response_type != XCB_GE_GENERIC || key.extension != xinput_opcode_ || key.code >= held_.size())
+    if (key.response_type != XCB_GE_GENERIC || key.extension != xinput_opcode_ || key.code >= held_.size()) {
       continue;
+    }
     const bool is_new_press = key.type == kRawKeyPress && !held_[key.code];
     if (is_new_press && is_key(key.code, combination.keysym) && modifiers_held() == combination.modifiers &&
         has_focus(windows)) {

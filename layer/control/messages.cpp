@@ -40,8 +40,9 @@ Json json_of(const DeviceStatus& device) {
 }
 
 uint32_t side(const Json& value) {
-  if (value.number() < 1 || value.number() > kLargestSide)
+  if (value.number() < 1 || value.number() > kLargestSide) {
     fail("the picture's size is not from 1 to {}", kLargestSide);
+  }
   return static_cast<uint32_t>(value.number());
 }
 
@@ -58,8 +59,9 @@ std::string refusal_line(const std::string& cause) { return reply_line(Json::obj
 Request parse_request(std::string_view line) {
   const std::string name = parse_json(line, "the request")["request"].text;
   const auto* found = std::find(kRequests.begin(), kRequests.end(), name);
-  if (found == kRequests.end())
+  if (found == kRequests.end()) {
     fail("unknown request \"{}\"; the layer may be an older version", abridged(name));
+  }
   return static_cast<Request>(found - kRequests.begin());
 }
 

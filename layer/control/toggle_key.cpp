@@ -17,14 +17,16 @@ void ToggleKey::update() {
       set_listener(std::make_unique<KeyListener>());
       log::debug("listening for the toggle key");
     }
-    if (listener_->presses(parse_key_combination(key), windows) % 2 == 1)
+    if (listener_->presses(parse_key_combination(key), windows) % 2 == 1) {
       layer_.set_enabled(!layer_.enabled());
+    }
   } catch (const Error& error) {
     given_up_ = true;
     set_listener(nullptr);
     const std::lock_guard lock(mutex_);
-    if (!interrupted_)
+    if (!interrupted_) {
       log::warn("toggle_key {} will not work: {}; `cupost toggle` still does", key, error.what());
+    }
   }
 }
 

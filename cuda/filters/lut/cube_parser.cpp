@@ -157,8 +157,9 @@ void CubeParser::read_row(std::string_view line) {
     refuse("too many rows: {} calls for {}", sizes(), rows_wanted());
   }
   LutTable& table = rows_ < static_cast<size_t>(lut_.curves.size) ? lut_.curves : lut_.cube;
-  if (&table == &lut_.cube && table.entries.empty())
+  if (&table == &lut_.cube && table.entries.empty()) {
     table.entries.reserve(std::min(rows_wanted() - rows_, kMostRowsOnTrust));
+  }
   table.entries.push_back({color, 0});
   ++rows_;
 }
@@ -257,8 +258,9 @@ void CubeParser::undo_video_range() {
     first.high = to_full(first.high);
   }
   if (setting("LUT_OUT_VIDEO_RANGE") != nullptr) {
-    for (Texel& entry : (lut_.cube.size != 0 ? lut_.cube : lut_.curves).entries)
+    for (Texel& entry : (lut_.cube.size != 0 ? lut_.cube : lut_.curves).entries) {
       entry.color = to_full(entry.color);
+    }
   }
 }
 

@@ -19,8 +19,9 @@ Lut read_lut(const std::string& path) {
   std::string buffer(size_t{1} << 16, '\0');
   std::string_view piece = read_into(buffer, file, path);
   if (piece.starts_with("\x89PNG")) return read_lut_picture(path, piece);
-  if (piece.starts_with("\xFF\xD8\xFF"))
+  if (piece.starts_with("\xFF\xD8\xFF")) {
     fail("{}: is a JPEG file; a table must be a .cube or PNG file", path);
+  }
   CubeParser parser(path);
   for (; !piece.empty(); piece = read_into(buffer, file, path)) parser.feed(piece);
   return parser.finish();

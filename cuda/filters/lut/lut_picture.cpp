@@ -18,8 +18,7 @@ int cube_size(uint64_t width, uint64_t height, const std::string& path) {
   if (size < 2 || size * size * size != width * height || !has_layout) {
     fail(
         "{}: a {}x{} picture is no table: a HALD is a square such as 512x512, and a strip is N*N by N, such "
-        "as "
-        "1024x32",
+        "as 1024x32",
         path, width, height);
   }
   if (size > kLargestCube) {

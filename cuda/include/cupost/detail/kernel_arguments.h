@@ -23,5 +23,8 @@ struct KernelArguments {
 constexpr int kShadeRows = 2;
 constexpr int kShadeThreadsAcross = 32;
 constexpr int kShadeThreadsDown = 8;
+constexpr int kShadeThreads = kShadeThreadsAcross * kShadeThreadsDown;
+constexpr int kShadeTileWidth = 4 * kShadeThreadsAcross;
+constexpr int kShadeTileHeight = kShadeRows * kShadeThreadsDown;
 
 }  // namespace cupost::detail
