@@ -22,6 +22,15 @@ void require_regular(const std::string& path, const struct stat& status, size_t 
   }
 }
 
+/// The descriptor of standard output or standard error where that is this file, and otherwise -1.
+int standard_stream_of(const struct stat& file) {
+  for (const int fd : {STDOUT_FILENO, STDERR_FILENO}) {
+    struct stat stream {};
+    if (fstat(fd, &stream) == 0 && stream.st_dev == file.st_dev && stream.st_ino == file.st_ino) return fd;
+  }
+  return -1;
+}
+
 }  // namespace
 
 UniqueFd::~UniqueFd() {
@@ -39,19 +48,23 @@ UniqueFd open_regular_file(const std::string& path, size_t limit) {
   return file;
 }
 
+std::string_view read_into(std::string& buffer, const UniqueFd& file, const std::string& path) {
+  size_t filled = 0;
+  while (filled < buffer.size()) {
+    const ssize_t count = read(file.get(), &buffer[filled], buffer.size() - filled);
+    if (count == 0) break;
+    if (count < 0 && errno != EINTR) fail("{}: cannot read: {}", path, system_message(errno));
+    if (count > 0) filled += static_cast<size_t>(count);
+  }
+  return {buffer.data(), filled};
+}
+
 std::string read_file(const std::string& path, size_t limit) {
   const UniqueFd file = open_regular_file(path, limit);
   struct stat status {};
   fstat(file.get(), &status);
   std::string bytes(std::min(static_cast<size_t>(status.st_size), limit), '\0');
-  size_t filled = 0;
-  while (filled < bytes.size()) {
-    const ssize_t count = read(file.get(), &bytes[filled], bytes.size() - filled);
-    if (count == 0) break;
-    if (count < 0 && errno != EINTR) fail("{}: cannot read: {}", path, system_message(errno));
-    if (count > 0) filled += static_cast<size_t>(count);
-  }
-  bytes.resize(filled);
+  bytes.resize(read_into(bytes, file, path).size());
   return bytes;
 }
 
@@ -66,7 +79,13 @@ bool write_all(int fd, std::string_view bytes) {
 
 void write_file_atomically(const std::string& path, std::string_view bytes) {
   struct stat status {};
-  if (stat(path.c_str(), &status) == 0 && !S_ISREG(status.st_mode)) {
+  const bool exists = stat(path.c_str(), &status) == 0;
+  if (const int stream = exists ? standard_stream_of(status) : -1; stream >= 0) {
+    // Redirected to a file, /dev/stdout looks like one, and renaming would replace the link.
+    if (!write_all(stream, bytes)) fail("{}: cannot write: {}", path, system_message(errno));
+    return;
+  }
+  if (exists && !S_ISREG(status.st_mode)) {
     // Renaming would replace the device or pipe itself.
     const UniqueFd stream(open(path.c_str(), O_WRONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY));
     if (!stream || !write_all(stream.get(), bytes)) fail("{}: cannot write: {}", path, system_message(errno));

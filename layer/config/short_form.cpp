@@ -8,8 +8,6 @@
 namespace cupost {
 namespace {
 
-bool is_digit(char letter) { return letter >= '0' && letter <= '9'; }
-
 class ShortFormParser {
  public:
   ShortFormParser(std::string_view text, const std::string& name) : text_(text), name_(name) {}
@@ -114,8 +112,9 @@ class ShortFormParser {
 
 std::string written(const Json& value) {
   if (value.kind == Json::Kind::object) return value.compact();
-  if (value.text.find_first_of(",:\"'{") == std::string::npos && trimmed(value.text) == value.text)
+  if (value.text.find_first_of(",:\"'{") == std::string::npos && trimmed(value.text) == value.text) {
     return value.text;
+  }
   return '"' + joined(split(value.text, '"'), "\"\"") + '"';
 }
 
