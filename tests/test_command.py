@@ -305,6 +305,14 @@ def test_check_names_what_cannot_run_inline(rig):
     assert re.search("tap .*front.* cannot run on the inline route", result.stderr)
 
 
+def test_check_names_a_profile_that_cannot_run_inline(rig):
+    profile = {"match": {"executable": "game"}, "route": "inline"}
+    config = {"filters": [{"type": "tap", "name": "front"}], "profiles": [profile]}
+    (rig.folder / "c.json").write_text(json.dumps(config))
+    assert re.search("profile at line 1: tap .* inline", rig.cupost("check", "c.json", status=1).stderr)
+    rig.cupost("check", "--route", "interop", "c.json")
+
+
 def test_check_refuses_offscreen_rules_on_the_inline_route(rig):
     rule = {"match": {"width": 8}, "filters": [{"type": "invert"}]}
     (rig.folder / "c.json").write_text(json.dumps({"route": "inline", "offscreen": [rule]}))

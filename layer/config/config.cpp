@@ -104,9 +104,13 @@ class ConfigLoader {
         list ? list->elements(kMostProfiles, "profiles") : std::vector<Field>();
     const Field* winner = choose_profile(profiles);
     read_section(root, result_.config, true, winner);
+    const bool keeps_all = source_.files == ConfigSource::Files::all;
+    const Config base = keeps_all ? result_.config : Config();
     for (const Field& profile : profiles) {
-      Config unused;
-      read_section(profile, &profile == winner ? result_.config : unused, &profile == winner, nullptr);
+      Config other = base;
+      read_section(profile, &profile == winner ? result_.config : other, &profile == winner, nullptr);
+      if (keeps_all && &profile != winner)
+        result_.other_profiles.emplace_back(profile.json().line, std::move(other));
     }
   }
 
@@ -147,6 +151,7 @@ class ConfigLoader {
     const Json tree = parse_short_form(text, name);
     const Document document{name, starting_folder(), result_};
     result_.config.filters = chains_.read(Field(tree, document), depth(true));
+    for (auto& [line, other] : result_.other_profiles) other.filters = result_.config.filters;
   }
 
   void read_route() {
@@ -154,6 +159,7 @@ class ConfigLoader {
     const Document document{source_.route.name, "", result_};
     if (const auto value = Field(word, document).value(keys::route())) {
       result_.config.route = chosen<RouteName>(keys::route(), *value);
+      for (auto& [line, other] : result_.other_profiles) other.route = result_.config.route;
     }
   }
 

@@ -73,6 +73,8 @@ struct Application {
 struct LoadedConfig {
   /// With errors it has no filters and no rules, but keeps those other settings that were readable.
   Config config;
+  /// With ConfigSource::Files::all: what each profile that did not match would give, by its line.
+  std::vector<std::pair<int, Config>> other_profiles;
   /// Where it came from, for the log: the file, the profile that matched, CUPOST_FILTERS.
   std::string origin;
   /// Why the layer is to stay out of this process altogether; empty if it has work, or may get some.

@@ -7,19 +7,25 @@ namespace cupost::cli {
 namespace {
 
 /// What the layer would find out only once an application runs.
-void note_what_cannot_run_inline(LoadedConfig& loaded) {
-  std::vector<std::string> parts = make_plan(loaded.config.filters, {1, 1}).externals();
-  if (!loaded.config.offscreen.empty()) parts.emplace_back("offscreen rules");
+void note_what_cannot_run(const Config& config, const std::string& origin, std::vector<std::string>& errors) {
+  if (config.route != RouteName::in_line) return;
+  std::vector<std::string> parts = make_plan(config.filters, {1, 1}).externals();
+  if (!config.offscreen.empty()) parts.emplace_back("offscreen rules");
   for (const std::string& part : parts) {
-    loaded.errors.push_back(
-        formatted("{}: {} cannot run on the inline route; use interop", loaded.origin, part));
+    errors.push_back(formatted("{}: {} cannot run on the inline route; use interop", origin, part));
   }
 }
 
 bool check_one(ConfigSource source) {
   source.files = ConfigSource::Files::all;
   LoadedConfig loaded = load_config(source, {});
-  if (loaded.config.route == RouteName::in_line) note_what_cannot_run_inline(loaded);
+  if (loaded.errors.empty()) {
+    note_what_cannot_run(loaded.config, loaded.origin, loaded.errors);
+    for (const auto& [line, profile] : loaded.other_profiles) {
+      note_what_cannot_run(profile, formatted("{}, the profile at line {}", loaded.origin, line),
+                           loaded.errors);
+    }
+  }
   if (!loaded.idle_reason.empty()) fail("nothing to check: {}", loaded.idle_reason);
   if (!tell_problems(loaded)) {
     remark("{} {} in {}", loaded.errors.size(), loaded.errors.size() == 1 ? "error" : "errors",
