@@ -32,11 +32,12 @@ bool has_vkbasalt() {
 /// With nothing of the user's own set-up.
 cli::Variables clean_variables(const cli::TemporaryFolder& folder, bool headless) {
   cli::Variables variables = cli::layer_variables(headless);
-  for (const char* name :
-       {"CUPOST", "CUPOST_CONFIG", "CUPOST_FILTERS", "CUPOST_ROUTE", "CUPOST_STATS", "ENABLE_VKBASALT",
-        "CUPOST_DISPLAY_SIZE", "CUPOST_DISPLAY_FORMAT", "CUPOST_DISPLAY_COLOR_SPACE"}) {
+  for (const char* name : {"CUPOST", "CUPOST_CONFIG", "CUPOST_FILTERS", "CUPOST_ROUTE", "CUPOST_STATS",
+                           "ENABLE_VKBASALT", "MANGOHUD", "VK_LOADER_LAYERS_ENABLE", "CUPOST_DISPLAY_SIZE",
+                           "CUPOST_DISPLAY_FORMAT", "CUPOST_DISPLAY_COLOR_SPACE"}) {
     variables[name] = "";
   }
+  variables["VK_INSTANCE_LAYERS"] = headless ? "VK_LAYER_CUPOST_display" : "";
   variables["XDG_CONFIG_HOME"] = variables["XDG_CONFIG_DIRS"] = folder.file("nothing");
   return variables;
 }
@@ -85,7 +86,7 @@ class FrameBench {
         added.memory_frames =
             (figures["memory"].number() - baseline["memory"].number()) / double(format.byte_size());
       } catch (const Error& error) {
-        results_.skipped.push_back(formatted("{}: {}", measured.name, error.what()));
+        results_.failed.push_back(formatted("{}: {}", measured.name, error.what()));
       }
     }
   }
@@ -173,7 +174,7 @@ void measure_frames(const Options& options, Results& results) {
       bench.measure(format);
     }
   } catch (const Error& error) {
-    results.skipped.push_back(formatted("frame times: {}", error.what()));
+    results.failed.push_back(formatted("frame times: {}", error.what()));
   }
 }
 
@@ -195,7 +196,7 @@ void measure_recording(Results& results) {
                                       figures["is_right"].is_true()});
     }
   } catch (const Error& error) {
-    results.skipped.push_back(formatted("recording: {}", error.what()));
+    results.failed.push_back(formatted("recording: {}", error.what()));
   }
 }
 

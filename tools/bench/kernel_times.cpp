@@ -27,8 +27,9 @@ struct Case {
 constexpr size_t kCasesWithTargets = 7;
 
 std::vector<Case> list_cases(const Options& options, const Chains& chains) {
-  if (!options.chain.empty())
+  if (!options.chain.empty()) {
     return {{"your chain", options.chain}, {"your chain, photograph", options.chain, true}};
+  }
   std::vector<Case> cases = {{"grade+vignette+invert", Chains::kGrade + std::string(",vignette,invert")},
                              {"cas", "cas"},
                              {"five filters, photograph", chains.five(), true},
@@ -44,8 +45,9 @@ std::vector<Case> list_cases(const Options& options, const Chains& chains) {
   for (const FilterType& type : filter_types()) {
     const bool listed =
         std::ranges::any_of(cases, [&](const Case& known) { return known.name.starts_with(type.name); });
-    if (!listed && std::ranges::none_of(type.parameters, &Parameter::required))
+    if (!listed && std::ranges::none_of(type.parameters, &Parameter::required)) {
       cases.push_back({type.name, type.name});
+    }
   }
   return cases;
 }
@@ -109,9 +111,8 @@ class KernelBench {
     }
     GpuExecutor executor(context_, make_plan(chain, format_), bindings);
     if (executor.plan().passes.empty()) fail("it changes nothing");
-    const auto run = [&](size_t i) {
-      executor.run(i, stream_.get(), {.age = 5});
-    };  // an age that is not sampled
+    // An age that is not sampled.
+    const auto run = [&](size_t i) { executor.run(i, stream_.get(), {.age = 5}); };
     const bool right = is_right(chain, format_, pixels_, first_output(run), 0);
     // From the second frame on, a filter with a history uses it.
     check(driver().cuStreamWriteValue32(stream_.get(), values_.get() + offsetof(FrameValues, age), 1, 0),
@@ -148,8 +149,9 @@ class KernelBench {
 
   uint64_t roughness(const Pixels& pixels) const {
     uint64_t sum = 0;
-    for (size_t i = 0; i < row_bytes() * 3 / 4; ++i)
+    for (size_t i = 0; i < row_bytes() * 3 / 4; ++i) {
       sum += std::abs(pixels[i] - pixels[(i + row_bytes()) % pixels.size()]);
+    }
     return sum;
   }
 
@@ -201,11 +203,11 @@ class KernelBench {
   Pixels pixels_;
 };
 
-void attempt(Results& results, const std::string& name, const std::function<void()>& body) {
+void attempt(std::vector<std::string>& problems, const std::string& name, const std::function<void()>& body) {
   try {
     body();
   } catch (const Error& error) {
-    results.skipped.push_back(formatted("{}: {}", name, error.what()));
+    problems.push_back(formatted("{}: {}", name, error.what()));
   }
 }
 
@@ -217,17 +219,20 @@ void measure_format(const std::shared_ptr<gpu::Context>& context, const FrameFor
     if (!on_photograph) bench.measure_copy();
     for (const Case& measured : cases) {
       if (measured.on_photograph != on_photograph || !options.wants(measured.name)) continue;
-      attempt(results, measured.name, [&] { bench.measure(measured); });
+      attempt(results.failed, measured.name, [&] { bench.measure(measured); });
     }
-    if (!on_photograph && options.chain.empty()) attempt(results, "NPP", [&] { bench.measure_npp(); });
+    if (!on_photograph && options.chain.empty())
+      attempt(results.skipped, "NPP", [&] { bench.measure_npp(); });
   }
 }
 
 }  // namespace
 
 void measure_kernels(const Options& options, Results& results) {
-  attempt(results, "kernel times", [&] {
-    const std::shared_ptr<gpu::Context> context = gpu::Context::open();
+  std::shared_ptr<gpu::Context> context;
+  attempt(results.skipped, "kernel times", [&] { context = gpu::Context::open(); });
+  if (!context) return;
+  attempt(results.failed, "kernel times", [&] {
     const gpu::Context::Current current(*context);
     results.device = context->device_name();
     const Chains chains;

@@ -79,8 +79,9 @@ Arguments parse(int count, char** words) {
 
 std::vector<FrameFormat> usual_sizes() {
   const client::Instance instance;
-  if (client::properties_of(instance.preferred_device()).deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU)
+  if (client::properties_of(instance.preferred_device()).deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU) {
     return {{1920, 1080}};
+  }
   return {{1920, 1080}, {3840, 2160}, {7680, 4320}};
 }
 
@@ -113,7 +114,7 @@ int run(Arguments arguments) {
   if (options.kernels) results.skipped.emplace_back("kernel times: cupost was built without nvcc");
 #endif
   std::fputs((arguments.json ? as_json(results) : as_table(results)).c_str(), stdout);
-  const bool is_sound = !results.measurements.empty() &&
+  const bool is_sound = !results.measurements.empty() && results.failed.empty() &&
                         std::ranges::all_of(results.measurements, &Measurement::output_is_right);
   return is_sound ? 0 : 1;
 }

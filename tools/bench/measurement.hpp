@@ -48,10 +48,11 @@ struct Results {
   std::string device;
   std::string driver;
   std::vector<Measurement> measurements;
-  std::vector<std::string> skipped;
+  std::vector<std::string> skipped;  ///< for what the machine lacks
+  std::vector<std::string> failed;
 };
 
-/// Each adds to the results, and says there what it had to skip.
+/// Each adds to the results, and says there what it skipped and what failed.
 void measure_kernels(const Options& options, Results& results);
 void measure_frames(const Options& options, Results& results);
 void measure_recording(Results& results);

@@ -155,8 +155,9 @@ std::string run_recording_client() {
       is_right = renderers[layered].emplace().is_filtered() == (layered != 0) && is_right;
     }
     std::vector<double> times[2];
-    for (int frame = 0; frame < 2 * kFrames; ++frame)
+    for (int frame = 0; frame < 2 * kFrames; ++frame) {
       times[frame % 2].push_back(renderers[frame % 2]->record_frame());
+    }
     without.children.emplace_back(Spread::of(times[0]).median);
     with.children.emplace_back(Spread::of(times[1]).median);
   }

@@ -112,8 +112,9 @@ std::string as_table(const Results& results) {
     table += formatted("  {:<56}{:>6.2f}  at most {:<5}{}\n", target.name, target.value, target.limit,
                        target.is_met() ? "met" : "missed");
   }
-  if (!results.skipped.empty())
-    table += "\nSkipped\n  " + joined(without_repeats(results.skipped), "\n  ") + "\n";
+  for (const auto& [title, lines] : {std::pair{"Skipped", results.skipped}, {"Failed", results.failed}}) {
+    if (!lines.empty()) table += formatted("\n{}\n  {}\n", title, joined(without_repeats(lines), "\n  "));
+  }
   return table;
 }
 
@@ -147,7 +148,8 @@ std::string as_json(const Results& results) {
                        {"driver", results.driver},
                        {"measurements", measurements},
                        {"targets", targets},
-                       {"skipped", without_repeats(results.skipped)}})
+                       {"skipped", without_repeats(results.skipped)},
+                       {"failed", without_repeats(results.failed)}})
       .pretty();
 }
 
