@@ -1,15 +1,18 @@
 #include "layer/device.hpp"
 
 #include "cuda/base/log.hpp"
-#include "layer/config/json.hpp"
 #include "layer/config/locations.hpp"
 #include "layer/device_request.hpp"
 #include "layer/offscreen/offscreen.hpp"
+#include "layer/statistics.hpp"
 #include "layer/swapchain/swapchains.hpp"
 #include "layer/vulkan/layer_kit.hpp"
 
 namespace cupost {
 namespace {
+
+constexpr const char* kNoRulesInline =
+    "offscreen images pass unfiltered: their rules need the interop or the cpu route, not inline";
 
 std::unique_ptr<Route> make_route([[maybe_unused]] RouteName name, const VulkanDevice& device,
                                   Counters& counters) {
@@ -41,6 +44,11 @@ std::unique_ptr<DeviceRequest> Device::make_request(const VkDeviceCreateInfo& in
     return nullptr;
   }
   asked_route_ = loaded->config.route;
+  // The inline route's extension starts CUDA, after which a forked child cannot; here it would serve nothing.
+  if (asked_route_ == RouteName::in_line && !enables(info, VK_KHR_SWAPCHAIN_EXTENSION_NAME)) {
+    log::error(kNoRulesInline);
+    return nullptr;
+  }
   try {
     return std::make_unique<DeviceRequest>(instance, vulkan, info, asked_route_);
   } catch (const std::exception& error) {
@@ -113,7 +121,7 @@ void Device::start_offscreen(const VkDeviceCreateInfo& info) {
   std::vector<OffscreenRule> rules =
       route ? instance.config()->config.offscreen : std::vector<OffscreenRule>();
   if (!rules.empty() && route->name() == RouteName::in_line) {
-    log::error("offscreen images pass unfiltered: their rules need the interop or the cpu route, not inline");
+    log::error(kNoRulesInline);
     rules.clear();
   }
   if (rules.empty() && !lists_images()) return;
@@ -236,29 +244,17 @@ void Device::write_statistics() noexcept {
     if (path.empty() || is_disabled()) return;
     // Many applications make a device only to look at it, which must not replace the figures of the real one.
     static std::atomic<bool> written = false;
-    if (written.exchange(true) && counters.frames_filtered + counters.frames_passed + counters.images == 0)
+    if (written.exchange(true) && counters.frames_filtered + counters.frames_passed + counters.images == 0) {
       return;
+    }
 
     const DeviceStatus now = status();
     std::vector<PassTime> times;
-    for (const TargetStatus& target : now.targets)
+    for (const TargetStatus& target : now.targets) {
       times.insert(times.end(), target.passes.begin(), target.passes.end());
-    if (const std::lock_guard lock(mutex_); times.empty()) times = closed_passes_;
-    Json passes = Json::array();
-    for (const PassTime& time : times) {
-      passes.children.push_back(Json::object({{"name", time.name}, {"microseconds", time.microseconds}}));
     }
-    const auto count = [](uint64_t value) { return Json(Json::Kind::number, std::to_string(value)); };
-    write_file_atomically(absolute_path(path, starting_folder()),
-                          Json::object({{"device", now.name},
-                                        {"route", now.route},
-                                        {"frames_filtered", count(now.frames_filtered)},
-                                        {"frames_passed", count(now.frames_passed)},
-                                        {"images", count(counters.images)},
-                                        {"imports", count(counters.imports)},
-                                        {"switches", count(counters.switches)},
-                                        {"passes", passes}})
-                              .pretty());
+    if (const std::lock_guard lock(mutex_); times.empty()) times = closed_passes_;
+    write_file_atomically(absolute_path(path, starting_folder()), statistics_as_json(now, counters, times));
   } catch (const std::exception& error) {
     log::error("CUPOST_STATS: {}", error.what());
   }

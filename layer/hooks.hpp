@@ -26,6 +26,15 @@ VkResult guarded(Body body) noexcept {
   return VK_ERROR_OUT_OF_HOST_MEMORY;
 }
 
+/// For the layer's own bookkeeping, whose failure is no reason to fail the application's call.
+template <class Body>
+void watching(Body body) noexcept {
+  guarded([&] {
+    body();
+    return VK_SUCCESS;
+  });
+}
+
 /// Null for any other function.
 PFN_vkVoidFunction find_swapchain_hook(std::string_view name);
 PFN_vkVoidFunction find_imageless_hook(std::string_view name);

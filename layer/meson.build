@@ -14,13 +14,13 @@ endforeach
 
 layer_sources = files(
   'device.cpp', 'device_request.cpp', 'entry.cpp', 'exit_gate.cpp', 'instance.cpp', 'process.cpp',
-  'reaper.cpp', 'target.cpp',
-  'offscreen/attachments.cpp', 'offscreen/catalog.cpp', 'offscreen/command_hooks.cpp',
-  'offscreen/image_list.cpp', 'offscreen/image_request.cpp', 'offscreen/image_target.cpp',
-  'offscreen/matching.cpp', 'offscreen/object_hooks.cpp', 'offscreen/offscreen.cpp', 'offscreen/recorder.cpp',
-  'offscreen/recordings.cpp', 'offscreen/replay.cpp', 'offscreen/report.cpp', 'offscreen/scheduler.cpp',
-  'offscreen/tracked_image.cpp', 'offscreen/work.cpp',
-  'routes/composer.cpp', 'routes/cpu_route.cpp', 'routes/lane.cpp', 'routes/route.cpp',
+  'reaper.cpp', 'statistics.cpp', 'target.cpp',
+  'offscreen/attachments.cpp', 'offscreen/binary_signals.cpp', 'offscreen/catalog.cpp',
+  'offscreen/command_hooks.cpp', 'offscreen/image_list.cpp', 'offscreen/image_request.cpp',
+  'offscreen/image_target.cpp', 'offscreen/matching.cpp', 'offscreen/object_hooks.cpp',
+  'offscreen/offscreen.cpp', 'offscreen/recorder.cpp', 'offscreen/recordings.cpp', 'offscreen/replay.cpp',
+  'offscreen/report.cpp', 'offscreen/scheduler.cpp', 'offscreen/tracked_image.cpp', 'offscreen/work.cpp',
+  'routes/composer.cpp', 'routes/cpu_route.cpp', 'routes/lane.cpp', 'routes/round.cpp', 'routes/route.cpp',
   'swapchain/camera.cpp', 'swapchain/hooks.cpp', 'swapchain/imageless.cpp', 'swapchain/presenter.cpp',
   'swapchain/real_swapchain.cpp', 'swapchain/swapchain.cpp', 'swapchain/swapchains.cpp',
   'vulkan/chain_copy.cpp', 'vulkan/commands.cpp', 'vulkan/resources.cpp')

@@ -16,6 +16,7 @@ void Reaper::stop() {
   }
   changed_.notify_one();
   if (thread_.joinable()) thread_.join();
+  // Destroying one thing may retire another, so `rest` goes after the lock.
   while (true) {
     std::list<Retired> rest;
     const std::lock_guard lock(mutex_);

@@ -1,6 +1,5 @@
 // Destroys objects once the GPU is done with them, on a thread of its own: freeing CUDA memory waits for
-// every stream, which on an application's thread would be a hitch at best and a deadlock at worst. Thread
-// safe.
+// every stream, which on an application's thread would be a hitch or a deadlock. Thread safe.
 #pragma once
 
 #include <condition_variable>

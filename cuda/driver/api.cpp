@@ -27,7 +27,6 @@ Driver open_driver() {
   // Never closed: the driver has threads and exit handlers of its own.
   void* const library = dlopen("libcuda.so.1", RTLD_NOW | RTLD_LOCAL);
   if (library == nullptr) {
-    // NOLINTNEXTLINE(concurrency-mt-unsafe): glibc keeps it per thread
     fail("CUDA is not installed ({}); install the NVIDIA driver's libcuda", dlerror());
   }
   Driver cuda;

@@ -78,7 +78,6 @@ namespace cupost::gpu {
   X(cuWaitExternalSemaphoresAsync)
 
 struct Driver {
-// NOLINTNEXTLINE(bugprone-macro-parentheses): it declares a member
 #define CUPOST_MEMBER(name) decltype(&::name) name = nullptr;
   CUPOST_DRIVER_FUNCTIONS(CUPOST_MEMBER)
 #undef CUPOST_MEMBER

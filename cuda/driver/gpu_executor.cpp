@@ -24,14 +24,14 @@ struct ProfilerRange {
 }  // namespace
 
 GpuExecutor::GpuExecutor(std::shared_ptr<gpu::Context> context, Plan plan,
-                         const std::vector<Binding>& bindings)
+                         const std::vector<Binding>& bindings, Completion completion)
     : context_(std::move(context)), plan_(std::move(plan)), times_(plan_) {
   const gpu::Context::Current current(*context_);
   const gpu::Stream stream = gpu::make_stream(context_);
-  if (plan_.memory_size != 0) {
-    memory_ = gpu::allocate(context_, plan_.memory_size);
-    check(driver().cuMemsetD8Async(memory_.get(), 0, plan_.memory_size, stream.get()), "clearing GPU memory");
-  }
+  const size_t runs_offset = (plan_.memory_size + sizeof(Word) - 1) / sizeof(Word) * sizeof(Word);
+  const size_t size = runs_offset + sizeof(Word);
+  memory_ = gpu::allocate(context_, size);
+  check(driver().cuMemsetD8Async(memory_.get(), 0, size, stream.get()), "clearing GPU memory");
   if (!plan_.constants.empty()) {
     check(driver().cuMemcpyHtoDAsync(memory_.get(), plan_.constants.data(), plan_.constants.size(),
                                      stream.get()),
@@ -54,6 +54,11 @@ GpuExecutor::GpuExecutor(std::shared_ptr<gpu::Context> context, Plan plan,
     }
     joinable = recordable;
   }
+  if (completion.word != 0) {
+    completion_ = {completion.word, memory_.get() + runs_offset, completion.first};
+    completion_kernel_ = context_->kernel(CompletionArguments::kKernel);
+    segments_.back().completes = joinable;
+  }
 
   for (const Binding& binding : bindings) {
     std::vector<PassArguments>& placed = arguments_.emplace_back();
@@ -61,7 +66,7 @@ GpuExecutor::GpuExecutor(std::shared_ptr<gpu::Context> context, Plan plan,
       placed.push_back(pass.placed({binding.source, binding.target, memory_.get(), binding.frame}));
     }
     for (Segment& segment : segments_) {
-      if (segment.end - segment.first == 1) continue;
+      if (segment.end - segment.first == 1 && !segment.completes) continue;
       segment.graphs.push_back(record(arguments_.size() - 1, segment, stream.get()));
     }
   }
@@ -85,6 +90,7 @@ GpuExecutor::Graph GpuExecutor::record(size_t binding, const Segment& segment, C
   };
   try {
     for (size_t pass = segment.first; pass < segment.end; ++pass) launch(binding, pass, stream, {});
+    if (segment.completes) complete(stream);
   } catch (...) {
     end();
     throw;
@@ -111,8 +117,15 @@ void GpuExecutor::launch(size_t binding, size_t pass, CUstream stream, const Fra
         "launching a kernel");
 }
 
+void GpuExecutor::complete(CUstream stream) {
+  if (completion_kernel_ == nullptr) return;
+  void* parameter = &completion_;
+  check(driver().cuLaunchKernel(completion_kernel_, 1, 1, 1, 1, 1, 1, 0, stream, &parameter, nullptr),
+        "completing a frame");
+}
+
 void GpuExecutor::run(size_t binding, CUstream stream, const FrameValues& frame) {
-  if (PassTimes::is_sampled(frame) && run_timed(binding, stream, frame)) return;
+  if (PassTimes::is_sampled(frame) && run_timed(binding, stream, frame)) return complete(stream);
   for (const Segment& segment : segments_) {
     if (segment.graphs.empty()) {
       launch(binding, segment.first, stream, frame);
@@ -121,6 +134,7 @@ void GpuExecutor::run(size_t binding, CUstream stream, const FrameValues& frame)
       check(driver().cuGraphLaunch(segment.graphs[binding].get(), stream), "launching a graph");
     }
   }
+  if (!segments_.back().completes) complete(stream);
 }
 
 bool GpuExecutor::run_timed(size_t binding, CUstream stream, const FrameValues& frame) {

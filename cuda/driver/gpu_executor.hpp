@@ -17,8 +17,16 @@ class GpuExecutor {
     Address frame;
   };
 
+  /// A word on the GPU, if not 0, to which each run writes its number when it is whole, counting from
+  /// `first`. That is part of the graph, since every call to the driver adds to the time of a present.
+  struct Completion {
+    Address word;
+    Word first;
+  };
+
   /// Does all that is slow: allocates, loads kernels and instantiates graphs. Throws Error.
-  GpuExecutor(std::shared_ptr<gpu::Context> context, Plan plan, const std::vector<Binding>& bindings);
+  GpuExecutor(std::shared_ptr<gpu::Context> context, Plan plan, const std::vector<Binding>& bindings,
+              Completion completion = {});
   ~GpuExecutor();
   GpuExecutor(const GpuExecutor&) = delete;
   GpuExecutor& operator=(const GpuExecutor&) = delete;
@@ -37,14 +45,16 @@ class GpuExecutor {
  private:
   using Graph = gpu::Owned<CUgraphExec, &gpu::Driver::cuGraphExecDestroy>;
 
-  /// Passes that are launched together: as a graph, or one by itself.
+  /// Passes that are launched together, perhaps with the completion: as a graph, or one by itself.
   struct Segment {
     size_t first, end;
     std::string name;
+    bool completes = false;
     std::vector<Graph> graphs;  // for each binding
   };
 
   void launch(size_t binding, size_t pass, CUstream stream, const FrameValues& frame);
+  void complete(CUstream stream);
   Graph record(size_t binding, const Segment& segment, CUstream stream);
   bool run_timed(size_t binding, CUstream stream, const FrameValues& frame);
   void collect_times();
@@ -56,6 +66,8 @@ class GpuExecutor {
   std::vector<std::unique_ptr<ExternalRunner>> runners_;  // for each pass
   std::vector<std::vector<PassArguments>> arguments_;     // for each binding and pass
   std::vector<Segment> segments_;
+  CompletionArguments completion_{};
+  CUfunction completion_kernel_ = nullptr;
 
   std::mutex timing_mutex_;
   std::vector<gpu::Event> events_;  // before, between and after the passes

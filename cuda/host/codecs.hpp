@@ -10,7 +10,7 @@ namespace cupost::host {
 
 template <class Element>
 CUPOST_PORTABLE Element* pointer_to(Address address) {
-  return reinterpret_cast<Element*>(address);  // NOLINT(performance-no-int-to-ptr): shared with the GPU
+  return reinterpret_cast<Element*>(address);
 }
 
 CUPOST_PORTABLE float from_level(Word level, Word top) {

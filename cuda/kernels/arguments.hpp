@@ -69,6 +69,15 @@ struct PassArguments {
   Operation operations[kMostOperations];
 };
 
+/// Writes `first` to the word at `word` in its first run, and one more in each later one.
+struct CompletionArguments {
+  static constexpr const char* kKernel = "cupost_complete";
+
+  Address word;
+  Address runs;  ///< a word that starts as 0
+  Word first;
+};
+
 /// A copy that takes place only while the word at `guard` holds `ticket`.
 struct CommitArguments {
   static constexpr const char* kKernel = "cupost_commit";

@@ -141,6 +141,10 @@ __global__ void __launch_bounds__(kGeometry<Index, Which>.threads, kGeometry<Ind
   }
 }
 
+extern "C" __global__ void cupost_complete(const CompletionArguments completion) {
+  *global_pointer<Word>(completion.word) = completion.first + (*global_pointer<Word>(completion.runs))++;
+}
+
 extern "C" __global__ void cupost_commit(const CommitArguments commit) {
   const Address offset = (Address{blockIdx.x} * CommitArguments::kThreads + threadIdx.x) * sizeof(uint4);
   if (offset >= commit.size) return;

@@ -45,7 +45,8 @@ std::string kernel_name(int stage, Variant variant) {
 }
 
 std::vector<std::string> kernel_names() {
-  std::vector<std::string> names{CommitArguments::kKernel, tap::kFetchKernel, tap::StoreArguments::kKernel};
+  std::vector<std::string> names{CommitArguments::kKernel, CompletionArguments::kKernel, tap::kFetchKernel,
+                                 tap::StoreArguments::kKernel};
   for (int stage = 0; stage < kStageCount; ++stage) {
     if (kStages.at(stage).shape == Shape::pixel && stage != kCopyStage) continue;
     for (const Variant variant : {Variant::general, Variant::bytes, Variant::bytes_alone}) {

@@ -28,13 +28,12 @@ struct Json {
 
   Json() = default;
   Json(Kind of_kind, std::string with_text) : kind(of_kind), text(std::move(with_text)) {}
-  // NOLINTBEGIN(google-explicit-constructor): these make building a tree read like JSON
+  // Implicit: these make building a tree read like JSON
   Json(bool value) : Json(Kind::boolean, value ? "true" : "false") {}
   Json(double value);
   Json(std::string value) : Json(Kind::string, std::move(value)) {}
   Json(const char* value) : Json(Kind::string, value) {}
   Json(const std::vector<std::string>& values);
-  // NOLINTEND(google-explicit-constructor)
 
   static Json array(std::initializer_list<Json> elements = {});
   static Json object(std::initializer_list<std::pair<std::string, Json>> members = {});

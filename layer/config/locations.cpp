@@ -112,7 +112,6 @@ std::vector<PresetFile> preset_files() {
   for (const std::string& folder : preset_folders()) {
     const std::unique_ptr<DIR, int (*)(DIR*)> listing(opendir(folder.c_str()), closedir);
     if (!listing) continue;
-    // NOLINTNEXTLINE(concurrency-mt-unsafe): the stream is ours
     while (const dirent* entry = readdir(listing.get())) {
       const std::string name = lowered(entry->d_name);
       if (name.starts_with('.') || !name.ends_with(kExtension)) continue;

@@ -41,7 +41,6 @@ struct Xcb {
 #undef CUPOST_RESOLVE
   }
 
-// NOLINTNEXTLINE(bugprone-macro-parentheses): it declares a member
 #define CUPOST_MEMBER(name) decltype(&::name) name = nullptr;
   CUPOST_XCB_FUNCTIONS(CUPOST_MEMBER)
 #undef CUPOST_MEMBER

@@ -154,9 +154,10 @@ std::vector<Use> Attachments::uses(const VkRenderPassBeginInfo& begin) const {
                       .access = Access::read,
                       .layout = slots[i].final_layout,
                       .discards = slots[i].initial_layout == VK_IMAGE_LAYOUT_UNDEFINED});
-      if (slots[i].written)
+      if (slots[i].written) {
         add_writes(uses, view->image, view->layers, slots[i].final_layout, framebuffer.layers,
                    slots[i].view_mask);
+      }
     }
   }
   return uses;

@@ -49,6 +49,20 @@ void for_each_value(const VkSubmitInfo2& batch, Operation operation, Visit visit
   }
 }
 
+inline std::vector<VkSemaphore> semaphores_of(const VkSubmitInfo& batch, Operation operation) {
+  const auto all = operation == Operation::wait
+                       ? std::span(batch.pWaitSemaphores, batch.waitSemaphoreCount)
+                       : std::span(batch.pSignalSemaphores, batch.signalSemaphoreCount);
+  return {all.begin(), all.end()};
+}
+
+inline std::vector<VkSemaphore> semaphores_of(const VkSubmitInfo2& batch, Operation operation) {
+  std::vector<VkSemaphore> all;
+  for_each_value(batch, operation,
+                 [&](VkSemaphore semaphore, uint64_t /*value*/) { all.push_back(semaphore); });
+  return all;
+}
+
 /// Makes parts of batches, and holds what they point at. A wait also holds up later submits, and a signal
 /// also waits for earlier ones, so the parts together mean what the whole did.
 class BatchParts {

@@ -99,8 +99,8 @@ VkResult Catalog::create_view(const VkImageViewCreateInfo& info, const VkAllocat
       entry = found->second;
     }
   }
-  // A view inherits its image's usage, which an imageless framebuffer must name, and an sRGB view may not
-  // store.
+  // A view inherits the usage that the layer added, which an imageless framebuffer does not name and an sRGB
+  // view may not have.
   VkImageViewCreateInfo changed = info;
   VkImageViewUsageCreateInfo original{VK_STRUCTURE_TYPE_IMAGE_VIEW_USAGE_CREATE_INFO, info.pNext};
   if (entry.image && entry.usage != entry.image->facts.usage &&
@@ -200,7 +200,8 @@ void Catalog::select(Entry& entry) {
   if (chosen != TrackedImage::kNoRule) {
     if (const std::string reason = obstacle(entry, rules_[chosen].when); !reason.empty()) {
       log::warn("offscreen[{}] leaves a {} image alone: {}", chosen, image.facts.shape(), reason);
-      report_.note(std::exchange(chosen, TrackedImage::kNoRule), Progress::refused);
+      report_.note(chosen, Progress::refused);
+      chosen = TrackedImage::kNoRule;
     }
   }
   const size_t earlier = image.rule.exchange(chosen);

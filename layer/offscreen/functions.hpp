@@ -57,6 +57,8 @@ namespace cupost::offscreen {
   X(FreeCommandBuffers)               \
   X(FreeMemory)                       \
   X(GetDeviceImageMemoryRequirements) \
+  X(GetSemaphoreFdKHR)                \
+  X(QueueBindSparse)                  \
   X(QueueSubmit)                      \
   X(QueueSubmit2)                     \
   X(ResetCommandBuffer)               \
@@ -64,8 +66,10 @@ namespace cupost::offscreen {
 
 struct Functions {
   template <class Find>
-  void load(Find find){
-      CUPOST_OFFSCREEN_FUNCTIONS(CUPOST_FIND_FUNCTION)} CUPOST_OFFSCREEN_FUNCTIONS(CUPOST_DECLARE_FUNCTION)
+  void load(Find find) {
+    CUPOST_OFFSCREEN_FUNCTIONS(CUPOST_FIND_FUNCTION);
+  }
+  CUPOST_OFFSCREEN_FUNCTIONS(CUPOST_DECLARE_FUNCTION)
 };
 
 }  // namespace cupost::offscreen

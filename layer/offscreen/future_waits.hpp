@@ -22,6 +22,11 @@ class FutureWaits {
     timelines_.erase(semaphore);
   }
 
+  bool is_timeline(VkSemaphore semaphore) {
+    const std::lock_guard lock(mutex_);
+    return timelines_.contains(semaphore);
+  }
+
   /// Binary semaphores are ignored.
   void note_wait(VkSemaphore semaphore, uint64_t value) { raise(semaphore, &Values::awaited, value); }
   void note_signal(VkSemaphore semaphore, uint64_t value) { raise(semaphore, &Values::promised, value); }

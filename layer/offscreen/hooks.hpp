@@ -11,12 +11,6 @@ namespace cupost::offscreen {
 PFN_vkVoidFunction find_command_hook(std::string_view name);
 PFN_vkVoidFunction find_object_hook(std::string_view name);
 
-/// A failure to keep track is no reason to fail the application's call.
-template <class Body>
-void watching(Body body) noexcept {
-  guarded([&] { return body(), VK_SUCCESS; });
-}
-
 template <auto Function, class Watcher>
 struct Watched;
 

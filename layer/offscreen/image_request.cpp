@@ -6,9 +6,6 @@
 namespace cupost::offscreen {
 namespace {
 
-constexpr VkImageCreateFlags kAnyViewFormat =
-    VK_IMAGE_CREATE_MUTABLE_FORMAT_BIT | VK_IMAGE_CREATE_EXTENDED_USAGE_BIT;
-
 /// Whether nobody can tell if the image gets other memory than the application binds it to. An unknown flag
 /// or structure might say otherwise.
 bool is_plain(const VkImageCreateInfo& info) {

@@ -40,8 +40,9 @@ std::string ImageFacts::obstacle() const {
   if (!pixel_format_of(format)) return "its format is unknown to the filters";
   if (type != VK_IMAGE_TYPE_2D) return "it is not two-dimensional";
   if (flags & VK_IMAGE_CREATE_SUBSAMPLED_BIT_EXT) return "it is subsampled";
-  if (std::max(width, height) > kLargestSide)
+  if (std::max(width, height) > kLargestSide) {
     return formatted("it is past the limit of {} a side", kLargestSide);
+  }
   return {};
 }
 

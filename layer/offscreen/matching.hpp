@@ -5,6 +5,9 @@
 
 namespace cupost::offscreen {
 
+/// VK_IMAGE_USAGE_HOST_TRANSFER_BIT, which is newer than Debian's headers.
+constexpr VkImageUsageFlags kHostTransferUsage = 0x400000;
+
 /// An image as the application asked for it.
 struct ImageFacts {
   explicit ImageFacts(const VkImageCreateInfo& info);
@@ -16,7 +19,7 @@ struct ImageFacts {
   /// Why such an image cannot be filtered safely; empty if it can.
   std::string obstacle() const;
   /// Whether it has Vulkan 1.4's usage for copies by the host, which take no command.
-  bool has_host_copies() const { return (usage & 0x400000) != 0; }
+  bool has_host_copies() const { return (usage & kHostTransferUsage) != 0; }
 
   uint32_t width;
   uint32_t height;

@@ -112,6 +112,7 @@ constexpr auto kDestroy = []<class Handle>(Offscreen& self, VkDevice, Handle han
     self.recordings.remove_pool(handle);
   } else {
     self.scheduler.future_waits.remove(handle);
+    self.scheduler.binary_signals.remove(handle);
   }
 };
 
@@ -127,6 +128,17 @@ constexpr auto kFreeCommands = [](Offscreen& self, VkDevice, VkCommandPool, uint
 
 constexpr auto kResetPool = [](Offscreen& self, VkDevice, VkCommandPool pool, VkCommandPoolResetFlags) {
   self.recordings.reset_pool(pool);
+};
+
+constexpr auto kExportSemaphore = [](Offscreen& self, VkDevice, const VkSemaphoreGetFdInfoKHR* info, int*) {
+  // This kind of export is a wait.
+  if (info->handleType != VK_EXTERNAL_SEMAPHORE_HANDLE_TYPE_SYNC_FD_BIT) return;
+  self.scheduler.binary_signals.await({&info->semaphore, 1});
+};
+
+constexpr auto kBindSparse = [](Offscreen& self, VkQueue, uint32_t count, const VkBindSparseInfo* infos,
+                                VkFence) {
+  self.scheduler.before_sparse_binding({infos, count});
 };
 
 }  // namespace
@@ -145,6 +157,8 @@ PFN_vkVoidFunction find_object_hook(std::string_view name) {
       {"vkQueueSubmit2", submit_2},
       {"vkSetDebugUtilsObjectNameEXT", set_name},
       watch_before<&Functions::DebugMarkerSetObjectNameEXT>("vkDebugMarkerSetObjectNameEXT", kSetMarker),
+      watch_before<&Functions::GetSemaphoreFdKHR>("vkGetSemaphoreFd", kExportSemaphore),
+      watch_before<&Functions::QueueBindSparse>("vkQueueBindSparse", kBindSparse),
       watch_after<&Functions::AllocateCommandBuffers>("vkAllocateCommandBuffers", kAllocateCommands),
       watch_after<&Functions::AllocateMemory>("vkAllocateMemory", kCreate),
       watch_after<&Functions::CreateBuffer>("vkCreateBuffer", kCreate),

@@ -52,7 +52,7 @@ void Offscreen::check_rules(const Config& config) const {
 void Offscreen::close() {
   // The next device may get the same key, even if this object is never destroyed.
   if (slot_) std::exchange(slot_, nullptr)->key = nullptr;
-  offscreen::watching([this] {
+  watching([this] {
     report.finish();
     recordings.clear();
     catalog.close();

@@ -87,8 +87,9 @@ Recorder::Recorder(const VulkanDevice& vulkan, Catalog& catalog, Attachments& at
 void Recorder::add_buffer(VkBuffer buffer, const VkBufferCreateInfo& info) {
   constexpr VkBufferUsageFlags kCopies = VK_BUFFER_USAGE_TRANSFER_SRC_BIT | VK_BUFFER_USAGE_TRANSFER_DST_BIT;
   // Usage of 0 means that the real one is in a chained structure.
-  if (info.usage != 0 && !((info.usage & VK_BUFFER_USAGE_TRANSFER_DST_BIT) && (info.usage & ~kCopies)))
+  if (info.usage != 0 && !((info.usage & VK_BUFFER_USAGE_TRANSFER_DST_BIT) && (info.usage & ~kCopies))) {
     return;
+  }
   const std::lock_guard lock(mutex_);
   open_buffers_.insert(buffer);
 }
@@ -261,8 +262,9 @@ void Recorder::copy(VkCommandBuffer commands, Side from, Side to, const VkImageB
 
 bool Recorder::can_follow_read_back(TrackedImage& image, const VkImageSubresourceLayers& subresource) const {
   if (!image.is_filtered_at(When::readback) && !catalog_.lists()) return false;
-  if (subresource.mipLevel != 0)
+  if (subresource.mipLevel != 0) {
     image.doubt("it takes a smaller mipmap level, and only the first is filtered");
+  }
   return subresource.mipLevel == 0;
 }
 

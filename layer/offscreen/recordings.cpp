@@ -60,8 +60,9 @@ Recording* Recordings::find(VkCommandBuffer buffer) {
 
 Recording& Recordings::at(VkCommandBuffer buffer) {
   Recording* const recording = find(buffer);
-  if (recording == nullptr)
+  if (recording == nullptr) {
     fail("offscreen rules cannot follow a command buffer that the layer has not seen");
+  }
   return *recording;
 }
 

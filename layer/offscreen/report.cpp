@@ -135,8 +135,9 @@ void Report::finish() {
   std::vector<std::string> lines;
   for (size_t rule = 0; rule < rules_.size(); ++rule) {
     const std::string text = complaint(rule, all);
-    if (!text.empty())
+    if (!text.empty()) {
       lines.push_back(formatted("offscreen[{}] {} {}", rule, to_json(rules_[rule].match), text));
+    }
   }
   if (all.empty()) {
     if (lists_) lines.emplace_back("there is no list of images: the application made none of its own");
@@ -151,8 +152,9 @@ void Report::finish() {
 void Report::print_list(const std::vector<ListedImage>& images, std::string_view moment) const {
   std::string text = formatted("\ncupost: the application's images on {}{}\n\n{}", device_name_, moment,
                                image_table(images));
-  if (forgotten_ != 0)
+  if (forgotten_ != 0) {
     text += formatted("{} images that were destroyed early are left out.\n", forgotten_.load());
+  }
   text += formatted("\n{}\n", suggested_rules(images));
   std::fputs(text.c_str(), stderr);
 }
@@ -166,7 +168,10 @@ void Report::watch() {
     try {
       const std::vector<ListedImage> all = images();
       const std::string rules = suggested_rules(all);
-      if (std::exchange(previous, rules) == rules && std::exchange(printed, rules) != rules) {
+      const bool has_settled = rules == previous;
+      previous = rules;
+      if (has_settled && rules != printed) {
+        printed = rules;
         print_list(all, ", so far");
       }
     } catch (const std::exception& error) {

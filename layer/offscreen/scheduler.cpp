@@ -8,6 +8,7 @@ namespace cupost::offscreen {
 
 Scheduler::Scheduler(Device& device, Recordings& recordings, Report& report)
     : future_waits(device.vulkan),
+      binary_signals(device),
       device_(device),
       recordings_(recordings),
       report_(report),
@@ -18,8 +19,9 @@ VkResult Scheduler::submit(VkResult (*below)(VkQueue, uint32_t, const Batch*, Vk
                            std::span<const Batch> batches, VkFence fence) {
   const auto note = [&](Operation operation, void (FutureWaits::*method)(VkSemaphore, uint64_t)) {
     if (!has_several_queues_) return;
-    for (const Batch& batch : batches)
+    for (const Batch& batch : batches) {
       for_each_value(batch, operation, std::bind_front(method, &future_waits));
+    }
   };
   note(Operation::wait, &FutureWaits::note_wait);
   const std::shared_lock submitting(submitting_);
@@ -50,6 +52,18 @@ std::vector<Scheduler::Cut> Scheduler::plan(const Queue& queue, std::span<const 
     if (!work.is_empty()) cuts.push_back({batch, position, std::move(work)});
   };
 
+  const auto cut_at_binaries = [&](size_t batch, Operation operation) {
+    if (!binary_signals.are_followed()) return;
+    std::vector<VkSemaphore> binaries = semaphores_of(batches[batch], operation);
+    std::erase_if(binaries, std::bind_front(&FutureWaits::is_timeline, &future_waits));
+    if (binaries.empty()) return;
+    if (operation == Operation::wait) {
+      cuts.push_back({.batch = batch, .awaited = std::move(binaries)});
+    } else {
+      cuts.push_back({.batch = batch + 1, .signalled = std::move(binaries)});
+    }
+  };
+
   for (size_t index = 0; index < batches.size(); ++index) {
     const Batch& batch = batches[index];
     const uint32_t count = command_count(batch);
@@ -65,6 +79,7 @@ std::vector<Scheduler::Cut> Scheduler::plan(const Queue& queue, std::span<const 
     }
     if (must_precede) cut(index, 0, replay.take_work());
     cut(index, 0, std::move(late));
+    cut_at_binaries(index, Operation::wait);
 
     ++history_.batches;
     bool suspended = false;
@@ -78,6 +93,7 @@ std::vector<Scheduler::Cut> Scheduler::plan(const Queue& queue, std::span<const 
     if (!signals(batch)) continue;
     replay.end_announcements();
     cut(index, count, replay.take_work());
+    cut_at_binaries(index, Operation::signal);
   }
 
   Work last = replay.take_work();
@@ -125,12 +141,23 @@ VkResult Scheduler::submit_parts(VkResult (*below)(VkQueue, uint32_t, const Batc
     for (Cut& cut : cuts) {
       submit_up_to(cut.batch, cut.position, VK_NULL_HANDLE);
       run(queue, cut.work);
+      binary_signals.note(cut.signalled, queue);
+      binary_signals.await(cut.awaited);
     }
     submit_up_to(batches.size(), 0, fence);
     return VK_SUCCESS;
   } catch (const VulkanError& error) {
     // Any other error would promise the application that nothing has been submitted.
     return has_begun ? VK_ERROR_DEVICE_LOST : error.result();
+  }
+}
+
+void Scheduler::before_sparse_binding(std::span<const VkBindSparseInfo> batches) {
+  for (const VkBindSparseInfo& batch : batches) {
+    binary_signals.await({batch.pWaitSemaphores, batch.waitSemaphoreCount});
+    for (VkSemaphore semaphore : std::span(batch.pSignalSemaphores, batch.signalSemaphoreCount)) {
+      if (!future_waits.is_timeline(semaphore)) binary_signals.note({&semaphore, 1});
+    }
   }
 }
 
@@ -144,9 +171,8 @@ void Scheduler::run(Queue& queue, Work& work) {
         if (attempt == 0) round.claim_jobs(queue, future_waits);
         submit_round(queue, round);
         break;
-      } catch (const PartlySubmitted&) {
-        throw;
       } catch (const std::exception& error) {
+        if (is_device_lost(error)) throw;
         if (!round.drop_jobs(error.what(), device_.counters)) log::error("offscreen: {}", error.what());
       }
     }
@@ -166,14 +192,16 @@ void Scheduler::submit_round(Queue& queue, Work& work) {
 /// for it.
 void Scheduler::catch_up(const Queue& queue, const Recording* recording, Work& work) {
   const auto make_up = [&](const ImagePointer& image) {
-    if (image->progress.overdue && take_unpresented(image, queue, work))
+    if (image->progress.overdue && take_unpresented(image, queue, work)) {
       std::erase(history_.unpresented, image);
+    }
   };
   for (const ImagePointer& image : std::vector(history_.unpresented)) {
     if (image->progress.queue == &queue && !future_waits.any()) make_up(image);
   }
-  if (last_present_.queue != &queue && !last_present_.end.is_reached())
+  if (last_present_.queue != &queue && !last_present_.end.is_reached()) {
     work.waits.push_back(last_present_.end);
+  }
   if (recording == nullptr) return;
   for (const Step& step : recording->steps) {
     const auto* use = std::get_if<Use>(&step);
@@ -227,7 +255,10 @@ void Scheduler::forget(const ImagePointer& image) {
   std::unique_lock lock(mutex_);
   std::erase(history_.unpresented, image);
   lock.unlock();
-  if (image->is_filtered_at(When::present)) const std::lock_guard no_submits(submitting_);
+  if (image->is_filtered_at(When::present)) {
+    // Taking it waits for the submits that are under way.
+    const std::lock_guard no_submits(submitting_);
+  }
   lock.lock();
   const Milestone filtered = image->progress.filtered_at;
   lock.unlock();

@@ -3,6 +3,7 @@
 
 #include <shared_mutex>
 
+#include "layer/offscreen/binary_signals.hpp"
 #include "layer/offscreen/recordings.hpp"
 #include "layer/offscreen/replay.hpp"
 
@@ -12,16 +13,19 @@ class Scheduler {
  public:
   Scheduler(Device& device, Recordings& recordings, Report& report);
 
-  /// `Batch` is VkSubmitInfo or VkSubmitInfo2. Never waits for the device.
+  /// `Batch` is VkSubmitInfo or VkSubmitInfo2. Waits for the device only as BinarySignals does.
   template <class Batch>
   VkResult submit(VkResult (*below)(VkQueue, uint32_t, const Batch*, VkFence), VkQueue handle,
                   std::span<const Batch> batches, VkFence fence);
+
+  void before_sparse_binding(std::span<const VkBindSparseInfo> batches);
 
   /// Before the image or its memory goes. Waits for a present that is filtering it, which the application
   /// cannot know of.
   void forget(const ImagePointer& image);
 
   FutureWaits future_waits;
+  BinarySignals binary_signals;
 
  private:
   friend class Presenting;
@@ -30,8 +34,10 @@ class Scheduler {
   /// command buffers it is before its signals.
   struct Cut {
     size_t batch;
-    uint32_t position;
+    uint32_t position = 0;
     Work work;
+    std::vector<VkSemaphore> signalled;  ///< binary ones, by the batch before
+    std::vector<VkSemaphore> awaited;    ///< binary ones, by this batch
   };
 
   template <class Batch>
@@ -43,7 +49,7 @@ class Scheduler {
   Work begin_present(const Queue& queue);
   void catch_up(const Queue& queue, const Recording* recording, Work& work);
   bool take_unpresented(const ImagePointer& image, const Queue& queue, Work& work);
-  /// Throws PartlySubmitted.
+  /// Throws a VulkanError if the device is lost.
   void run(Queue& queue, Work& work);
   void submit_round(Queue& queue, Work& work);
 

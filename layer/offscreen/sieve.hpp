@@ -1,5 +1,4 @@
-// Tells in one load that a handle is of no interest, which is what nearly every recorded command needs to
-// know.
+// Tells in one load that a handle is of no interest, which is all that most recorded commands need.
 #pragma once
 
 #include <array>

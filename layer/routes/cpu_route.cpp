@@ -1,11 +1,12 @@
 // The cpu route: a frame is copied into a mapped buffer, filtered by the host's cores, and copied back.
 #include <condition_variable>
 #include <cstring>
-#include <deque>
+#include <list>
 
 #include "cuda/base/thread.hpp"
 #include "cuda/host/host_executor.hpp"
-#include "layer/routes/lane.hpp"
+#include "layer/routes/owed_signals.hpp"
+#include "layer/routes/round.hpp"
 
 namespace cupost {
 namespace {
@@ -80,8 +81,9 @@ std::unique_ptr<Program> CpuCanvas::prepare(Plan plan) {
 /// Has a thread, because a submit may be waiting for something that the application will signal later.
 class CpuHandover final : public Handover {
  public:
-  CpuHandover(const VulkanDevice& device, Counters& counters)
+  CpuHandover(const VulkanDevice& device, Counters& counters, OwedSignals& owed)
       : counters_(counters),
+        owed_(owed),
         ready_(device),
         done_(device),
         thread_(start_thread("cupost-queue", [this] { serve(); })) {}
@@ -98,27 +100,24 @@ class CpuHandover final : public Handover {
   const Timeline& ready() const override { return ready_; }
   const Timeline& done() const override { return done_; }
 
-  bool start(std::span<const Job> jobs, uint64_t value) noexcept override {
-    try {
-      const std::lock_guard lock(mutex_);
-      batches_.push_back({{jobs.begin(), jobs.end()}, value});
-    } catch (const std::bad_alloc&) {
-      counters_.lose(jobs.size());
-      return false;
-    }
-    changed_.notify_all();
-    return true;
+  void make_room(size_t jobs) override {
+    next_.resize(1);
+    next_.front().jobs.reserve(jobs);
   }
 
-  void await_signals() override {
-    std::unique_lock lock(mutex_);
-    changed_.wait(lock, [this] { return batches_.empty(); });
+  void start(std::span<const Job> jobs, uint64_t value) noexcept override {
+    next_.front().jobs.assign(jobs.begin(), jobs.end());
+    next_.front().value = value;
+    owed_.add();
+    const std::lock_guard lock(mutex_);
+    batches_.splice(batches_.end(), next_);
+    changed_.notify_all();
   }
 
  private:
   struct Batch {
     std::vector<Job> jobs;
-    uint64_t value;
+    uint64_t value = 0;
   };
 
   void serve() {
@@ -129,26 +128,30 @@ class CpuHandover final : public Handover {
       const Batch& batch = batches_.front();
       lock.unlock();
       const bool ran = ready_.wait(batch.value, 100ms);
-      if (ran) run(batch);
+      if (ran) owed_.settle([&] { run(batch.jobs); }, [&] { signal(batch.value); });
       lock.lock();
       if (ran) batches_.pop_front();
-      changed_.notify_all();
     }
   }
 
-  void run(const Batch& batch) {
-    for (const Job& job : batch.jobs) {
+  void run(std::span<const Job> jobs) {
+    for (const Job& job : jobs) {
       if (!static_cast<CpuProgram&>(*job.program).run(job.values)) counters_.lose(1);
     }
-    while (!done_.signal(batch.value) && !stopping_) std::this_thread::sleep_for(10ms);
+  }
+
+  void signal(uint64_t value) const {
+    while (!done_.signal(value) && !stopping_) std::this_thread::sleep_for(10ms);
   }
 
   Counters& counters_;
+  OwedSignals& owed_;
   Timeline ready_;
   Timeline done_;
   std::mutex mutex_;
   std::condition_variable changed_;
-  std::deque<Batch> batches_;
+  std::list<Batch> next_;
+  std::list<Batch> batches_;
   std::atomic<bool> stopping_ = false;
   std::thread thread_;
 };
@@ -167,12 +170,16 @@ class CpuRoute final : public Route {
   }
 
   std::unique_ptr<Handover> make_handover() override {
-    return std::make_unique<CpuHandover>(device_, counters_);
+    return std::make_unique<CpuHandover>(device_, counters_, owed_);
   }
+
+  bool signals_from_host() const override { return true; }
+  void await_host_signals(std::optional<Milestone> milestone) override { owed_.await(milestone); }
 
  private:
   const VulkanDevice& device_;
   Counters& counters_;
+  OwedSignals owed_;
 };
 
 }  // namespace

@@ -5,7 +5,7 @@
 
 #include "cuda/kernels/fatbin.hpp"
 #include "cuda/model/pass_times.hpp"
-#include "layer/routes/lane.hpp"
+#include "layer/routes/round.hpp"
 
 namespace cupost {
 namespace {
@@ -88,8 +88,9 @@ class PassTimer {
 
   /// Whether this frame is timed; if so, stamp() must follow before the first pass and after each.
   bool begin(Round& round, const FrameValues& values) {
-    if (!PassTimes::is_sampled(values) || !device_.properties.limits.timestampComputeAndGraphics)
+    if (!PassTimes::is_sampled(values) || !device_.properties.limits.timestampComputeAndGraphics) {
       return false;
+    }
     const std::lock_guard lock(mutex_);
     collect();
     if (pending_.timeline != nullptr) return false;
@@ -163,7 +164,7 @@ class InlineProgram final : public Program {
     if (last_use.timeline == nullptr) record_first_contents(commands);
     const bool direct = pair.destination.view && split == 0;
     if (!direct) {
-      const CanvasHeader header{job.values, job.ticket(), job.ticket()};
+      const CanvasHeader header{job.values, ticket, ticket};
       device_.CmdUpdateBuffer(commands.next(), buffer.get(), 0, sizeof header, &header);
     }
     const Placement placement{
@@ -202,7 +203,6 @@ class InlineProgram final : public Program {
     arguments.values = values;
     const size_t size = sizeof arguments;
     // The `extra` list of cuLaunchKernel: 1 announces the arguments' bytes, and 2 their size.
-    // NOLINTNEXTLINE(performance-no-int-to-ptr)
     const void* const extras[] = {reinterpret_cast<void*>(1), &arguments, reinterpret_cast<void*>(2), &size,
                                   nullptr};
     const VkCuLaunchInfoNVX info{.sType = VK_STRUCTURE_TYPE_CU_LAUNCH_INFO_NVX,

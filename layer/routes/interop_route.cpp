@@ -4,7 +4,7 @@
 #include "cuda/driver/gpu_executor.hpp"
 #include "layer/exit_gate.hpp"
 #include "layer/routes/cuda_imports.hpp"
-#include "layer/routes/lane.hpp"
+#include "layer/routes/round.hpp"
 #include "layer/routes/watchdog.hpp"
 
 namespace cupost {
@@ -38,6 +38,10 @@ class InteropCanvas final : public Canvas {
   Rows mirror() const override { return {buffer.get(), CanvasHeader::kSize}; }
   bool has_mirror() const { return images_.empty(); }
   CUdeviceptr address() const { return imported_buffer_.mapping.get(); }
+  /// A mirror has no use for the word.
+  GpuExecutor::Completion completion(uint32_t first) const {
+    return {has_mirror() ? 0 : address() + offsetof(CanvasHeader, completed), first};
+  }
 
   Composer& composer;
   const std::shared_ptr<gpu::Context> context;
@@ -57,7 +61,7 @@ class InteropProgram final : public Program {
  public:
   InteropProgram(std::shared_ptr<InteropCanvas> canvas, Plan plan)
       : canvas_(std::move(canvas)),
-        executor_(canvas_->context, std::move(plan), canvas_->bindings),
+        executor_(canvas_->context, std::move(plan), canvas_->bindings, canvas_->completion(ticket)),
         commit_(canvas_->has_mirror() ? canvas_->context->kernel(CommitArguments::kKernel) : nullptr) {}
 
   const Plan& plan() const override { return executor_.plan(); }
@@ -75,7 +79,7 @@ class InteropProgram final : public Program {
     record_lending(round, job);
     // From here on, a commit that comes too late leaves the mirror alone.
     Commands& after = round.after();
-    const uint32_t none = 0;
+    const uint32_t none = ~ticket;
     after.device().CmdUpdateBuffer(after.next(), canvas_->buffer.get(), offsetof(CanvasHeader, ticket),
                                    sizeof none, &none);
     after.barrier();
@@ -84,10 +88,7 @@ class InteropProgram final : public Program {
   /// The context is current.
   void enqueue(const Job& job, CUstream stream) {
     executor_.run(job.source, stream, job.values);
-    if (canvas_->has_mirror()) return commit(job, stream);
-    gpu::check(driver().cuStreamWriteValue32(stream, canvas_->address() + offsetof(CanvasHeader, completed),
-                                             job.ticket(), CU_STREAM_WRITE_VALUE_DEFAULT),
-               "completing a frame");
+    if (canvas_->has_mirror()) commit(stream);
   }
 
  private:
@@ -98,10 +99,10 @@ class InteropProgram final : public Program {
   }
 
   /// A queue that can only copy cannot choose between two pictures, so CUDA puts the result in place.
-  void commit(const Job& job, CUstream stream) const {
+  void commit(CUstream stream) const {
     const GpuExecutor::Binding& binding = canvas_->bindings.front();
     CommitArguments arguments{binding.target.handle, binding.source.handle, plan().format.byte_size(),
-                              canvas_->address() + offsetof(CanvasHeader, ticket), job.ticket()};
+                              canvas_->address() + offsetof(CanvasHeader, ticket), ticket};
     void* parameter = &arguments;
     const auto blocks = static_cast<unsigned>((arguments.size / 16 - 1) / CommitArguments::kThreads + 1);
     gpu::check(driver().cuLaunchKernel(commit_, blocks, 1, 1, CommitArguments::kThreads, 1, 1, 0, stream,
@@ -143,19 +144,18 @@ class InteropHandover final : public Handover {
   const Timeline& ready() const override { return ready_; }
   const Timeline& done() const override { return done_; }
 
-  bool start(std::span<const Job> jobs, uint64_t value) noexcept override {
-    bool awaited = false;
+  void start(std::span<const Job> jobs, uint64_t value) noexcept override {
+    bool in_time = false;
     try {
-      awaited = watch_.expect(value, jobs, enqueue(jobs, value));
+      in_time = watch_.expect(value, jobs, enqueue(jobs, value));
       ++counters_.switches;
     } catch (const std::exception& error) {
       for (const Job& job : jobs) job.program->switch_off(error.what());
       watch_.give_up(value, jobs);
     }
     for (const Job& job : jobs) {
-      if (!awaited || job.program->is_off()) counters_.lose(1);
+      if (!in_time || job.program->is_off()) counters_.lose(1);
     }
-    return awaited;
   }
 
  private:

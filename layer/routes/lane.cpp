@@ -1,69 +1,57 @@
 #include "layer/routes/lane.hpp"
 
 #include <algorithm>
-#include <cstring>
 
 namespace cupost {
 namespace {
 
 /// Two for each image of a usual swapchain, since an image may be presented again before its last round ends.
 constexpr size_t kFirstRounds = 8;
+constexpr VkPipelineStageFlags kAllCommands = VK_PIPELINE_STAGE_ALL_COMMANDS_BIT;
+
+/// One command buffer between semaphores. It points into itself and at its arguments.
+struct Batch {
+  struct Semaphores {
+    uint32_t count;
+    const VkSemaphore* handles;
+    const uint64_t* values;
+  };
+
+  Batch(Semaphores waits, const VkPipelineStageFlags* stages, VkCommandBuffer buffer, Semaphores signals)
+      : commands(buffer),
+        values{VK_STRUCTURE_TYPE_TIMELINE_SEMAPHORE_SUBMIT_INFO,
+               nullptr,
+               waits.count,
+               waits.values,
+               signals.count,
+               signals.values},
+        info{VK_STRUCTURE_TYPE_SUBMIT_INFO,
+             &values,
+             waits.count,
+             waits.handles,
+             stages,
+             1,
+             &commands,
+             signals.count,
+             signals.handles} {}
+  Batch(const Batch&) = delete;
+  Batch& operator=(const Batch&) = delete;
+
+  VkCommandBuffer commands;
+  VkTimelineSemaphoreSubmitInfo values;
+  VkSubmitInfo info;
+};
+
+void submit_batches(const VulkanDevice& device, VkQueue queue, const std::same_as<Batch> auto&... batches) {
+  const VkSubmitInfo infos[] = {batches.info...};
+  const auto submit = [&] { return device.QueueSubmit(queue, count_of(infos), infos, VK_NULL_HANDLE); };
+  VkResult result = submit();
+  // A submit that runs out of memory leaves everything as it was, so it may be tried again.
+  if (result != VK_SUCCESS && result != VK_ERROR_DEVICE_LOST) result = submit();
+  check(result, "submitting commands");
+}
 
 }  // namespace
-
-Round::Round(const VulkanDevice& device, VkCommandPool pool, uint32_t family)
-    : before_(device, pool, family), after_(device, pool, family) {
-  // So that a usual present allocates nothing.
-  constexpr size_t kRoom = 8;
-  jobs_.reserve(kRoom);
-  waits_.reserve(kRoom);
-  wait_values_.reserve(kRoom);
-  wait_stages_.reserve(kRoom);
-}
-
-void Round::wait_for(Milestone milestone) {
-  if (milestone.timeline == nullptr || milestone.timeline == end_.timeline) return;
-  wait_for(milestone.timeline->get());
-  wait_values_.back() = milestone.value;
-}
-
-void Round::wait_for(VkSemaphore binary) {
-  waits_.push_back(binary);
-  wait_values_.push_back(0);
-  wait_stages_.push_back(VK_PIPELINE_STAGE_ALL_COMMANDS_BIT);
-}
-
-void Round::clear_waits() {
-  waits_.clear();
-  wait_values_.clear();
-  wait_stages_.clear();
-}
-
-void Round::record_header(const Job& job, const Buffer& canvas) {
-  const CanvasHeader header = job.header();
-  if (routine_) {
-    const VkBufferCopy region{header_offset_, 0, sizeof header};
-    before_.device().CmdCopyBuffer(before_.next(), headers_->get(), canvas.get(), 1, &region);
-  } else {
-    before_.device().CmdUpdateBuffer(before_.next(), canvas.get(), 0, sizeof header, &header);
-  }
-}
-
-void Round::add(Job job) {
-  if (routine_) {
-    const CanvasHeader header = job.header();
-    std::memcpy(headers_->memory().mapped() + header_offset_, &header, sizeof header);
-  }
-  wait_for(job.program->last_use);
-  jobs_.push_back(std::move(job));
-}
-
-void Round::end_commands() {
-  after().barrier();
-  only_presents_ ? after().end_before_semaphore() : after().end();
-  if (switches_) before_.end();
-  recorded_ = is_routine();
-}
 
 Lane::Lane(const VulkanDevice& device, Route& route, VkQueue queue, uint32_t family)
     : device_(device),
@@ -90,87 +78,78 @@ void Lane::start_handover() {
   handover_ = std::move(handover);
 }
 
-/// Of the rounds that are over: one that has this routine, or else none, or else the oldest.
+/// Of the rounds that are over: one that has this routine, or else one without, or else the oldest.
 Round& Lane::choose_round(const Routine& routine) {
+  // A failure may have left the first one unsubmitted.
+  if (rounds_.front().end_.value > submitted_) rounds_.front().clear();
+
   const uint64_t finished = finished_.value();
-  const auto over = std::ranges::find_if_not(rounds_, [&](const Round& round) {
-    return round.end_.timeline == &finished_ ? round.end_.value <= finished : round.end_.is_reached();
-  });
-  if (over == rounds_.begin()) return rounds_.emplace_front(device_, pool_.get(), family_);
-  auto chosen = std::ranges::find(rounds_.begin(), over, routine, &Round::routine_);
-  if (chosen == over) chosen = std::ranges::find(rounds_.begin(), over, Routine{}, &Round::routine_);
-  if (chosen != over) rounds_.splice(rounds_.begin(), rounds_, chosen);
+  const auto is_running = [&](const Round& round) { return round.end_.value > finished; };
+  const auto is_vacant = [&](const Round& round) { return !round.routine_ && (!routine || round.headers_); };
+  const auto running = std::ranges::find_if(rounds_, is_running);
+  if (running == rounds_.begin()) return rounds_.emplace_front(device_, pool_.get(), family_);
+  auto chosen = std::ranges::find(rounds_.begin(), running, routine, &Round::routine_);
+  if (chosen == running) chosen = std::find_if(rounds_.begin(), running, is_vacant);
+  if (chosen != running) rounds_.splice(rounds_.begin(), rounds_, chosen);
   return rounds_.front();
 }
 
 Round& Lane::begin(bool filters, Routine routine) {
+  if (lost_) throw VulkanError("beginning a round", VK_ERROR_DEVICE_LOST);
   if (filters && !handover_) start_handover();
+  const bool switches = filters && handover_;
+  if (!switches) routine = {};
   Round& round = choose_round(routine);
-  round.jobs_.clear();
-  round.clear_waits();
-  round.only_presents_ = false;
-  round.switches_ = filters && handover_;
-  if (!round.switches_ || round.headers_ == nullptr) routine = {};
-  round.recorded_ = round.recorded_ && routine == round.routine_;
-  round.routine_ = routine;
-  if (!round.recorded_) {
-    round.before_.begin(round.is_routine());
-    round.before_.barrier();
-    if (round.switches_) round.after_.begin(round.is_routine());
-    round.after().barrier();
-  }
-  round.end_ = {&finished_, submitted_ + 1};
+  round.begin(switches, routine, {&finished_, submitted_ + 1});
   return round;
 }
 
-VkResult Lane::submit_batch(const Commands& commands, Round& round, Milestone reached, VkSemaphore signal) {
-  const VkSemaphore signals[] = {reached.timeline->get(), signal};
-  const uint64_t signal_values[] = {reached.value, 0};
-  const uint32_t signal_count = signal ? 2 : 1;
-  const VkTimelineSemaphoreSubmitInfo values{VK_STRUCTURE_TYPE_TIMELINE_SEMAPHORE_SUBMIT_INFO,
-                                             nullptr,
-                                             count_of(round.wait_values_),
-                                             round.wait_values_.data(),
-                                             signal_count,
-                                             signal_values};
-  VkCommandBuffer handle = commands.handle();
-  const VkSubmitInfo batch{VK_STRUCTURE_TYPE_SUBMIT_INFO,
-                           &values,
-                           count_of(round.waits_),
-                           round.waits_.data(),
-                           round.wait_stages_.data(),
-                           1,
-                           &handle,
-                           signal_count,
-                           signals};
-  // A submit that runs out of memory leaves everything as it was, so it may be tried again.
-  const VkResult result = device_.QueueSubmit(queue_, 1, &batch, VK_NULL_HANDLE);
-  if (result == VK_SUCCESS || result == VK_ERROR_DEVICE_LOST) return result;
-  return device_.QueueSubmit(queue_, 1, &batch, VK_NULL_HANDLE);
+void Lane::submit_commands(const Round& round, VkSemaphore signal) {
+  const VkSemaphore signals[] = {finished_.get(), signal};
+  const uint64_t signal_values[] = {round.end_.value, 0};
+  const Batch::Semaphores first{count_of(round.waits_), round.waits_.data(), round.wait_values_.data()};
+  const Batch::Semaphores last{signal ? 2U : 1U, signals, signal_values};
+  const VkPipelineStageFlags* const stages = round.wait_stages_.data();
+  if (!round.switches_) {
+    return submit_batches(device_, queue_, Batch(first, stages, round.before_.handle(), last));
+  }
+
+  VkSemaphore ready = handover_->ready().get();
+  VkSemaphore done = handover_->done().get();
+  const uint64_t value = switches_ + 1;
+  const Batch before(first, stages, round.before_.handle(), {1, &ready, &value});
+  const Batch after({1, &done, &value}, &kAllCommands, round.after_.handle(), last);
+  if (!route_.signals_from_host()) return submit_batches(device_, queue_, before, after);
+
+  // One call is quicker, but validation 1.4 then loses track of the host's signal and reports races.
+  submit_batches(device_, queue_, before);
+  try {
+    submit_batches(device_, queue_, after);
+  } catch (const VulkanError&) {
+    lost_ = true;
+    throw VulkanError("submitting the end of a round", VK_ERROR_DEVICE_LOST);
+  }
 }
 
 void Lane::submit(Round& round, VkSemaphore signal) {
-  const Milestone end = round.end_;
-  round.end_ = {};  // if this fails, there is nothing to wait for before the round is used again
   if (!round.recorded_) round.end_commands();
-  if (round.switches_) {
-    check(submit_batch(round.before_, round, {&handover_->ready(), ++switches_}, VK_NULL_HANDLE),
-          "submitting commands");
-    round.clear_waits();
-    if (handover_->start(round.jobs_, switches_)) round.wait_for({&handover_->done(), switches_});
-  }
-  const VkResult result = submit_batch(round.after(), round, end, signal);
-  if (result != VK_SUCCESS && round.switches_) {
-    round.end_ = {&handover_->ready(), switches_};
-    throw PartlySubmitted("submitting commands", result);
-  }
-  check(result, "submitting commands");
+  if (round.switches_) handover_->make_room(round.jobs_.size());
+  submit_commands(round, signal);
+  if (round.switches_) handover_->start(round.jobs_, ++switches_);
 
-  submitted_ = end.value;
-  round.end_ = end;
-  for (const Job& job : round.jobs_) job.program->last_use = end;
+  submitted_ = round.end_.value;
+  for (const Job& job : round.jobs_) {
+    job.program->last_use = round.end_;
+    ++job.program->ticket;
+  }
   round.jobs_.clear();
   rounds_.splice(rounds_.end(), rounds_, rounds_.begin());
+}
+
+Milestone Lane::mark() {
+  Round& round = begin(false);
+  submit(round);
+  return round.end();
 }
 
 }  // namespace cupost

@@ -45,8 +45,8 @@ struct Milestone {
 struct CanvasHeader {
   static constexpr VkDeviceSize kSize = 512;
   FrameValues values;
-  uint32_t ticket;     ///< the frame that Vulkan is waiting for
-  uint32_t completed;  ///< the frame whose result is whole
+  uint32_t ticket;     ///< the run that Vulkan is waiting for
+  uint32_t completed;  ///< the run whose result is whole
 };
 
 /// One frame of one swapchain or image.
@@ -54,10 +54,6 @@ struct Job {
   std::shared_ptr<Program> program;
   uint32_t source = 0;  ///< which of the canvas's images
   FrameValues values{};
-
-  /// Names the frame in the completion word. Never 0.
-  uint32_t ticket() const { return values.number % 0x7FFFFFFFU + 1; }
-  CanvasHeader header() const { return {values, ticket(), 0}; }
 };
 
 class Program {
@@ -82,9 +78,14 @@ class Program {
   bool is_off() const { return off_; }
   std::string problem() const;
 
-  Milestone last_use;
+  /// For its next run, which is not complete.
+  CanvasHeader header(const FrameValues& values) const { return {values, ticket, ~ticket}; }
+
   /// Unlike its address, this is never another program's later. Not 0.
   const uint64_t serial = ++made_;
+  Milestone last_use;
+  /// Names its next run in the completion word, and counts up from far off any recent program's.
+  uint32_t ticket = static_cast<uint32_t>(serial) * 0x9E3779B9U;
 
  private:
   static inline std::atomic<uint64_t> made_ = 0;
@@ -115,12 +116,12 @@ class Handover {
   virtual const Timeline& ready() const = 0;
   virtual const Timeline& done() const = 0;
 
-  /// Runs the jobs once `ready` has this value, and then gives it to `done`. Does not wait. False if Vulkan
-  /// must not wait for `done`.
-  virtual bool start(std::span<const Job> jobs, uint64_t value) noexcept = 0;
+  /// Before the submit, so that start() need not allocate.
+  virtual void make_room(size_t /*jobs*/) {}
 
-  /// Returns when every signal of `done` is queued on a device, or has been given by the host.
-  virtual void await_signals() {}
+  /// Runs the jobs once `ready` has this value, and then gives it to `done`, even if they fail. Does not
+  /// wait.
+  virtual void start(std::span<const Job> jobs, uint64_t value) noexcept = 0;
 };
 
 /// Thread safe.
@@ -155,6 +156,12 @@ class Route {
 
   /// Null where the chain runs on the queue itself. Throws Error.
   virtual std::unique_ptr<Handover> make_handover() { return nullptr; }
+
+  /// Whether the host signals `done`. Until it has, Vulkan forbids waiting on a binary semaphore that depends
+  /// on it (VUID-vkQueueSubmit-pWaitSemaphores-03238, VUID-vkQueuePresentKHR-pWaitSemaphores-03268).
+  virtual bool signals_from_host() const { return false; }
+  /// Returns when the host has given every such signal, or when the milestone is reached.
+  virtual void await_host_signals(std::optional<Milestone> /*milestone*/) {}
 
   /// False while an overdue frame may still write to the canvases, and after CUDA has ended.
   virtual bool is_available() const { return true; }

@@ -38,9 +38,9 @@ bool Watchdog::Watch::expect(uint64_t value, std::span<const Job> jobs, std::chr
   for (const Job& job : jobs) {
     if (retired_ || !job.program->is_off()) pending_.push_back({value, job.program, hold});
   }
-  if (retired_) return false;
   expected_ = value;
-  return true;
+  if (retired_) done_.signal(value);
+  return !retired_;
 }
 
 void Watchdog::Watch::give_up(uint64_t value, std::span<const Job> jobs) noexcept {
@@ -49,6 +49,8 @@ void Watchdog::Watch::give_up(uint64_t value, std::span<const Job> jobs) noexcep
   for (const Job& job : jobs) {
     if (pending_.size() < pending_.capacity()) pending_.push_back({value, job.program, {}});
   }
+  expected_ = value;
+  done_.signal(value);
 }
 
 void Watchdog::Watch::retire() {

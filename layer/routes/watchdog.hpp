@@ -21,9 +21,10 @@ class Watchdog {
     Watch(const Watch&) = delete;
     Watch& operator=(const Watch&) = delete;
 
-    /// After CUDA's signal of `value` is queued. False if it must not be waited for.
+    /// After CUDA's signal of `value` is queued. False if the stream is overdue, and the queue is freed at
+    /// once.
     bool expect(uint64_t value, std::span<const Job> jobs, std::chrono::milliseconds hold);
-    /// After work was queued without that signal.
+    /// After work was queued without that signal. Frees the queue.
     void give_up(uint64_t value, std::span<const Job> jobs) noexcept;
 
    private:

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "layer/control/controlled.hpp"
-#include "layer/routes/lane.hpp"
+#include "layer/routes/round.hpp"
 
 namespace cupost {
 

@@ -15,7 +15,7 @@ VkResult create_swapchain(VkDevice device, const VkSwapchainCreateInfoKHR* info,
 }
 
 void destroy_swapchain(VkDevice device, VkSwapchainKHR swapchain, const VkAllocationCallbacks* allocator) {
-  guarded([&] { return swapchains(device).destroy(swapchain, allocator), VK_SUCCESS; });
+  watching([&] { swapchains(device).destroy(swapchain, allocator); });
 }
 
 VkResult get_images(VkDevice device, VkSwapchainKHR swapchain, uint32_t* count, VkImage* images) {
@@ -65,13 +65,14 @@ VkResult create_x11_surface(VkInstance instance, const X11SurfaceCreateInfo* inf
       VkResult (*)(VkInstance, const X11SurfaceCreateInfo*, const VkAllocationCallbacks*, VkSurfaceKHR*);
   const auto create = reinterpret_cast<Create>(Instances::at(instance).*Below);
   const VkResult result = create(instance, info, allocator, surface);
-  if (result == VK_SUCCESS)
-    guarded([&] { return Process::get().add_window(*surface, info->window), result; });
+  if (result == VK_SUCCESS) {
+    watching([&] { Process::get().add_window(*surface, info->window); });
+  }
   return result;
 }
 
 void destroy_surface(VkInstance instance, VkSurfaceKHR surface, const VkAllocationCallbacks* allocator) {
-  guarded([&] { return Process::get().remove_window(surface), VK_SUCCESS; });
+  watching([&] { Process::get().remove_window(surface); });
   Instances::at(instance).functions.DestroySurfaceKHR(instance, surface, allocator);
 }
 

@@ -44,8 +44,9 @@ void ImagelessFramebuffers::remove_framebuffer(VkFramebuffer framebuffer) {
   const auto node = framebuffers_.extract(framebuffer);
   lock.unlock();
   if (!node) return;
-  for (const auto& [descriptions, twin] : node.mapped().twins)
+  for (const auto& [descriptions, twin] : node.mapped().twins) {
     device_.onward.DestroyFramebuffer(device_.vulkan.handle, twin, nullptr);
+  }
 }
 
 void ImagelessFramebuffers::add_command_buffers(VkCommandBufferLevel level,
@@ -68,8 +69,9 @@ VkFramebuffer ImagelessFramebuffers::fitting(const VkRenderPassBeginInfo& begin)
   if (given == nullptr) return begin.framebuffer;
   const std::span views(given->pAttachments, given->attachmentCount);
   const std::lock_guard lock(mutex_);
-  if (std::ranges::none_of(views, [this](VkImageView view) { return views_.contains(view); }))
+  if (std::ranges::none_of(views, [this](VkImageView view) { return views_.contains(view); })) {
     return begin.framebuffer;
+  }
 
   Framebuffer& original = framebuffers_.at(begin.framebuffer);
   std::vector<Description> descriptions = original.descriptions;
@@ -116,7 +118,7 @@ VkResult create_framebuffer(VkDevice handle, const VkFramebufferCreateInfo* info
                             VkFramebuffer* made) {
   const Device& device = Devices::at(handle);
   const VkResult result = device.onward.CreateFramebuffer(handle, info, allocator, made);
-  if (result == VK_SUCCESS) guarded([&] { return imageless(device).add_framebuffer(*made, *info), result; });
+  if (result == VK_SUCCESS) watching([&] { imageless(device).add_framebuffer(*made, *info); });
   return result;
 }
 
@@ -136,9 +138,7 @@ VkResult allocate_commands(VkDevice handle, const VkCommandBufferAllocateInfo* i
   const Device& device = Devices::at(handle);
   const VkResult result = device.onward.AllocateCommandBuffers(handle, info, made);
   if (result != VK_SUCCESS) return result;
-  guarded([&] {
-    return imageless(device).add_command_buffers(info->level, {made, info->commandBufferCount}), result;
-  });
+  watching([&] { imageless(device).add_command_buffers(info->level, {made, info->commandBufferCount}); });
   return result;
 }
 
@@ -160,7 +160,7 @@ template <auto Function, class Contents>
 void begin_pass(VkCommandBuffer commands, const VkRenderPassBeginInfo* begin, Contents contents) {
   const Device& device = Devices::at(commands);
   VkRenderPassBeginInfo changed = *begin;
-  guarded([&] { return changed.framebuffer = imageless(device).fitting(*begin), VK_SUCCESS; });
+  watching([&] { changed.framebuffer = imageless(device).fitting(*begin); });
   (device.onward.*Function)(commands, &changed, contents);
 }
 

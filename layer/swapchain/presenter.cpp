@@ -35,18 +35,23 @@ VkResult Presenter::present(const VkPresentInfoKHR& info) {
   chain_.reset();
   chain_.remove(changed.pNext, VK_STRUCTURE_TYPE_PRESENT_REGIONS_KHR);
 
+  if (device_.offscreen) {
+    device_.offscreen->scheduler.binary_signals.await({info.pWaitSemaphores, info.waitSemaphoreCount});
+  }
+
+  Milestone end;
   try {
     offscreen::Presenting presenting(device_.offscreen ? &device_.offscreen->scheduler : nullptr, queue_);
-    if (written || presenting.work.has_jobs())
-      presenting.finish(submit_frames(info, written, presenting.work));
+    if (written || presenting.work.has_jobs()) end = submit_frames(info, written, presenting.work);
+    presenting.finish(end);
   } catch (const VulkanError& error) {
     // The real images hold nothing to show.
     log::error("a frame could not be presented: {}", error.what());
     frames_.clear();
-    return refuse(info, dynamic_cast<const PartlySubmitted*>(&error) ? VK_ERROR_DEVICE_LOST : error.result());
+    return refuse(info, error.result());
   }
   frames_.clear();
-  if (queue_.lane) queue_.lane->await_signals();
+  device_.route->await_host_signals(end);
   if (!written) return device_.onward.QueuePresentKHR(queue_.handle, &info);
 
   for (int attempt = 0; attempt < 2; ++attempt) {
@@ -75,11 +80,8 @@ Milestone Presenter::submit_frames(const VkPresentInfoKHR& info, VkSemaphore wri
                                    offscreen::Work& images) {
   try {
     return submit_round(info, written, images);
-  } catch (const PartlySubmitted&) {
-    throw;
   } catch (const std::exception& error) {
-    const auto* refusal = dynamic_cast<const VulkanError*>(&error);
-    if (refusal && refusal->result() == VK_ERROR_DEVICE_LOST) throw;
+    if (is_device_lost(error)) throw;
     bool told = images.drop_jobs(error.what(), device_.counters);
     for (Frame& frame : frames_) {
       if (!frame.job) continue;
@@ -105,8 +107,9 @@ Milestone Presenter::submit_round(const VkPresentInfoKHR& info, VkSemaphore writ
   images.record(round);
   if (images.is_empty()) round.only_presents();
   // Without a frame of the layer's, the present keeps its own semaphores.
-  for (VkSemaphore semaphore : std::span(info.pWaitSemaphores, written ? info.waitSemaphoreCount : 0))
+  for (VkSemaphore semaphore : std::span(info.pWaitSemaphores, written ? info.waitSemaphoreCount : 0)) {
     round.wait_for(semaphore);
+  }
   for (const Frame& frame : frames_) {
     frame.swapchain->record(round, queue_, frame.index, frame.job, compare);
   }

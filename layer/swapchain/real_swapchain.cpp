@@ -20,8 +20,9 @@ bool vkbasalt_is_loaded() {
 
 bool is_offered(const VulkanDevice& device, VkSurfaceKHR surface, VkSurfaceFormatKHR wanted) {
   uint32_t count = 0;
-  if (device.instance.GetPhysicalDeviceSurfaceFormatsKHR(device.physical, surface, &count, nullptr) < 0)
+  if (device.instance.GetPhysicalDeviceSurfaceFormatsKHR(device.physical, surface, &count, nullptr) < 0) {
     return false;
+  }
   std::vector<VkSurfaceFormatKHR> formats(count);
   device.instance.GetPhysicalDeviceSurfaceFormatsKHR(device.physical, surface, &count, formats.data());
   return std::ranges::any_of(formats, [&](const VkSurfaceFormatKHR& format) {
@@ -68,8 +69,9 @@ RealSwapchain make_real_swapchain(const VulkanDevice& device, VkSwapchainCreateI
   VkSurfaceCapabilitiesKHR surface{};
   check(device.instance.GetPhysicalDeviceSurfaceCapabilitiesKHR(device.physical, info.surface, &surface),
         "asking what the surface can do");
-  if ((surface.supportedUsageFlags & VK_IMAGE_USAGE_TRANSFER_DST_BIT) == 0)
+  if ((surface.supportedUsageFlags & VK_IMAGE_USAGE_TRANSFER_DST_BIT) == 0) {
     fail("its images cannot be copied to");
+  }
 
   VkSwapchainCreateInfoKHR changed = info;
   changed.imageUsage = VK_IMAGE_USAGE_COLOR_ATTACHMENT_BIT | VK_IMAGE_USAGE_TRANSFER_DST_BIT |

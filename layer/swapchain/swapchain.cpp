@@ -7,12 +7,6 @@
 #include "layer/vulkan/layer_kit.hpp"
 
 namespace cupost {
-namespace {
-
-constexpr VkImageCreateFlags kAnyViewFormat =
-    VK_IMAGE_CREATE_MUTABLE_FORMAT_BIT | VK_IMAGE_CREATE_EXTENDED_USAGE_BIT;
-
-}  // namespace
 
 Swapchain::Swapchain(Device& device, std::string name, const FrameFormat& format,
                      const VkSwapchainCreateInfoKHR& info, const RealSwapchain& real, bool aliases)

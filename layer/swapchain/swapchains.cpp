@@ -50,8 +50,9 @@ VkResult Swapchains::create(const VkSwapchainCreateInfoKHR& info, const VkAlloca
   try {
     const FrameFormat format = format_of(info);
     // Where the route cannot start, stand-ins would cost a copy a frame for nothing.
-    if (std::ranges::any_of(device_.instance.config()->config.filters, &Filter::enabled))
+    if (std::ranges::any_of(device_.instance.config()->config.filters, &Filter::enabled)) {
       device_.route->start();
+    }
     real = make_real_swapchain(vulkan, remaining, format.pixels,
                                device_.route->uses_shaders() && abilities_.mutable_format, allocator);
     const auto swapchain = std::make_shared<Swapchain>(

@@ -45,6 +45,10 @@ constexpr VkFormat without_srgb(VkFormat format) {
   }
 }
 
+/// What an image needs for storage views in its raw_format().
+constexpr VkImageCreateFlags kAnyViewFormat =
+    VK_IMAGE_CREATE_MUTABLE_FORMAT_BIT | VK_IMAGE_CREATE_EXTENDED_USAGE_BIT;
+
 /// An integer format of the same size. Every device can store to it, and no bit changes on the way.
 constexpr VkFormat raw_format(PixelFormat pixels) {
   if (bytes_per_pixel(pixels) == 4) return VK_FORMAT_R32_UINT;

@@ -105,14 +105,18 @@ namespace cupost {
 
 struct InstanceFunctions {
   template <class Find>
-  void load(Find find){
-      CUPOST_INSTANCE_FUNCTIONS(CUPOST_FIND_FUNCTION)} CUPOST_INSTANCE_FUNCTIONS(CUPOST_DECLARE_FUNCTION)
+  void load(Find find) {
+    CUPOST_INSTANCE_FUNCTIONS(CUPOST_FIND_FUNCTION);
+  }
+  CUPOST_INSTANCE_FUNCTIONS(CUPOST_DECLARE_FUNCTION)
 };
 
 struct DeviceFunctions {
   template <class Find>
-  void load(Find find){
-      CUPOST_DEVICE_FUNCTIONS(CUPOST_FIND_FUNCTION)} CUPOST_DEVICE_FUNCTIONS(CUPOST_DECLARE_FUNCTION)
+  void load(Find find) {
+    CUPOST_DEVICE_FUNCTIONS(CUPOST_FIND_FUNCTION);
+  }
+  CUPOST_DEVICE_FUNCTIONS(CUPOST_DECLARE_FUNCTION)
 };
 
 }  // namespace cupost

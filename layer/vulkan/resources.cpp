@@ -29,8 +29,9 @@ uint32_t memory_type(const VulkanDevice& device, uint32_t allowed, MemoryKind ki
       needed | (on_host ? VK_MEMORY_PROPERTY_HOST_CACHED_BIT : VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT);
   for (const VkMemoryPropertyFlags flags : {wanted, needed}) {
     for (uint32_t type = 0; type < device.memory.memoryTypeCount; ++type) {
-      if ((allowed >> type & 1) && (device.memory.memoryTypes[type].propertyFlags & flags) == flags)
+      if ((allowed >> type & 1) && (device.memory.memoryTypes[type].propertyFlags & flags) == flags) {
         return type;
+      }
     }
   }
   fail("the device has no suitable type of memory");

@@ -21,6 +21,11 @@ class VulkanError : public Error {
   VkResult result_;
 };
 
+inline bool is_device_lost(const std::exception& error) {
+  const auto* refusal = dynamic_cast<const VulkanError*>(&error);
+  return refusal != nullptr && refusal->result() == VK_ERROR_DEVICE_LOST;
+}
+
 /// Throws a VulkanError for an error, and returns any other result.
 inline VkResult check(VkResult result, const char* doing) {
   if (result < 0) throw VulkanError(doing, result);

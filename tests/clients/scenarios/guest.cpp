@@ -77,10 +77,17 @@ void own_graph(const Arguments&) {
   OwnCuda().capture_during([] { Application().show(70); });
 }
 
-void cuda_after_fork(const Arguments&) {
-  const Application application;
+/// With an argument, the device could present.
+void cuda_after_fork(const Arguments& arguments) {
+  const Instance instance(with_surfaces());
+  const Device device(instance, arguments.empty() ? DeviceOptions{} : with_swapchains());
   if (fork() == 0) {
-    const OwnCuda cuda;
+    // The child must not unwind: the device is the parent's.
+    try {
+      const OwnCuda cuda;
+    } catch (const std::exception&) {
+      _exit(1);
+    }
     _exit(0);
   }
   int status = -1;

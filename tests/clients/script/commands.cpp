@@ -190,8 +190,9 @@ void Stage::upload(const Line& line) {
   Picture& picture = named(pictures_, line[2]);
   const VkBufferImageCopy region = region_of(line, picture.size());
   prepare(picture, kDestination, line, true);
-  if (!line.has("v2"))
+  if (!line.has("v2")) {
     return vkCmdCopyBufferToImage(commands_, buffer, picture.image, kDestination, 1, &region);
+  }
   const VkBufferImageCopy2 second = second_version(region);
   const VkCopyBufferToImageInfo2 info{VK_STRUCTURE_TYPE_COPY_BUFFER_TO_IMAGE_INFO_2,
                                       nullptr,

@@ -73,6 +73,23 @@ VkResult submit_1(VkQueue queue, const std::vector<Batch>& batches, VkFence fenc
   return vkQueueSubmit(queue, count_of(infos), infos.data(), fence);
 }
 
+VkResult bind_nothing(VkQueue queue, const std::vector<Batch>& batches, VkFence fence) {
+  const auto& [commands, semaphores, values] = batches.at(0);
+  const VkTimelineSemaphoreSubmitInfo chained{VK_STRUCTURE_TYPE_TIMELINE_SEMAPHORE_SUBMIT_INFO,
+                                              nullptr,
+                                              count_of(values[0]),
+                                              values[0].data(),
+                                              count_of(values[1]),
+                                              values[1].data()};
+  const VkBindSparseInfo info{.sType = VK_STRUCTURE_TYPE_BIND_SPARSE_INFO,
+                              .pNext = &chained,
+                              .waitSemaphoreCount = count_of(semaphores[0]),
+                              .pWaitSemaphores = semaphores[0].data(),
+                              .signalSemaphoreCount = count_of(semaphores[1]),
+                              .pSignalSemaphores = semaphores[1].data()};
+  return vkQueueBindSparse(queue, 1, &info, fence);
+}
+
 VkResult submit_2(VkQueue queue, const std::vector<Batch>& batches, VkFence fence) {
   std::list<std::vector<VkSemaphoreSubmitInfo>> all_semaphores;
   std::list<std::vector<VkCommandBufferSubmitInfo>> all_commands;
@@ -163,8 +180,9 @@ void Stage::make_image(const Line& line) {
       image_info(parse_size(line[2]), cupost::find_format(line.text("format", "R8G8B8A8_UNORM")).value(), 0);
   const char* const usual =
       line.has("linear") ? "transfer_dst" : "color_attachment,transfer_src,transfer_dst";
-  for (const std::string& usage : split(line.text("usage", usual), ','))
+  for (const std::string& usage : split(line.text("usage", usual), ',')) {
     info.usage |= cupost::find_usage(usage).value();
+  }
   info.arrayLayers = line.number("layers", 1);
   info.mipLevels = line.number("levels", 1);
   info.samples = static_cast<VkSampleCountFlagBits>(line.number("samples", 1));
@@ -224,14 +242,21 @@ void Stage::name_image(const Line& line) {
 void Stage::destroy_image(const Line& line) { pictures_.erase(line[1]); }
 
 VkSemaphore Stage::timeline(const std::string& name) {
-  if (!timelines_.contains(name)) timelines_[name] = device_.timeline();
-  return timelines_[name];
+  if (!semaphores_.contains(name)) semaphores_[name] = device_.timeline();
+  return semaphores_[name];
 }
 
-/// submit BATCH... [queue=] [v2], where a batch is such as wait:T:1,FIRST,SECOND,signal:T:2
+VkSemaphore Stage::binary(const std::string& name) {
+  if (!semaphores_.contains(name)) semaphores_[name] = device_.semaphore();
+  return semaphores_[name];
+}
+
+/// submit BATCH... [queue=] [v2|sparse], where a batch is such as wait:T:1,FIRST,SECOND,signal:T:2.
+/// A semaphore without a value is a binary one.
 void Stage::submit(const Line& line) {
   std::vector<Batch> batches;
-  for (size_t i = 1; i < line.size() && line[i] != "v2" && !line[i].starts_with("queue="); ++i) {
+  for (size_t i = 1;
+       i < line.size() && line[i] != "v2" && line[i] != "sparse" && !line[i].starts_with("queue="); ++i) {
     Batch& batch = batches.emplace_back();
     for (const std::string& item : split(line[i], ',')) {
       const std::vector<std::string> parts = split(item, ':');
@@ -239,13 +264,14 @@ void Stage::submit(const Line& line) {
         batch.commands.push_back(finished(item));
         continue;
       }
-      batch.semaphores[parts[0] == "signal"].push_back(timeline(parts[1]));
-      batch.values[parts[0] == "signal"].push_back(std::stoul(parts.at(2)));
+      const bool is_binary = parts.size() == 2;
+      batch.semaphores[parts[0] == "signal"].push_back(is_binary ? binary(parts[1]) : timeline(parts[1]));
+      batch.values[parts[0] == "signal"].push_back(is_binary ? 0 : std::stoul(parts[2]));
     }
   }
   VkFence fence = fences_.emplace_back(device_.fence());
-  check((line.has("v2") ? submit_2 : submit_1)(device_.queue(line.number("queue")).handle, batches, fence),
-        "vkQueueSubmit");
+  const auto submit = line.has("sparse") ? bind_nothing : line.has("v2") ? submit_2 : submit_1;
+  check(submit(device_.queue(line.number("queue")).handle, batches, fence), "vkQueueSubmit");
 }
 
 /// wait [TIMELINE VALUE]: for that, or else for the fences of all submits

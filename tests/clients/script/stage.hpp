@@ -51,6 +51,7 @@ class Stage {
   void save(const Line& line);
   void expect(const Line& line);
   VkSemaphore timeline(const std::string& name);
+  VkSemaphore binary(const std::string& name);
 
   // In commands.cpp.
   void begin(const Line& line);
@@ -86,7 +87,7 @@ class Stage {
   std::map<std::string, Owned<VkDeviceMemory>> memories_;
   std::map<std::string, Picture> pictures_;
   std::map<std::string, Buffer> buffers_;
-  std::map<std::string, Owned<VkSemaphore>> timelines_;
+  std::map<std::string, Owned<VkSemaphore>> semaphores_;
   std::list<std::shared_ptr<void>> kept_;
   std::map<std::string, CommandBuffer> command_buffers_;
   std::vector<Owned<VkFence>> fences_;

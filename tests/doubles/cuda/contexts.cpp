@@ -11,15 +11,16 @@ Process& process() {
   return process;
 }
 
-std::vector<Context*>& context_stack() {
-  // Outlives the thread's destructors, which run before the application's exit handlers.
+/// Outlives the thread's destructors, which run before the application's exit handlers.
+std::vector<Context*>& new_context_stack() {
   static auto& all = *new std::deque<std::vector<Context*>>;
   static std::mutex mutex;
-  thread_local auto& stack = []() -> auto& {
-    const std::lock_guard lock(mutex);
-    return all.emplace_back();
-  }
-  ();
+  const std::lock_guard lock(mutex);
+  return all.emplace_back();
+}
+
+std::vector<Context*>& context_stack() {
+  thread_local std::vector<Context*>& stack = new_context_stack();
   return stack;
 }
 
@@ -51,8 +52,9 @@ CUresult cuInit(unsigned) {
     const char* visible = std::getenv("CUDA_VISIBLE_DEVICES");
     if (visible && !*visible) throw Refused{CUDA_ERROR_NO_DEVICE};
     // CUDA does not survive a fork.
-    if (process().started_in != 0 && process().started_in != getpid())
+    if (process().started_in != 0 && process().started_in != getpid()) {
       throw Refused{CUDA_ERROR_NOT_INITIALIZED};
+    }
     process().started_in = getpid();
   });
 }
@@ -104,8 +106,9 @@ CUresult cuDevicePrimaryCtxRetain(CUcontext* context, CUdevice) {
 CUresult cuCtxDestroy(CUcontext handle) {
   const std::unique_ptr<Context> context(reinterpret_cast<Context*>(handle));
   context->synchronize();
-  if (!context->objects.empty())
+  if (!context->objects.empty()) {
     misuse(std::to_string(context->objects.size()) + " CUDA objects were leaked");
+  }
   std::erase(context_stack(), context.get());
   return CUDA_SUCCESS;
 }

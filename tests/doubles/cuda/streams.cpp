@@ -63,7 +63,9 @@ void queue(CUstream stream, Work work) {
   });
 }
 
-CUresult copy(const char* name, void* to, const void* from, size_t size, CUstream stream) {
+/// Inlined, so that `fallible` sees the return address of the driver function.
+[[gnu::always_inline]] inline CUresult copy(const char* name, void* to, const void* from, size_t size,
+                                            CUstream stream) {
   return fallible(name, [&] { queue(stream, [=] { std::memcpy(to, from, size); }); });
 }
 
@@ -97,6 +99,13 @@ Work pass_kernel(void** parameters) {
 
 Work commit_kernel(void** parameters) {
   return [copy = *static_cast<CommitArguments*>(parameters[0])] { commit(copy); };
+}
+
+Work completion_kernel(void** parameters) {
+  return [completion = *static_cast<CompletionArguments*>(parameters[0])] {
+    std::atomic_ref(*reinterpret_cast<Word*>(completion.word)) =
+        completion.first + (*reinterpret_cast<Word*>(completion.runs))++;
+  };
 }
 
 Work fetch_kernel(void** parameters) {
@@ -240,6 +249,7 @@ CUresult cuModuleGetFunction(CUfunction* function, CUmodule, const char* name) {
     Kernel kernel = nullptr;
     if (symbol.ends_with("PassArgumentsE")) kernel = pass_kernel;
     if (symbol == cupost::CommitArguments::kKernel) kernel = commit_kernel;
+    if (symbol == cupost::CompletionArguments::kKernel) kernel = completion_kernel;
     if (symbol == cupost::tap::kFetchKernel) kernel = fetch_kernel;
     if (symbol == cupost::tap::StoreArguments::kKernel) kernel = store_kernel;
     if (kernel == nullptr) throw Refused{CUDA_ERROR_NOT_FOUND};
@@ -304,8 +314,9 @@ CUresult cuImportExternalSemaphore(CUexternalSemaphore* semaphore,
 CUresult cuDestroyExternalSemaphore(CUexternalSemaphore semaphore) {
   return unfailing([&] {
     const long owners = find<Semaphore>(semaphore).use_count();
-    if (owners > 2 && process().fault == CUDA_SUCCESS)
+    if (owners > 2 && process().fault == CUDA_SUCCESS) {
       misuse("destroying a semaphore that a stream still uses");
+    }
     release(semaphore);
   });
 }
@@ -316,8 +327,9 @@ CUresult cuWaitExternalSemaphoresAsync(const CUexternalSemaphore* semaphores,
   return fallible(__func__, [&] {
     for (unsigned i = 0; i < count; ++i) {
       queue(stream, [semaphore = find<Semaphore>(semaphores[i]), value = waits[i].params.fence.value] {
-        while (process().fault == CUDA_SUCCESS && !semaphore->shared->reached(value))
+        while (process().fault == CUDA_SUCCESS && !semaphore->shared->reached(value)) {
           std::this_thread::yield();
+        }
       });
     }
   });

@@ -46,6 +46,9 @@ VkResult fallible(Handle handle, Arguments... arguments) {
   const VkResult result = call(handle, arguments...);
   if constexpr ((std::is_same_v<Arguments, const VkPresentInfoKHR*> && ...) && sizeof...(Arguments) == 1) {
     const VkPresentInfoKHR* info = (arguments, ...);
+    if (layer_kit::find_next<void>(info, VK_STRUCTURE_TYPE_PRESENT_REGIONS_KHR)) {
+      std::fputs("the driver got present regions\n", stderr);
+    }
     if (fault != VK_SUCCESS && info->pResults) info->pResults[info->swapchainCount - 1] = fault;
   }
   return fault == VK_SUCCESS ? result : fault;

@@ -100,8 +100,9 @@ VkResult create_semaphore(VkDevice device, const VkSemaphoreCreateInfo* info,
   }
   const VkSemaphoreTypeCreateInfo type{found->sType, nullptr, found->semaphoreType, found->initialValue};
   const VkSemaphoreCreateInfo plain{info->sType, &type};
-  if (const VkResult result = create(device, &plain, allocator, semaphore); result != VK_SUCCESS)
+  if (const VkResult result = create(device, &plain, allocator, semaphore); result != VK_SUCCESS) {
     return result;
+  }
   const std::lock_guard lock(exports.mutex);
   exports.semaphores[*semaphore] = &exports.all_semaphores.emplace_back(device, *semaphore);
   return VK_SUCCESS;
@@ -186,8 +187,9 @@ VkResult bind_image(VkDevice device, VkImage image, VkDeviceMemory memory, VkDev
 
 VkResult bind_images(VkDevice device, uint32_t count, const VkBindImageMemoryInfo* binds) {
   const VkResult result = CUPOST_BELOW(device, vkBindImageMemory2)(device, count, binds);
-  for (const auto& bind : std::span(binds, count))
+  for (const auto& bind : std::span(binds, count)) {
     note_binding(device, bind.image, bind.memory, bind.memoryOffset);
+  }
   return result;
 }
 

@@ -1,0 +1,53 @@
+// The signals that the cpu route's workers have yet to give. Thread safe.
+#pragma once
+
+#include <condition_variable>
+
+#include "cuda/base/log.hpp"
+#include "layer/routes/route.hpp"
+
+namespace cupost {
+
+class OwedSignals {
+ public:
+  void add() { ++owed_; }
+
+  /// Runs what leads to one signal, and then gives it.
+  template <class Work, class Signal>
+  void settle(Work work, Signal signal) {
+    ++working_;
+    work();
+    const std::lock_guard lock(mutex_);
+    signal();
+    --working_;
+    --owed_;
+    given_.notify_all();
+  }
+
+  /// Returns when none is owed, or when the milestone is reached.
+  void await(std::optional<Milestone> milestone) {
+    using namespace std::chrono_literals;
+    // An application that sets an event only after its submit breaks a rule, but must not hang for that.
+    constexpr auto kPatience = 10s;
+    auto last_work = std::chrono::steady_clock::now();
+    // Layers below learn of a signal only after it has taken effect, so no look may come in between.
+    std::unique_lock lock(mutex_);
+    while (owed_ != 0 && !(milestone && milestone->is_reached())) {
+      const auto now = std::chrono::steady_clock::now();
+      if (working_ != 0) last_work = now;
+      if (now - last_work > kPatience) {
+        return log::warn("a frame has not reached the cpu route in {} s; going on without it",
+                         kPatience.count());
+      }
+      given_.wait_for(lock, 1ms);
+    }
+  }
+
+ private:
+  std::atomic<int> owed_ = 0;
+  std::atomic<int> working_ = 0;
+  std::mutex mutex_;
+  std::condition_variable given_;
+};
+
+}  // namespace cupost
