@@ -17,7 +17,7 @@ def run_checked(rig, tool, command, **options):
         pytest.skip("compute-sanitizer is not installed")
     result = rig.run([sanitizer, "--tool", tool, "--error-exitcode", 9, *command], status=None, **options)
     refusal = re.search("=+ (.*(not supported|Failed to initialize|Unable to|Could not).*)", result.stdout)
-    if refusal:
+    if refusal and not re.search("Invalid|hazard[s ].*between|Race reported", result.stdout):
         pytest.skip(f"compute-sanitizer refuses this host: {refusal[1]}")
     assert result.returncode == 0, repr(result)
     assert re.search(r"SUMMARY: 0 (errors|hazards)", result.stdout), repr(result)

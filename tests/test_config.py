@@ -3,7 +3,6 @@
 import json
 import os
 import re
-import subprocess
 
 import numpy as np
 import pytest
@@ -290,19 +289,6 @@ def test_schema_agrees_with_the_reader(rig):
     for text, message in MISTAKES.items():
         if re.search("unknown (key;|filter|value|format)|out of range|must be (a|true)|needs|newer", message):
             assert not validator.is_valid(json.loads(text)), text
-
-
-@pytest.fixture
-def comma_locale(tmp_path):
-    command = ["localedef", "-i", "de_DE", "-f", "UTF-8", tmp_path / "de_DE.UTF-8"]
-    if not os.path.exists("/usr/share/i18n/locales/de_DE") or subprocess.run(command).returncode != 0:
-        pytest.skip("no decimal-comma locale can be made")
-    return {"LOCPATH": tmp_path, "LC_ALL": "de_DE.UTF-8"}
-
-
-def test_numbers_are_read_alike_in_a_decimal_comma_locale(rig, comma_locale):
-    result = rig.run(["unit_tests", "--gtest_filter=ConfigLocale.*"], layer=False, env=comma_locale)
-    assert "[  PASSED  ] 1 test" in result.stdout
 
 
 def shown(rig, program="present_frames", **options):

@@ -4,6 +4,8 @@ import json
 
 import pytest
 
+from rig import difference, noise
+
 
 @pytest.mark.routes("simulated", "interop", "inline")
 @pytest.mark.parametrize("chain", ["none", "cas", "auto_exposure,gaussian,grain"])
@@ -13,6 +15,18 @@ def test_a_present_allocates_nothing(rig, route, chain):
     assert in_creation > 0, "the counter sees the layer"
     assert later == [0] * 199
     assert run.stats["frames_filtered"] == (0 if chain == "none" else 200)
+
+
+@pytest.mark.routes("simulated", "interop")
+def test_kept_commands_serve_later_frames_with_their_own_numbers(rig, route):
+    picture, listing = noise(32, 8), rig.folder / "calls"
+    options = {"filters": "grain:strength=0.3", "count": 40}
+    expected = rig.present(picture, route="cpu", **options).frames
+    run = rig.present(picture, faults="", env={"CUPOST_TEST_CALLS": listing}, **options)
+    assert len({frame.tobytes() for frame in expected}) == 40
+    assert max(difference(*pair) for pair in zip(run.frames, expected, strict=True)) <= 1
+    # Two command buffers for each of a few images, where recording anew would take 80.
+    assert 0 < listing.read_text().count("vkBeginCommandBuffer") <= 16
 
 
 def test_the_benchmark_checks_every_case(rig):
@@ -29,6 +43,13 @@ def test_the_benchmark_fails_if_the_layer_did_not_filter(rig):
     options = {"env": {"CUPOST_DISABLE": 1}, "status": 1}
     table = rig.cupost("bench", "--frames", "--size", "96x54", "-f", "invert", **options).stdout
     assert "WRONG OUTPUT" in next(line for line in table.splitlines() if "your chain" in line)
+
+
+def test_the_benchmark_fails_if_a_case_breaks_down(rig):
+    # Only the cases with a chain read the photograph.
+    arguments = ["--frames", "--size", "96x54", "-f", "invert", "--photograph", "missing.png"]
+    table = rig.cupost("bench", *arguments, status=1).stdout
+    assert "your chain" in table.partition("Failed")[2]
 
 
 def test_the_benchmark_of_recording(rig):

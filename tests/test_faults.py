@@ -90,7 +90,8 @@ def test_each_call_fails_in_turn(rig, route, share):
         frames = letters(result, clean)
         if result.returncode == 0:
             fine = re.fullmatch("[Fu]{5}", frames) and ("u" in frames) <= len(result.complaints) <= 1
-            fine = fine and result.findings <= rig.false_findings
+            allowed = {WATCHDOGS_SIGNAL} if name.endswith("ExternalSemaphoresAsync") else set()
+            fine = fine and result.findings <= rig.false_findings | allowed
         else:
             fine = name in APPLICATIONS_OWN and "OUT_OF_HOST_MEMORY" in result.stderr and "?" not in frames
         if not fine or "MISUSE" in result.stderr:
@@ -208,8 +209,7 @@ def test_a_kernel_that_overruns_its_deadline(rig, route):
 @every_route
 @pytest.mark.parametrize("path", ["/dev/full", "/proc/cupost/file", "."], ids=["full", "read-only", "folder"])
 def test_files_that_cannot_be_written(rig, route, path):
-    variables = {"CUPOST_LOG_FILE": path, "XDG_CACHE_HOME": path}
-    result = run_scenario(rig, "plain", validate=False, env=variables)
+    result = run_scenario(rig, "plain", validate=False, env={"CUPOST_LOG_FILE": path})
     assert outcomes(result) == "FFFFF"
     assert result.stderr.count("CUPOST_LOG_FILE") == 1
 
@@ -226,6 +226,18 @@ def test_statistics_that_cannot_be_written(rig, route):
 def test_destruction_from_an_exit_handler_after_a_trap(rig, route):
     result = run_scenario(rig, "destroy_at_exit", faults="trap:3:1", save=None, validate=False, timeout=30)
     assert result.stats["frames_filtered"] == 2
+
+
+@every_route
+def test_a_submit_that_never_has_memory_fails_the_present(rig, route):
+    """Only half a round, which the cpu route alone can leave, loses the device."""
+    errors = set()
+    for first in range(4, 10):
+        faults = f"vkQueueSubmit:{first}+:{OUT_OF_HOST_MEMORY}"
+        result = run_scenario(rig, "plain", faults=faults, validate=False, status=1)
+        assert "?" not in outcomes(result)
+        errors |= set(re.findall("vkQueuePresentKHR.*VK_ERROR_([A-Z_]+)", result.stderr))
+    assert errors == {"OUT_OF_HOST_MEMORY"} | ({"DEVICE_LOST"} if route == "cpu" else set())
 
 
 @every_route

@@ -12,12 +12,7 @@ from rig.scenarios import assert_all_filtered, assert_level, cuda_routes, every_
 def test_exports_only_the_loaders_entry_points(rig, name):
     library = next(PREFIX.glob(f"lib*/**/{name}"))
     exported = set(rig.run(["nm", "-Dj", "--defined-only", library], layer=False).stdout.split())
-    assert "vkNegotiateLoaderLayerInterfaceVersion" in exported
-    assert exported <= {
-        "vkNegotiateLoaderLayerInterfaceVersion",
-        "vkGetInstanceProcAddr",
-        "vkGetDeviceProcAddr",
-    }
+    assert exported == {"vkNegotiateLoaderLayerInterfaceVersion"}
 
 
 def test_needs_no_library_that_an_application_may_bring_its_own_of(rig):
@@ -97,8 +92,22 @@ def test_leaves_the_applications_cuda_context_current(rig, route):
 
 @cuda_routes
 def test_a_child_can_start_cuda_if_nothing_was_presented(rig, route):
-    result = run_scenario(rig, "cuda_after_fork", validate=False)
+    result = run_scenario(rig, "cuda_after_fork", "presents", validate=False)
     assert result.stats["imports"] == 0
+
+
+@pytest.mark.routes("simulated", "interop", "inline")
+@pytest.mark.parametrize("rules", [[], [{"match": {"width": 8}, "filters": [{"type": "invert"}]}]])
+def test_a_child_can_start_cuda_if_the_device_cannot_present(rig, route, rules):
+    result = run_scenario(rig, "cuda_after_fork", config={"offscreen": rules}, validate=False)
+    assert result.stats["route"] == ("interop" if rules and route != "inline" else "none")
+
+
+@pytest.mark.routes("inline")
+def test_on_the_inline_route_a_child_is_refused_cuda_if_the_device_can_present(rig, route):
+    """The driver starts CUDA with the route's extension. When that changes, so can docs/reliability.md."""
+    result = run_scenario(rig, "cuda_after_fork", "presents", validate=False, status=1)
+    assert "CUDA to start in the child" in result.stderr
 
 
 @every_route

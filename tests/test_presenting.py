@@ -12,9 +12,17 @@ SUBOPTIMAL = 1000001003
 OUT_OF_DATE = -1000001004
 
 
-@pytest.mark.parametrize("scenario", ["no_semaphores", "retired_swapchain", "incremental_present"])
+@pytest.mark.parametrize("scenario", ["no_semaphores", "retired_swapchain"])
 def test_unusual_presents(rig, route, scenario):
     assert_all_filtered(run_scenario(rig, scenario))
+
+
+def test_present_regions_are_dropped(rig, route):
+    alone = run_scenario(rig, "incremental_present", faults="", layer=False)
+    assert "present regions" in alone.stderr
+    result = run_scenario(rig, "incremental_present", faults="")
+    assert_all_filtered(result)
+    assert "present regions" not in result.stderr
 
 
 @pytest.mark.parametrize("scenario", ["present_id", "swapchain_maintenance"])

@@ -108,29 +108,16 @@ def layer_order(cupost_first):
     return {"XDG_DATA_DIRS": ":".join([*folders, str(host.DOUBLES), f"{PREFIX}/share/cupost/display"])}
 
 
-@pytest.fixture(scope="session")
-def current_vulkan():
-    """Loader, validation and vkcube 1.4 with a current lavapipe, from conda-forge."""
-    folder = host.ROOT / "build/vulkan-1.4"
-    if not (folder / "bin/vkcube").exists():
-        pytest.skip("tools/test installs loader 1.4 only where there is micromamba")
-    return folder
-
-
 @pytest.mark.routes("cpu")
 @pytest.mark.parametrize("variable", ["CUPOST", "VK_INSTANCE_LAYERS", "VK_LOADER_LAYERS_ENABLE"])
-def test_on_loader_1_4(rig, route, current_vulkan, variable):
-    variables = {
-        "LD_LIBRARY_PATH": current_vulkan / "lib",
-        "VK_DRIVER_FILES": next(current_vulkan.glob("share/vulkan/icd.d/lvp*.json")),
-        "XDG_DATA_DIRS": f"{PREFIX}/share:{current_vulkan}/share:{PREFIX}/share/cupost/display",
-    }
+def test_on_loader_1_4(rig, route, variable):
+    variables = host.current_vulkan_variables()
     enabled = {
         "CUPOST": {},
         "VK_INSTANCE_LAYERS": {"CUPOST": None, variable: f"{LAYER}:{VALIDATION_LAYER}:{DISPLAY_LAYER}"},
         "VK_LOADER_LAYERS_ENABLE": {"CUPOST": None, variable: LAYER},
     }[variable]
-    command = [current_vulkan / "bin/vkcube", "--wsi", "xcb", "--c", 4]
+    command = [host.CURRENT_VULKAN / "bin/vkcube", "--wsi", "xcb", "--c", 4]
     options = {"x11": True, "headless": (320, 240), "save": 2}
     plain = rig.run(command, layer=False, env=variables, **options).frame
     filtered = rig.run(command, filters="invert", validate=True, env=variables | enabled, **options).frame

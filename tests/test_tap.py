@@ -20,6 +20,10 @@ from rig.scenarios import Driven, assert_level, outcomes, shown
 from rig.taps import FOR_EVER, PICTURES, attach, pixels, start_python, start_showing, tap, tap_routes
 
 
+def is_picture(frame, bgra):
+    return pixels(frame)[..., [2, 1, 0, 3]].tobytes() == bgra
+
+
 def is_right(frame):
     return np.array_equal(pixels(frame), PICTURES[frame.number % len(PICTURES)])
 
@@ -80,7 +84,7 @@ def test_latest_gives_the_newest_and_counts_the_rest(rig, route):
     assert (held.number, last.number, reader.dropped) == (0, 41, 40)
     pictures = shown(application.process)
     for frame in (held, last):
-        assert sorted(pixels(frame).tobytes()) == sorted(pictures[frame.number])
+        assert is_picture(frame, pictures[frame.number])
     assert outcomes(application.process) == "u" * 42
 
 
@@ -168,7 +172,7 @@ def test_resizing_and_reloading_lose_nothing_and_leak_nothing(rig, route):
                 number,
                 2 * step + number,
             )
-            assert sorted(pixels(frame).tobytes()) == sorted(shown(application.process)[frame.sequence])
+            assert is_picture(frame, shown(application.process)[frame.sequence])
         if step in (4, 19):
             application.do("resources")
             descriptors.append(len(os.listdir("/proc/self/fd")))
@@ -181,9 +185,7 @@ def test_resizing_and_reloading_lose_nothing_and_leak_nothing(rig, route):
     application.process.wait_until(lambda: "reloaded" in application.process.log)
     application.send("show 1")
     assert (next(reader).dtype, reader.dropped) == ("float32", 0)
-    process = application.finish()
-    if route == "cpu":  # other tests share the GPU's memory
-        assert_level(process)
+    assert_level(application.finish())
 
 
 HOLDER = """import cupost, os, sys, time

@@ -7,7 +7,7 @@ SIZE = f"{WIDTH}x{HEIGHT}"
 BYTES = WIDTH * HEIGHT * 4
 INVERT = [{"type": "invert"}]
 
-every_route = pytest.mark.routes("cpu", "simulated", "interop")
+offscreen_routes = pytest.mark.routes("cpu", "simulated", "interop")
 
 
 def rule(when="readback", filters=INVERT, **match):

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from scripts import INVERT, counts, every_route, on_interop, rule
+from scripts import INVERT, counts, offscreen_routes, on_interop, rule
 
 from rig import inverted, noise, read_png
 from rig.host import ROOT
@@ -32,7 +32,7 @@ def output(rig, shape):
     return np.fromfile(rig.folder / "out.raw", np.uint8).reshape(shape)
 
 
-@every_route
+@offscreen_routes
 def test_ffmpeg_writes_exactly_the_inverted_video(rig, route):
     video = make_video(rig)
     config = {"offscreen": [{"match": {"width": 322, "height": 182}, "filters": INVERT}]}
@@ -50,7 +50,7 @@ def test_the_rules_listed_for_ffmpeg_work(rig):
     assert np.array_equal(output(rig, video.shape), inverted(video))
 
 
-@every_route
+@offscreen_routes
 @pytest.mark.parametrize("when", ["readback", "submit"])
 @pytest.mark.parametrize("validate", [False, True], ids=["plain", "validated"])
 def test_wgpu_gets_exactly_the_inverted_frames(rig, route, when, validate):

@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from scripts import BYTES, HEIGHT, SIZE, WIDTH, counts, every_route, on_interop, play, rule
+from scripts import BYTES, HEIGHT, SIZE, WIDTH, counts, offscreen_routes, on_interop, play, rule
 
 
 def frame(image, number, how="inverted"):
@@ -36,7 +36,7 @@ def test_a_name_counts_as_it_is_at_the_first_use(rig, when):
     assert counts(play(rig, script, rule(when, name="*-camera")), "images") == (2,)
 
 
-@every_route
+@offscreen_routes
 @pytest.mark.parametrize("when", ["readback", "submit"])
 def test_a_new_image_with_an_old_handle_is_a_new_image(rig, route, when):
     script = f"buffer B {BYTES};"
@@ -46,7 +46,7 @@ def test_a_new_image_with_an_old_handle_is_a_new_image(rig, route, when):
     assert counts(play(rig, script, rule(when)), "images", "imports") == (10, on_interop(rig, 10))
 
 
-@every_route
+@offscreen_routes
 def test_sub_allocated_images(rig, route):
     script = f"""buffer B {BYTES}; memory pool; image before {HEIGHT}x{WIDTH} memory=pool
         image A {SIZE} memory=pool offset=65536 v2; image D {SIZE} memory=pool offset=131072
@@ -56,7 +56,7 @@ def test_sub_allocated_images(rig, route):
     assert run.log.count("is exported") == on_interop(rig, 2)
 
 
-@every_route
+@offscreen_routes
 def test_an_alias_sees_the_filtered_pixels(rig, route):
     script = f"""buffer B {BYTES}; memory pool
         image A {SIZE} alias memory=pool; image twin {SIZE} alias memory=pool
@@ -65,7 +65,7 @@ def test_an_alias_sees_the_filtered_pixels(rig, route):
     play(rig, script, rule("submit", width=WIDTH, index=0))
 
 
-@every_route
+@offscreen_routes
 @pytest.mark.parametrize("match", [{"name": "A"}, {"width": WIDTH}], ids=["mirrored", "exported"])
 def test_an_image_that_has_taken_over_the_memory_is_not_spoilt(rig, route, match):
     script = f"""buffer B {BYTES}; memory pool; image A {SIZE} memory=pool; name A A
@@ -84,7 +84,7 @@ def test_an_image_that_the_application_exports_keeps_its_memory(rig, route, when
     assert "is exported" not in run.log
 
 
-@every_route
+@offscreen_routes
 def test_a_host_visible_image_is_filtered_where_the_host_sees_it(rig, route):
     script = f"""image L {SIZE} linear; begin X; clear L 0; barrier L general; submit X; wait; save L out"""
     play(rig, script, rule("submit"))
@@ -156,7 +156,7 @@ def test_the_list_comes_while_the_application_runs(rig):
         run.wait_until(lambda: '"when": "readback"' in run.stderr, "the list")
 
 
-@every_route
+@offscreen_routes
 def test_a_rule_s_filters_follow_a_reload(rig, route):
     with rig.start(["play_script"], config={"offscreen": [rule(filters=[])]}) as run:
         run.send(f"buffer B {BYTES}; image A {SIZE}; {frame('A', 1, '')} say ready".replace(";", "\n"))

@@ -1,9 +1,9 @@
 """`when: submit` and `when: present`. Inverting twice gives the original, which shows a second filtering."""
 
 import pytest
-from scripts import BYTES, INVERT, SIZE, counts, every_route, on_interop, play, rule
+from scripts import BYTES, INVERT, SIZE, counts, offscreen_routes, on_interop, play, rule
 
-pytestmark = every_route
+pytestmark = offscreen_routes
 
 PRESENTS = "presents=B8G8R8A8_UNORM"
 SWAPCHAIN_IMAGES = 3

@@ -1,12 +1,13 @@
 """Switches, imports, waits for the future, and failures."""
 
 import pytest
-from scripts import BYTES, INVERT, SIZE, counts, every_route, on_interop, play, rule
+from scripts import BYTES, INVERT, SIZE, counts, offscreen_routes, on_interop, play, rule
 
+from rig import host
 from rig.taps import tap
 
 
-@every_route
+@offscreen_routes
 @pytest.mark.parametrize("when", ["readback", "submit"])
 @pytest.mark.parametrize("version", ["", "v2"])
 def test_a_submit_may_wait_for_a_value_that_is_signalled_later(rig, route, when, version):
@@ -15,6 +16,30 @@ def test_a_submit_may_wait_for_a_value_that_is_signalled_later(rig, route, when,
         image D {SIZE}; begin Y; clear D 2; begin S; download D C; submit wait:T:2,Y S,signal:T:3 {version}
         signal T 1; signal T 2; wait T 3; expect B 1 inverted; expect C 2 inverted"""
     play(rig, script, rule(when), timeout=60)
+
+
+BINARY_WAITS = {
+    "next submit": "submit X,signal:S; submit wait:S,R",
+    "same submit": "submit X,signal:S wait:S,R",  # which validation does not judge, but which must not hang
+    "version 2": "submit X,signal:S v2; submit wait:S,R v2",
+    "after a future wait": "submit wait:T:1,X,signal:S; signal T 1; submit wait:S,R",
+    "before a future wait": "submit X,signal:S; submit wait:T:1,Y; submit wait:S,R; signal T 1",
+    "by way of a timeline": "submit X,signal:T:1; submit wait:T:1,signal:S; submit wait:S,R",
+    "into a sparse binding": "submit X,signal:S; submit wait:S,signal:T:1 sparse; submit wait:T:1,R",
+    "out of a sparse binding": "submit X,signal:T:1; submit wait:T:1,signal:S sparse; submit wait:S,R",
+}
+
+
+@pytest.mark.routes("cpu")
+@pytest.mark.parametrize("case", BINARY_WAITS)
+def test_a_binary_semaphore_is_not_waited_on_before_the_host_has_signalled(rig, route, case):
+    """Only validation 1.4 checks this rule. With the slow blur, the signal cannot be early by luck."""
+    script = f"""image A 512x512; buffer B {512 * 512 * 4}; image D 512x512
+        begin X; clear A 1; begin Y; clear D 2; begin R; download A B
+        {BINARY_WAITS[case]}; wait; expect B 1 inverted"""
+    slow = [{"type": "gaussian", "radius": 64, "sigma": 20}, *INVERT]
+    run = play(rig, script, rule("submit", slow, width=512), env=host.current_vulkan_variables())
+    assert counts(run, "frames_passed") == (0,)
 
 
 @pytest.mark.gpu
@@ -44,7 +69,7 @@ def test_a_queue_may_wait_for_a_later_submit_on_another_queue(rig):
     play(rig, script, rule(), validate=False, timeout=30)
 
 
-@every_route
+@offscreen_routes
 @pytest.mark.parametrize("when", ["readback", "submit"])
 @pytest.mark.parametrize("separator", [",", " "], ids=["one batch", "eight batches"])
 def test_eight_targets_in_one_submit_cost_one_switch(rig, route, when, separator):
@@ -65,7 +90,7 @@ def test_eight_targets_in_one_submit_cost_one_switch(rig, route, when, separator
     )
 
 
-@every_route
+@offscreen_routes
 @pytest.mark.parametrize("when", ["readback", "submit"])
 def test_many_numbered_frames_go_through_one_import(rig, route, when):
     frames, in_flight = (200 if rig.on_lavapipe else 10_000), 4

@@ -2,11 +2,11 @@
 
 import numpy as np
 import pytest
-from scripts import BYTES, HEIGHT, INVERT, SIZE, WIDTH, counts, every_route, on_interop, play, rule
+from scripts import BYTES, HEIGHT, INVERT, SIZE, WIDTH, counts, offscreen_routes, on_interop, play, rule
 
 from rig import FORMATS, difference, inverted, noise, pack, unpack
 
-pytestmark = every_route
+pytestmark = offscreen_routes
 
 OBJECTS = f"image A {SIZE}; buffer B {BYTES}; buffer C {BYTES};"
 

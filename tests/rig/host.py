@@ -57,3 +57,19 @@ def decimal_comma_locale(folder):
     if subprocess.run("localedef -i de_DE -f UTF-8 ./de_DE.UTF-8", shell=True, cwd=folder).returncode != 0:
         pytest.skip("the sources of the German locale are not installed")
     return {"LOCPATH": folder, "LC_ALL": "de_DE.UTF-8"}
+
+
+#: Loader, validation and vkcube 1.4 with a current lavapipe, from conda-forge.
+CURRENT_VULKAN = ROOT / "build/vulkan-1.4"
+
+
+def current_vulkan_variables():
+    if not (CURRENT_VULKAN / "bin/vkcube").exists():
+        pytest.skip("tools/test installs loader 1.4 only where there is micromamba")
+    return {
+        "LD_LIBRARY_PATH": CURRENT_VULKAN / "lib",
+        "VK_DRIVER_FILES": next(CURRENT_VULKAN.glob("share/vulkan/icd.d/lvp*.json")),
+        "XDG_DATA_DIRS": f"{PREFIX}/share:{CURRENT_VULKAN}/share:{PREFIX}/share/cupost/display",
+        "VK_LAYER_ENABLES": None,
+        "VK_LAYER_VALIDATE_SYNC": 1,
+    }
