@@ -66,7 +66,9 @@ def times(results: Results, group: str) -> str:
         cells = [f"{round(column[name]['microseconds']):,}" for column in columns]
         rows.append([name, *cells, f"{at_4k['highest'] - at_4k['lowest']:.1f}"])
         if group == "frame":
-            rows[-1].append(f"{at_4k['present_microseconds']:.0f}" if "present_microseconds" in at_4k else "")
+            rows[-1].append(
+                str(round(at_4k["present_microseconds"])) if "present_microseconds" in at_4k else ""
+            )
     extra = ["CPU time in the present"] if group == "frame" else []
     return table(["µs", *HEIGHTS, "spread at 4K", *extra], rows)
 
