@@ -71,27 +71,28 @@ class FrameBench {
         {"frame", "whole frame, no layer", format, base, shows({"no layer"}, format)});
     for (const Case& measured : list_cases(format, baseline["is_software"].is_true())) {
       if (!options_.wants(measured.name)) continue;
-      try {
-        const Json figures = run(measured, format);
-        const Spread time = spread_of(figures["frame_times"]);
-        Measurement& added = results_.measurements.emplace_back(
-            Measurement{"frame",
-                        measured.name,
-                        format,
-                        {time.median - base.median, time.low - base.median, time.high - base.median},
-                        shows(measured, format)});
-        if (!measured.variables.contains("CUPOST") && measured.mode != std::string_view("switch")) continue;
-        added.present_microseconds = figures["present_time"].number() - baseline["present_time"].number();
-        if (baseline["memory"].number() == 0) continue;
-        added.memory_frames =
-            (figures["memory"].number() - baseline["memory"].number()) / double(format.byte_size());
-      } catch (const Error& error) {
-        results_.failed.push_back(formatted("{}: {}", measured.name, error.what()));
-      }
+      attempt(results_.failed, measured.name, [&] { measure_case(measured, format, baseline); });
     }
   }
 
  private:
+  void measure_case(const Case& measured, const FrameFormat& format, const Json& baseline) {
+    const double base = spread_of(baseline["frame_times"]).median;
+    const Json figures = run(measured, format);
+    const Spread time = spread_of(figures["frame_times"]);
+    Measurement& added = results_.measurements.emplace_back(
+        Measurement{"frame",
+                    measured.name,
+                    format,
+                    {time.median - base, time.low - base, time.high - base},
+                    shows(measured, format)});
+    if (!measured.variables.contains("CUPOST") && measured.mode != std::string_view("switch")) return;
+    added.present_microseconds = figures["present_time"].number() - baseline["present_time"].number();
+    if (baseline["memory"].number() == 0) return;
+    added.memory_frames =
+        (figures["memory"].number() - baseline["memory"].number()) / double(format.byte_size());
+  }
+
   Case on_route(const std::string& route, const std::string& name, const std::string& chain,
                 bool on_photograph = false) const {
     return {route + ", " + name,
@@ -165,7 +166,7 @@ class FrameBench {
 }  // namespace
 
 void measure_frames(const Options& options, Results& results) {
-  try {
+  attempt(results.failed, "frame times", [&] {
     FrameBench bench(options, results);
     for (FrameFormat format : options.sizes) {
       bench.measure(format);
@@ -173,13 +174,11 @@ void measure_frames(const Options& options, Results& results) {
       format.pixels = PixelFormat::bgra8;
       bench.measure(format);
     }
-  } catch (const Error& error) {
-    results.failed.push_back(formatted("frame times: {}", error.what()));
-  }
+  });
 }
 
 void measure_recording(Results& results) {
-  try {
+  attempt(results.failed, "recording", [&] {
     const cli::TemporaryFolder folder;
     cli::Variables variables = clean_variables(folder, false);
     variables["CUPOST_CONFIG"] = folder.file("rule.json");
@@ -195,9 +194,7 @@ void measure_recording(Results& results) {
                                       spread_of(figures[name]),
                                       figures["is_right"].is_true()});
     }
-  } catch (const Error& error) {
-    results.failed.push_back(formatted("recording: {}", error.what()));
-  }
+  });
 }
 
 }  // namespace cupost::bench

@@ -203,14 +203,6 @@ class KernelBench {
   Pixels pixels_;
 };
 
-void attempt(std::vector<std::string>& problems, const std::string& name, const std::function<void()>& body) {
-  try {
-    body();
-  } catch (const Error& error) {
-    problems.push_back(formatted("{}: {}", name, error.what()));
-  }
-}
-
 void measure_format(const std::shared_ptr<gpu::Context>& context, const FrameFormat& format,
                     std::span<const Case> cases, const Options& options, Results& results) {
   KernelBench bench(context, format, results);
@@ -221,8 +213,9 @@ void measure_format(const std::shared_ptr<gpu::Context>& context, const FrameFor
       if (measured.on_photograph != on_photograph || !options.wants(measured.name)) continue;
       attempt(results.failed, measured.name, [&] { bench.measure(measured); });
     }
-    if (!on_photograph && options.chain.empty())
+    if (!on_photograph && options.chain.empty()) {
       attempt(results.skipped, "NPP", [&] { bench.measure_npp(); });
+    }
   }
 }
 

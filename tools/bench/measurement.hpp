@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "cuda/base/text.hpp"
 #include "cuda/model/frame_format.hpp"
 
 namespace cupost::bench {
@@ -51,6 +52,16 @@ struct Results {
   std::vector<std::string> skipped;  ///< for what the machine lacks
   std::vector<std::string> failed;
 };
+
+/// Runs `body`, and adds its Error, if any, to `problems` under this name.
+template <class Body>
+void attempt(std::vector<std::string>& problems, const std::string& name, Body body) {
+  try {
+    body();
+  } catch (const Error& error) {
+    problems.push_back(formatted("{}: {}", name, error.what()));
+  }
+}
 
 /// Each adds to the results, and says there what it skipped and what failed.
 void measure_kernels(const Options& options, Results& results);

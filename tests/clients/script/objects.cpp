@@ -56,15 +56,24 @@ struct Batch {
   std::vector<VkCommandBuffer> commands;
   std::vector<VkSemaphore> semaphores[2];  // waits, then signals
   std::vector<uint64_t> values[2];
+
+  VkTimelineSemaphoreSubmitInfo timeline_values() const {
+    return {VK_STRUCTURE_TYPE_TIMELINE_SEMAPHORE_SUBMIT_INFO,
+            nullptr,
+            count_of(values[0]),
+            values[0].data(),
+            count_of(values[1]),
+            values[1].data()};
+  }
 };
 
 VkResult submit_1(VkQueue queue, const std::vector<Batch>& batches, VkFence fence) {
   const std::vector<VkPipelineStageFlags> stages(8, VK_PIPELINE_STAGE_ALL_COMMANDS_BIT);
   std::list<VkTimelineSemaphoreSubmitInfo> chained;
   std::vector<VkSubmitInfo> infos;
-  for (const auto& [commands, semaphores, values] : batches) {
-    chained.push_back({VK_STRUCTURE_TYPE_TIMELINE_SEMAPHORE_SUBMIT_INFO, nullptr, count_of(values[0]),
-                       values[0].data(), count_of(values[1]), values[1].data()});
+  for (const Batch& batch : batches) {
+    const auto& [commands, semaphores, values] = batch;
+    chained.push_back(batch.timeline_values());
     const bool has_timelines = !values[0].empty() || !values[1].empty();
     infos.push_back({VK_STRUCTURE_TYPE_SUBMIT_INFO, has_timelines ? &chained.back() : nullptr,
                      count_of(semaphores[0]), semaphores[0].data(), stages.data(), count_of(commands),
@@ -74,13 +83,8 @@ VkResult submit_1(VkQueue queue, const std::vector<Batch>& batches, VkFence fenc
 }
 
 VkResult bind_nothing(VkQueue queue, const std::vector<Batch>& batches, VkFence fence) {
-  const auto& [commands, semaphores, values] = batches.at(0);
-  const VkTimelineSemaphoreSubmitInfo chained{VK_STRUCTURE_TYPE_TIMELINE_SEMAPHORE_SUBMIT_INFO,
-                                              nullptr,
-                                              count_of(values[0]),
-                                              values[0].data(),
-                                              count_of(values[1]),
-                                              values[1].data()};
+  const auto& semaphores = batches.at(0).semaphores;
+  const VkTimelineSemaphoreSubmitInfo chained = batches[0].timeline_values();
   const VkBindSparseInfo info{.sType = VK_STRUCTURE_TYPE_BIND_SPARSE_INFO,
                               .pNext = &chained,
                               .waitSemaphoreCount = count_of(semaphores[0]),
