@@ -171,7 +171,9 @@ def test_status(rig, route):
     def measured():
         status = cube.status()
         # vkcube replaces its first swapchain, and has two for a moment.
-        target = status["devices"][0]["targets"][-1]
+        if len(status["devices"][0]["targets"]) != 1:
+            return None
+        (target,) = status["devices"][0]["targets"]
         times = [step["microseconds"] for step in target["passes"]]
         return target["frames_per_second"] > 0 and times and min(times) > 0 and (status, target)
 
