@@ -39,6 +39,17 @@ def assert_near(result, expected, frames=None, tolerance=1):
     assert gaps.max() <= tolerance, f"{(gaps > tolerance).mean():.2%} differ, by up to {gaps.max()}: {result}"
 
 
+def test_a_kernels_nan_does_not_spread_through_the_next_filter(rig):
+    picture = np.full((40, 40, 4), 200, np.uint8)
+    chain = [
+        kernel(rig, SHADE % f"return frame.input(x, y) * (x == 20 && y == 20 ? {factor} : 1.0f);", f"{i}.cu")
+        for i, factor in enumerate(["__int_as_float(0x7FC00000)", "0.0f"])
+    ]
+    wild, black = (rig.present(picture, filters=[first, {"type": "gaussian"}]).frame for first in chain)
+    assert (wild == black).all()
+    assert 180 < wild[20, 20, 0] < 200
+
+
 def halftone(frames, spacing, angle):
     y, x = np.indices(frames.shape[1:3])[..., None]
     radians = np.radians(angle + np.array([0, 30, 60]))

@@ -60,16 +60,23 @@ class PassRun {
             host::pointer_to<char>(pass_.memory)};
   }
 
+  void sanitize(int count, Row row) const {
+    if (pass_.sanitizes) host::sanitize_row(count, row);
+  }
+
   void load(int x, int y, int count, Row row) const {
     host::decode_row(pass_.input, x, y, count, row);
+    sanitize(count, row);
     for (int i = 0; i < pass_.before_count; ++i) {
       host::run_stage({&pass_.operations[i], pixel(x, y), count, row});
+      sanitize(count, row);
     }
   }
 
   void store(int x, int y, int count, Row row) const {
     for (int i = pass_.before_count; i < pass_.count; ++i) {
       host::run_stage({&pass_.operations[i], pixel(x, y), count, row});
+      sanitize(count, row);
     }
     host::encode_row(pass_.output, x, y, count, row);
   }
@@ -102,7 +109,10 @@ class PassRun {
     }
     for (int y = top; y < bottom; ++y) {
       const Row line = window + (y - top) * size_.stride;
-      if (stage_.reads_original) host::decode_row(pass_.original, x, y, count, row);
+      if (stage_.reads_original) {
+        host::decode_row(pass_.original, x, y, count, row);
+        sanitize(count, row);
+      }
       host::run_stage({&pass_.main, pixel(x, y), count, row, line, size_.stride});
       std::copy_n(line.alpha(), count, row.alpha());
       store(x, y, count, row);

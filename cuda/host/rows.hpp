@@ -43,4 +43,7 @@ Word* histogram_of(const Operation& operation, const Pixel& pixel);
 void decode_row(const ImageView& image, int x, int y, int count, Row row);
 void encode_row(const ImageView& image, int x, int y, int count, Row row);
 
+/// Puts each colour through sanitized().
+void sanitize_row(int count, Row row);
+
 }  // namespace cupost::host

@@ -37,7 +37,7 @@ struct GatherSource {
   CUPOST_PORTABLE Rgb pixel(int x, int y) const {
     const int column = clamped(x, 0, center.width - 1);
     const int row = clamped(y, 0, center.height - 1);
-    if constexpr (!Bytes) return read_texel(image, column, row).color;
+    if constexpr (!Bytes) return sanitized(read_texel(image, column, row).color);
     using Codec = PackedCodec<8, false>;
     const Rgb color = Codec::decode(pixel_address<Codec>(image, column, row)).color;
     return image.format == PixelFormat::bgra8 ? Rgb{color.b, color.g, color.r} : color;
@@ -104,6 +104,11 @@ CUPOST_PORTABLE void run_row(const RowWork work) {  // NOLINT(performance-unnece
   }
 }
 
+CUPOST_PORTABLE void sanitize(int count, Row row) {
+  CUPOST_INDEPENDENT
+  for (int i = 0; i < count; ++i) row.set(i, sanitized(row.get(i)));
+}
+
 struct StageFunctions {
   void (*run)(const RowWork&);
   Word* (*histogram)(const Operation&, const Pixel&);
@@ -125,6 +130,8 @@ constexpr auto kFunctions = list_functions(AllStages{});
 }  // namespace
 
 void run_stage(const RowWork& work) { kFunctions[work.operation->stage].run(work); }
+
+void sanitize_row(int count, Row row) { run_vectorized<sanitize>(count, row); }
 
 Word* histogram_of(const Operation& operation, const Pixel& pixel) {
   return kFunctions[operation.stage].histogram(operation, pixel);

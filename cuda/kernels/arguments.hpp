@@ -65,6 +65,7 @@ struct PassArguments {
   FrameValues values;  ///< for such a launch
   int before_count;    ///< operations on the input; the rest of `count` act on the result
   int count;
+  bool sanitizes;  ///< whether the pictures read, and each operation's result, go through sanitized()
   Operation main;
   Operation operations[kMostOperations];
 };

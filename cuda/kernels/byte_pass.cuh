@@ -38,7 +38,7 @@ CUPOST_PORTABLE void byte_pixel_pass(const PassArguments& pass) {
     Quad quad = raw.decode(codec);
     const Word alphas = alphas_of(raw.words);
     raw = next;
-    follow_up(pass, x, y + down, quad);
+    follow_up<true>(pass, x, y + down, quad);
     write_bytes(pass, x, y + down, quad, alphas);
   }
 }
@@ -147,7 +147,7 @@ CUPOST_PORTABLE void byte_window_pass(const PassArguments& pass) {
     } else {
 #pragma unroll 1
       for (int row = 0; row < 2; ++row) {
-        follow_up(pass, x, y + row, quads[0]);
+        follow_up<true>(pass, x, y + row, quads[0]);
         write_bytes(pass, x, y + row, quads[0], alphas[0]);
         quads[0] = quads[1], alphas[0] = alphas[1];
       }

@@ -25,6 +25,17 @@ CUPOST_PORTABLE Pixel pixel_at(const PassArguments& pass, int x, int y) {
           global_pointer<char>(pass.memory)};
 }
 
+CUPOST_PORTABLE void sanitize(Quad& quad) {
+  CUPOST_UNROLL
+  for (Texel& texel : quad.texels) texel.color = sanitized(texel.color);
+}
+
+template <int Count>
+CUPOST_PORTABLE void sanitize(Quad (&quads)[Count]) {
+  CUPOST_UNROLL
+  for (Quad& quad : quads) sanitize(quad);
+}
+
 /// `pixel(i)` is the Pixel of the quad's texel i.
 template <class Stage, class Pixels>
 CUPOST_PORTABLE bool apply_if(bool chosen, const Operation& operation, Pixels pixel, Quad& quad) {
@@ -60,8 +71,8 @@ CUPOST_PORTABLE void apply_operation(StageList<Stage...>, std::integer_sequence<
 
 using StageIndices = std::make_integer_sequence<int, kStageCount>;
 
-/// `place(x, y, i)` is the Pixel of the quad's texel i.
-template <class Place>
+/// `place(x, y, i)` is the Pixel of the quad's texel i. With `Bytes` the pass is between 8-bit images.
+template <bool Bytes = false, class Place>
 CUPOST_PORTABLE void apply_operations(const PassArguments& pass, int first, int end, int x, int y,
                                       Place place, Quad& quad) {
 #pragma unroll 1
@@ -71,6 +82,7 @@ CUPOST_PORTABLE void apply_operations(const PassArguments& pass, int first, int 
     const int opaque = pass.operations[operation].stage >> 16;
     const auto pixel = [&](int i) { return place(x + opaque, y + opaque, i); };
     apply_operation(AllStages{}, StageIndices{}, pass.operations[operation], pixel, quad);
+    if (!Bytes && pass.sanitizes) sanitize(quad);
   }
 }
 
@@ -79,13 +91,15 @@ CUPOST_PORTABLE void prepare(const PassArguments& pass, int x, int y, Quad& quad
   const auto place = [&pass](int left, int row, int i) {
     return pixel_at(pass, clamped(left + i, 0, pass.width - 1), row);
   };
+  if (pass.sanitizes) sanitize(quad);
   apply_operations(pass, 0, pass.before_count, x, clamped(y, 0, pass.height - 1), place, quad);
 }
 
 /// The operations on the result.
+template <bool Bytes = false>
 CUPOST_PORTABLE void follow_up(const PassArguments& pass, int x, int y, Quad& quad) {
   const auto place = [&pass](int left, int row, int i) { return pixel_at(pass, left + i, row); };
-  apply_operations(pass, pass.before_count, pass.count, x, y, place, quad);
+  apply_operations<Bytes>(pass, pass.before_count, pass.count, x, y, place, quad);
 }
 
 /// The operations on the result, and the store.

@@ -28,7 +28,15 @@ CUPOST_PORTABLE void pixel_pass(const PassArguments& pass) {
     CUPOST_UNROLL
     for (int row = 0; row < kRowsPerThread; ++row) rows[row] = raw[row].decode(codec);
   });
+  if (pass.sanitizes) sanitize(rows);
   finish(pass, at.x, at.y, rows);
+}
+
+/// A call of its own, so that other passes do not pay for it at each read.
+__device__ __noinline__ Texel read_sanitized_texel(ImageView view, int x, int y) {
+  Texel texel;
+  with_codec(view.format, [&](auto codec) { texel = read_texel(codec, view, x, y); });
+  return {sanitized(texel.color), texel.alpha};
 }
 
 template <bool Bytes>
@@ -39,6 +47,7 @@ struct GatherSource {
   CUPOST_PORTABLE Texel texel(int column, int row) const {
     column = clamped(column, 0, pass.width - 1);
     row = clamped(row, 0, pass.height - 1);
+    if (!Bytes && pass.sanitizes) return read_sanitized_texel(pass.input, column, row);
     if (!Bytes) return read_any_texel(pass.input, column, row);
     return read_texel(ByteCodec{pass.input.format == PixelFormat::bgra8}, pass.input, column, row);
   }

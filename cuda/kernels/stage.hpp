@@ -53,6 +53,20 @@ struct SingleStage {
   static constexpr Shape shape = Shape::single;
 };
 
+/// What a stage is given in place of a float that it could not compute with: one NaN or infinity would spoil
+/// every sum that it enters. Up to kLargest, no stage overflows within itself, not even by the sRGB curve.
+/// The negative side becomes black, since a large negative value would darken all that it spreads to.
+CUPOST_PORTABLE float sanitized(float value) {
+  constexpr float kLargest = 1e15F;
+  constexpr float kLargestHalf = 65504;
+  const float substitute = value > 0 ? kLargestHalf : 0;
+  return absolute(value) <= kLargest ? value : substitute;
+}
+
+CUPOST_PORTABLE Rgb sanitized(Rgb color) {
+  return {sanitized(color.r), sanitized(color.g), sanitized(color.b)};
+}
+
 struct WeightedSum {
   Rgb color;
   float weight;

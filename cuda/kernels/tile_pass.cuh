@@ -90,7 +90,7 @@ CUPOST_PORTABLE void tile_pass(const PassArguments& pass) {
   using StageTile = Tile<Stage>;
   __shared__ StageTile tile;
   with_codec(pass.input.format, [&](auto codec) { tile.load(pass, codec); });
-  if (pass.before_count > 0) tile.prepare_all(pass);
+  if (pass.before_count > 0 || pass.sanitizes) tile.prepare_all(pass);
   __syncthreads();
 
   const int column = threadIdx.x % (StageTile::kWidth / kQuad);
@@ -107,6 +107,7 @@ CUPOST_PORTABLE void tile_pass(const PassArguments& pass) {
         rows[row] = read_quad(codec, pass.original, x, min(y + row, pass.height - 1), pass.width);
       }
     });
+    if (pass.sanitizes) sanitize(rows);
   }
   CUPOST_UNROLL
   for (int i = 0; i < kQuad; ++i) {

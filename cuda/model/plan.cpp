@@ -52,9 +52,21 @@ class Fuser {
     if (!open_) start_copy();
     plan_.passes.back().output = {Slot::Kind::target};
     for (Pass& pass : plan_.passes) pass.variant = variant_for(pass);
+    choose_sanitizing_passes();
   }
 
  private:
+  /// Any float may come from a float image or from the user's code. A plain copy hands it on as it is.
+  void choose_sanitizing_passes() {
+    bool any_float =
+        plan_.format.pixels == PixelFormat::rgba16f || plan_.format.pixels == PixelFormat::rgba32f;
+    for (Pass& pass : plan_.passes) {
+      if (pass.external && pass.external->writes()) any_float = true;
+      pass.arguments.sanitizes =
+          any_float && (pass.arguments.main.stage != kCopyStage || pass.arguments.count != 0);
+    }
+  }
+
   Variant variant_for(const Pass& pass) const {
     if (pass.arguments.before_count != 0 || !has_bytes(pass.input) || !has_bytes(pass.output)) {
       return Variant::general;
