@@ -2,6 +2,10 @@
 
 #include "cuda/filters/authoring.hpp"
 
+#ifdef CUPOST_DECLARE_FILTERS
+#include "cuda/filters/lens/radial_model.hpp"
+#endif
+
 namespace cupost::filters::lens {
 
 /// Finds, for each pixel of the distorted picture, the ray that the lens bends onto it. The radial part of
@@ -55,50 +59,6 @@ struct Distort : GatherStage {
 using Stages = StageList<Distort>;
 
 #ifdef CUPOST_DECLARE_FILTERS
-/// The radial part of OpenCV's two models.
-class RadialModel {
- public:
-  explicit RadialModel(const Filter& filter) : is_fisheye_(filter.text("model") == "fisheye") {
-    for (size_t i = 0; i < k_.size(); ++i) k_.at(i) = filter.precise(formatted("k{}", i + 1));
-  }
-
-  bool is_neutral() const { return !is_fisheye_ && k_ == decltype(k_){}; }
-
-  /// The distorted radius of a ray at this angle from the axis.
-  double radius(double angle) const {
-    const double r = is_fisheye_ ? angle : std::tan(angle);
-    const double s = r * r;
-    if (is_fisheye_) return r * (1 + s * (k_[0] + s * (k_[1] + s * (k_[2] + s * k_[3]))));
-    return r * (1 + s * (k_[0] + s * (k_[1] + s * k_[2]))) / (1 + s * (k_[3] + s * (k_[4] + s * k_[5])));
-  }
-
-  /// The angle that reaches `wanted`, or a smaller one at which the model folds back or the source ends.
-  double widest_angle(double wanted) const {
-    constexpr double kStep = 1e-4;
-    double angle = 0;
-    while (angle < 1.55 && radius(angle) < wanted && radius(angle + kStep) > radius(angle)) angle += kStep;
-    return angle;
-  }
-
-  double angle_of(double wanted, double widest) const {
-    double low = 0;
-    double high = widest;
-    for (int round = 0; round < 40; ++round) {
-      const double middle = (low + high) / 2;
-      if (radius(middle) < wanted) {
-        low = middle;
-      } else {
-        high = middle;
-      }
-    }
-    return high;
-  }
-
- private:
-  bool is_fisheye_;
-  std::array<double, 6> k_{};
-};
-
 inline std::shared_ptr<const Asset> load(const Filter& filter) {
   for (const char* name : {"k5", "k6", "p1", "p2"}) {
     if (filter.text("model") == "fisheye" && filter.precise(name) != 0) {
@@ -124,11 +84,11 @@ inline void plan(const Filter& filter, PlanBuilder& builder) {
   // The margin is for the tangential part, which moves points past the corner.
   const double corner = std::hypot((std::abs(cx - width / 2) + width / 2 + 1) / fx,
                                    (std::abs(cy - height / 2) + height / 2 + 1) / fy);
-  const double widest = model.widest_angle(1.5 * corner);
-  const double step = std::clamp(model.radius(widest), 1e-9, 1.5 * corner) / Distort::kSteps;
+  const RadialInverse inverse(model);
+  const double step = std::clamp(inverse.reach(), 1e-9, 1.5 * corner) / Distort::kSteps;
   std::vector<float> stretch{1};
   for (int i = 1; i <= Distort::kSteps + 1; ++i) {
-    stretch.push_back(static_cast<float>(std::tan(model.angle_of(i * step, widest)) / (i * step)));
+    stretch.push_back(static_cast<float>(std::tan(inverse.angle_of(i * step)) / (i * step)));
   }
   builder.add<Distort>({builder.constant(stretch), static_cast<float>(1 / step), 1 / fx, 1 / fy, fx / zoom,
                         fy / zoom, cx, cy, filter.number("p1"), filter.number("p2"),
@@ -149,7 +109,9 @@ inline FilterType declare() {
           "and stored values are interpolated bilinearly. OpenCV lists a pinhole's coefficients as "
           "`k1 k2 p1 p2 k3 k4 k5 k6`. A barrel lens sees more than the frame holds: to fill the corners, "
           "render with the focal lengths `fx / zoom` and `fy / zoom`, and set `zoom`. Pixels that no ray "
-          "reaches, past where the model folds back, are black.",
+          "reaches, past where the model folds back, are black. A calibration with `k4` to `k6` often has a "
+          "pole in the picture, which a zero beside it nearly cancels. The picture goes on past that thin "
+          "ring, and is interpolated across it.",
       .parameters = {Parameter::choice("model", {"pinhole", "fisheye"}, "OpenCV's camera model."),
                      Parameter::number("fx", 0, 0, 1e6, "The focal length in pixels; 0 is half the width."),
                      Parameter::number("fy", 0, 0, 1e6, "The same, downwards; 0 is fx."),

@@ -58,6 +58,52 @@ def test_every_point_lands_where_opencv_projects_it(cpu, lens):
     assert (inside == 1).mean() > 0.65
 
 
+def ringed(*rings):
+    """A mild barrel, times (1 - s / zero) / (1 - s / pole) for each pair, where s is the squared radius."""
+    above, below = np.array([1, -0.12]), np.array([1, 0.03])
+    for zero, pole in rings:
+        above, below = np.convolve(above, [1, -1 / zero]), np.convolve(below, [1, -1 / pole])
+    coefficients = [*np.pad(above.real, (0, 2))[1:4], *np.pad(below.real, (0, 2))[1:4]]
+    return {f"k{i + 1}": float(value) for i, value in enumerate(coefficients)}
+
+
+RINGS = {
+    "zero first": [(0.2999, 0.3)],
+    "pole first": [(0.3001, 0.3)],
+    "wide, zero first": [(0.299, 0.3)],
+    "wide, pole first": [(0.301, 0.3)],
+    "near the axis": [(0.00999, 0.01)],
+    "two rings": [(0.10002, 0.1), (0.4999, 0.5)],
+    "almost a pole": [(0.2999 + 0.002j, 0.3 + 0.002j), (0.2999 - 0.002j, 0.3 - 0.002j)],
+}
+
+
+@pytest.mark.parametrize("tangential", [{}, {"p1": 0.001, "p2": -0.0005}], ids=["radial", "tangential"])
+@pytest.mark.parametrize("rings", RINGS.values(), ids=RINGS)
+def test_the_picture_goes_on_past_a_rational_models_pole(engine, rings, tangential):
+    lens = ringed(*rings) | tangential
+    result = origins(engine, lens)
+    y, x = np.indices((HEIGHT, WIDTH), float)[:, 4:-4:3, 4:-4:3]
+    radius = np.hypot((x - CAMERA["cx"]) / CAMERA["fx"], (y - CAMERA["cy"]) / CAMERA["fy"])
+    is_clear = np.all([abs(radius - np.sqrt(abs(pole))) > 0.04 for _, pole in rings], axis=0)
+    column, row = np.round(projected(lens, x, y)[is_clear]).astype(int).T
+    assert abs(result[row, column, :2] - np.stack([x, y], -1)[is_clear]).max() < 1.5
+    assert result[30:-30, 60:-60, 2].min() > 0.999, "the ring itself is not black"
+
+
+@pytest.mark.parametrize(
+    "lens",
+    [{"k1": -1.2, "k2": 0.55}, {"k1": -1.2, "k2": 0.55, "k4": 0.05}, {"k1": -1, "k4": -0.2, "k6": -0.1}],
+)
+def test_the_picture_ends_where_the_model_folds_back(cpu, lens):
+    radius = np.linspace(0, 0.8, 801)
+    x = projected(lens, CAMERA["cx"] + radius * CAMERA["fx"], np.full_like(radius, CAMERA["cy"]))[:, 0]
+    fold = int(x[np.argmax(np.diff(x) < 0)])
+    line = origins(cpu, lens)[round(CAMERA["cy"]), :, 2]
+    assert line[WIDTH // 2 : fold - 1].min() > 0.999
+    assert not line[fold + 2 :].any()
+
+
 def test_a_lens_shows_the_whole_frame_and_black_around_it(cpu):
     lens = LENSES["barrel"]
     result = origins(cpu, lens)
