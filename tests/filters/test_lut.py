@@ -6,9 +6,9 @@ import subprocess
 
 import numpy as np
 import pytest
-from formulas import assert_within_a_level, cube_text, identity_table, look_table
+from formulas import assert_within_a_level, cube_text, identity_table, look_table, luma
 
-from rig import difference, read_png, shared_file, write_png
+from rig import difference, noise, read_png, shared_file, write_png
 
 INTERPOLATIONS = ["tetrahedral", "trilinear"]
 
@@ -105,6 +105,53 @@ def test_pictures_against_opencolorio(cpu, tmp_path, picture, layout, dtype):
     assert_within_a_level(
         cpu(f"lut:file={path}", picture), through_opencolorio(tmp_path / "same.cube", picture, "tetrahedral")
     )
+    assert not cpu.warnings
+
+
+IDENTITY = identity_table(16)
+LOOKS = {
+    "look": look_table(16),
+    "negative": 1 - IDENTITY,
+    "sepia": luma(IDENTITY) * [1, 0.85, 0.6],
+    "swapped channels": IDENTITY[..., [1, 0, 2]],
+    "saturated": np.clip(3 * IDENTITY - 2 * luma(IDENTITY), 0, 1),
+    "threshold": np.repeat(luma(IDENTITY) > 0.5, 3, axis=-1),
+}
+#: These could be taken for tables whose green is reversed.
+ODD_LOOKS = {
+    "infrared": np.clip(luma(IDENTITY, [1.4, -0.4, 0]), 0, 1).repeat(3, axis=-1),
+    "green filter": np.clip(luma(IDENTITY, [-0.7, 2, -0.3]), 0, 1).repeat(3, axis=-1),
+    "saturated negative": 1 - np.clip(5 * IDENTITY - 4 * luma(IDENTITY), 0, 1),
+    "false colours": 0.5 + 0.5 * np.sin(8 * luma(IDENTITY) + [0, 2, 4]),
+    "green for blue": IDENTITY[..., [0, 2, 1]],
+    "opposite hues": np.clip(2 * luma(IDENTITY) - IDENTITY, 0, 1),
+    "red alone": IDENTITY * [1, 0, 0],
+}
+
+
+def apply_picture(engine, path, table):
+    return engine(f"lut:file={write_png(path, np.round(table * 255).astype(np.uint8))}", noise(64, 64))
+
+
+@pytest.mark.parametrize("layout", ["strip", "upright strip", "square of slices"])
+@pytest.mark.parametrize("look", LOOKS)
+def test_green_may_run_up(engine, tmp_path, layout, look):
+    arrange, table = LAYOUTS[layout], LOOKS[look]
+    expected = apply_picture(engine, tmp_path / "down.png", arrange(table))
+    assert not engine.warnings
+    for name, picture in [("slices.png", arrange(table[:, ::-1])), ("whole.png", arrange(table)[::-1])]:
+        assert (apply_picture(engine, tmp_path / name, picture) == expected).all(), name
+        [warning] = engine.warnings
+        assert f"{name}: green" in warning
+
+
+@pytest.mark.parametrize("look", LOOKS | ODD_LOOKS)
+def test_a_strip_whose_green_runs_down_is_read_so(cpu, tmp_path, look):
+    table = np.round((LOOKS | ODD_LOOKS)[look] * 255) / 255
+    (tmp_path / "same.cube").write_text(cube_text(table))
+    expected = cpu(f"lut:file={tmp_path}/same.cube", noise(64, 64))
+    assert difference(apply_picture(cpu, tmp_path / "strip.png", np.hstack(table)), expected) <= 1
+    assert not cpu.warnings
 
 
 @pytest.mark.parametrize(

@@ -7,6 +7,7 @@
 
 #include "cuda/base/text.hpp"
 #include "cuda/image/image_file.hpp"
+#include "cuda/model/frame_format.hpp"
 
 namespace cupost {
 namespace {
@@ -38,13 +39,21 @@ struct Layout {
   const Image& image;
   int size;
   bool is_hald;
+  bool green_runs_up = false;
+  bool rows_run_up = false;  ///< the rows of slices
 
   Rgb at(int red, int green, int blue) const {
     if (is_hald) return pixel(red + size * (green + size * blue));
     const int width = static_cast<int>(image.width);
     const int across = width / size;
-    return pixel((blue / across * size + green) * width + blue % across * size + red);
+    const int row = rows_run_up ? rows() - 1 - blue / across : blue / across;
+    const int down = green_runs_up ? size - 1 - green : green;
+    return pixel((row * size + down) * width + blue % across * size + red);
   }
+
+  int rows() const { return static_cast<int>(image.height) / size; }
+
+  float luma(int red, int green, int blue) const { return dot(at(red, green, blue), FrameFormat{}.luma()); }
 
   Rgb pixel(size_t index) const {
     const uint8_t* const bytes = &image.bytes[index * bytes_per_pixel(image.pixels)];
@@ -71,6 +80,78 @@ struct Layout {
   }
 };
 
+/// How a table's luma changes from one end of an axis to the other, on average.
+struct Trends {
+  explicit Trends(const Layout& table) {
+    const int last = table.size - 1;
+    const double share = 1.0 / (table.size * table.size);
+    for (int i = 0; i <= last; ++i) {
+      for (int j = 0; j <= last; ++j) {
+        red += share * (table.luma(last, i, j) - table.luma(0, i, j));
+        green += share * (table.luma(i, last, j) - table.luma(i, 0, j));
+        blue += share * (table.luma(i, j, last) - table.luma(i, j, 0));
+      }
+    }
+  }
+  double red = 0, green = 0, blue = 0;
+};
+
+/// False for a table of false colours, say, whose trends mean nothing.
+bool is_steady_along_green(const Layout& table) {
+  const int stride = std::max(1, table.size / 8);
+  double net = 0, travelled = 0;
+  for (int blue = 0; blue < table.size; blue += stride) {
+    for (int red = 0; red < table.size; red += stride) {
+      for (int green = stride; green < table.size; green += stride) {
+        const double step = table.luma(red, green, blue) - table.luma(red, green - stride, blue);
+        net += step;
+        travelled += std::abs(step);
+      }
+    }
+  }
+  return std::abs(net) > 0.8 * travelled;
+}
+
+/// In a look, and in a negative too, all three channels move the luma the same way. A black-and-white mix may
+/// set green against the others, but it keeps black and white as far apart as they can be, and is not
+/// darkened by green more than the others brighten it.
+bool has_green_reversed(const Layout& table) {
+  const Trends trends(table);
+  const double others = trends.red + trends.blue;
+  if (trends.green * others >= 0 || !is_steady_along_green(table)) return false;
+  const int last = table.size - 1;
+  const float span = std::abs(table.luma(last, last, last) - table.luma(0, 0, 0));
+  const float reversed_span = std::abs(table.luma(last, 0, last) - table.luma(0, last, 0));
+  const float margin = trends.green < -std::abs(others) ? -0.05F : 0.05F;
+  return reversed_span > span + margin;
+}
+
+/// Blue has too little part in the luma for that to tell its direction.
+float strongest_change_along_blue(const Layout& table) {
+  Rgb change = gray(0);
+  for (int green = 0; green < table.size; ++green) {
+    for (int red = 0; red < table.size; ++red) {
+      change = change + table.at(red, green, table.size - 1) - table.at(red, green, 0);
+    }
+  }
+  return std::max({change.r, change.g, change.b}, [](float a, float b) { return std::abs(a) < std::abs(b); });
+}
+
+Layout layout_of(const Image& image, int size) {
+  const Layout hald{image, size, true};
+  Layout slices{image, size, false};
+  const Layout upside_down{image, size, false, true, true};
+  if (image.width == image.height &&
+      hald.roughness() <= std::min(slices.roughness(), upside_down.roughness())) {
+    return hald;
+  }
+  if (!has_green_reversed(slices)) return slices;
+  slices.green_runs_up = true;
+  // Where the whole picture is upside down, blue is reversed too.
+  slices.rows_run_up = slices.rows() > 1 && strongest_change_along_blue(slices) * Trends(slices).green < 0;
+  return slices;
+}
+
 }  // namespace
 
 Lut read_lut_picture(const std::string& path, std::string_view start) {
@@ -79,12 +160,15 @@ Lut read_lut_picture(const std::string& path, std::string_view start) {
   }
   const Image image = read_png(path);
   const int size = cube_size(image.width, image.height, path);
-  const Layout hald{image, size, true};
-  const Layout slices{image, size, false};
-  const Layout& layout =
-      image.width == image.height && hald.roughness() <= slices.roughness() ? hald : slices;
+  const Layout layout = layout_of(image, size);
 
   Lut lut;
+  if (layout.green_runs_up) {
+    lut.warnings.push_back(
+        formatted("{}: green seems to run up in this table, and it is read that way; a table that is meant "
+                  "to invert green alone must be a .cube file",
+                  path));
+  }
   lut.cube.size = size;
   lut.cube.entries.reserve(size_t{image.width} * image.height);
   for (int blue = 0; blue < size; ++blue) {
