@@ -21,6 +21,24 @@ struct BentMatrix : PixelStage {
   }
 };
 
+/// The straight line of contrast down to `start`, and below that a hyperbola that meets it smoothly and ends
+/// in black. Unlike a power it has a slope there, which keeps the darkest levels apart.
+struct ContrastWithToe : PixelStage {
+  struct Params {
+    float contrast, offset;
+    float start;
+    float divisor, bend;
+  };
+  static CUPOST_PORTABLE float channel(const Params& params, float value) {
+    const float size = absolute(value);
+    const float curved = size / (params.divisor - params.bend * size);
+    return with_sign(size < params.start ? curved : size * params.contrast + params.offset, value);
+  }
+  static CUPOST_PORTABLE Rgb apply(const Params& params, Rgb color, const Pixel& /*pixel*/) {
+    return {channel(params, color.r), channel(params, color.g), channel(params, color.b)};
+  }
+};
+
 struct Vibrance : PixelStage {
   struct Params {
     Rgb luma;
@@ -43,7 +61,7 @@ struct Gamma : PixelStage {
   }
 };
 
-using Stages = StageList<BentMatrix, Vibrance, Gamma>;
+using Stages = StageList<BentMatrix, ContrastWithToe, Vibrance, Gamma>;
 
 #ifdef CUPOST_DECLARE_FILTERS
 /// BentMatrix's two lines for one gain.
@@ -83,6 +101,15 @@ inline bool add_bent(const Filter& filter, PlanBuilder& builder, Rgb gains, cons
   return true;
 }
 
+inline ContrastWithToe::Params contrast_with_toe(const Filter& filter) {
+  const float contrast = filter.number("contrast");
+  const float toe = filter.number("toe");
+  const float offset = (1 - contrast) / 2;
+  const float start = (toe - offset) / contrast;
+  const float bend = -offset / (toe * toe);
+  return {contrast, offset, start, start / toe + bend * start, bend};
+}
+
 inline void plan(const Filter& filter, PlanBuilder& builder) {
   const Rgb luma = builder.format().luma();
   const float exposure = filter.number("exposure");
@@ -91,44 +118,53 @@ inline void plan(const Filter& filter, PlanBuilder& builder) {
   const Rgb balance{std::exp2(temperature / 2), std::exp2(-tint / 2), std::exp2(-temperature / 2)};
   const Rgb gains = balance * (std::exp2(exposure) / dot(balance, luma));
 
-  const float contrast = filter.number("contrast");
+  // A lower toe is lost in the rounding of a float.
+  const bool has_toe = filter.number("toe") >= 1e-4F && filter.number("contrast") > 1;
+  const float contrast = has_toe ? 1 : filter.number("contrast");
   const float saturation = filter.number("saturation");
   matrix::Matrix tone = matrix::saturation(luma, saturation) * matrix::scaling(gray(contrast));
   tone.offset = gray((1 - contrast) / 2);
 
   const bool has_gains = exposure != 0 || temperature != 0 || tint != 0;
-  if (has_gains && add_bent(filter, builder, gains, tone)) return;
+  if (has_gains && !has_toe && add_bent(filter, builder, gains, tone)) return;
   if (has_gains) {
     builder.use(Light::linear);
     builder.add<matrix::Transform>(matrix::scaling(gains));
     builder.use(Light::display);
   }
+  if (has_toe) builder.add<ContrastWithToe>(contrast_with_toe(filter));
   if (contrast != 1 || saturation != 1) builder.add<matrix::Transform>(tone);
   if (filter.number("vibrance") != 0) builder.add<Vibrance>({luma, filter.number("vibrance")});
   if (filter.number("gamma") != 1) builder.add<Gamma>({1 / filter.number("gamma")});
 }
 
 inline FilterType declare() {
-  return {.name = "grade",
-          .summary = "Exposure, white balance, contrast, saturation, vibrance and gamma.",
-          .details =
-              "In this order, on a colour `c`:\n\n"
-              "1. In linear light, `c = c * 2^exposure * b / luma(b)`, where "
-              "`b = (2^(temperature / 2), 2^(-tint / 2), 2^(-temperature / 2))`.\n"
-              "2. From here on display-encoded: `c = 0.5 + contrast * (c - 0.5)`.\n"
-              "3. `c = luma(c) + saturation * (c - luma(c))`.\n"
-              "4. `c = c + vibrance * clamp(1 - (max(c) - min(c)), 0, 1) * (c - luma(c))`.\n"
-              "5. `c = sign(c) * |c|^(1 / gamma)`.\n\n"
-              "On 8-bit images, steps 1 to 3 take a shortcut where that is within three quarters of a level.",
-          .parameters = {Parameter::number("exposure", 0, -10, 10, "In stops: 1 doubles the light."),
-                         Parameter::number("contrast", 1, 0, 4, "Around middle gray."),
-                         Parameter::number("saturation", 1, 0, 4, "0 is gray."),
-                         Parameter::number("vibrance", 0, -1, 2, "Saturation that spares vivid colours."),
-                         Parameter::number("gamma", 1, 0.1, 10, "Above 1 lifts the shadows and mid-tones."),
-                         Parameter::number("temperature", 0, -1, 1, "From cool to warm."),
-                         Parameter::number("tint", 0, -1, 1, "From green to magenta.")},
-          .light = Light::display,
-          .plan = plan};
+  return {
+      .name = "grade",
+      .summary = "Exposure, white balance, contrast, saturation, vibrance and gamma.",
+      .details =
+          "In this order, on a colour `c`:\n\n"
+          "1. In linear light, `c = c * 2^exposure * b / luma(b)`, where "
+          "`b = (2^(temperature / 2), 2^(-tint / 2), 2^(-temperature / 2))`.\n"
+          "2. From here on display-encoded: `c = 0.5 + contrast * (c - 0.5)`. A contrast above 1 turns the "
+          "darkest values black, unless there is a `toe`. With `t` the input that step 2 takes to `toe`, a "
+          "channel below `t` then becomes `toe^2 * c / (contrast * t^2 - (contrast - 1) * c / 2)`, and "
+          "negative values mirror positive ones. A contrast of 1 or less needs no toe, and gets none.\n"
+          "3. `c = luma(c) + saturation * (c - luma(c))`.\n"
+          "4. `c = c + vibrance * clamp(1 - (max(c) - min(c)), 0, 1) * (c - luma(c))`.\n"
+          "5. `c = sign(c) * |c|^(1 / gamma)`.\n\n"
+          "On 8-bit images, steps 1 to 3 take a shortcut where that is within three quarters of a level.",
+      .parameters = {Parameter::number("exposure", 0, -10, 10, "In stops: 1 doubles the light."),
+                     Parameter::number("contrast", 1, 0, 4, "Around middle gray."),
+                     Parameter::number("toe", 0, 0, 0.5,
+                                       "Keeps the shadows that contrast would crush; try 0.3."),
+                     Parameter::number("saturation", 1, 0, 4, "0 is gray."),
+                     Parameter::number("vibrance", 0, -1, 2, "Saturation that spares vivid colours."),
+                     Parameter::number("gamma", 1, 0.1, 10, "Above 1 lifts the shadows and mid-tones."),
+                     Parameter::number("temperature", 0, -1, 1, "From cool to warm."),
+                     Parameter::number("tint", 0, -1, 1, "From green to magenta.")},
+      .light = Light::display,
+      .plan = plan};
 }
 #endif
 

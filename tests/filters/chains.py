@@ -24,6 +24,7 @@ SAMPLES = [
     "gaussian:sigma=10",
     "grade:exposure=0.3:contrast=1.1:saturation=1.2",
     "grade:exposure=-2:vibrance=0.5:gamma=0.9:tint=0.2",
+    "grade:contrast=1.3:toe=0.4:saturation=0.9",
     "grain:seed=3",
     "grayscale:strength=0.7",
     "invert",

@@ -1,5 +1,7 @@
 """Filters that map each pixel by itself, against their formulas, FFmpeg and colorspacious."""
 
+import json
+import re
 import shutil
 import subprocess
 
@@ -19,9 +21,17 @@ from formulas import (
     short_form,
 )
 
-from rig import noise
+from rig import host, noise
 
 TEN_BITS = "A2B10G10R10_UNORM_PACK32"
+
+
+def with_toe(c, contrast, toe):
+    t = 0.5 + (toe - 0.5) / contrast
+    low = np.minimum(abs(c), t)
+    return np.sign(c) * (
+        toe**2 * low / (contrast * t**2 - (contrast - 1) * low / 2) + contrast * (abs(c) - low)
+    )
 
 
 def graded(
@@ -29,6 +39,7 @@ def graded(
     weights=BT709_LUMA,
     exposure=0,
     contrast=1,
+    toe=0,
     saturation=1,
     vibrance=0,
     gamma=1,
@@ -37,7 +48,7 @@ def graded(
 ):
     balance = 2.0 ** (np.array([temperature, -tint, -temperature]) / 2)
     c = encoded(light * 2.0**exposure * balance / (balance @ weights))
-    c = 0.5 + contrast * (c - 0.5)
+    c = with_toe(c, contrast, toe) if toe and contrast > 1 else 0.5 + contrast * (c - 0.5)
     c = luma(c, weights) + saturation * (c - luma(c, weights))
     c = c + vibrance * np.clip(1 - np.ptp(c, axis=-1)[..., None], 0, 1) * (c - luma(c, weights))
     return np.sign(c) * np.abs(c) ** (1 / gamma)
@@ -58,6 +69,10 @@ GRADES = [
     {"exposure": 0.3, "contrast": 1.1, "saturation": 1.2},
     {"exposure": -0.7, "contrast": 0.6, "saturation": 3, "temperature": -1},
     EVERYTHING,
+    EVERYTHING | {"toe": 0.3},
+    {"exposure": 0.3, "contrast": 1.1, "toe": 0.5},
+    {"contrast": 4, "toe": 0.01},
+    {"contrast": 0.7, "toe": 0.3},
 ]
 
 
@@ -81,12 +96,36 @@ def test_grade_on_hdr10(engine):
     assert_within_a_level(result, pq_of(exact * HDR10_WHITE), 1023)
 
 
-def test_grade_on_scrgb(engine):
+@pytest.mark.parametrize("values", [EVERYTHING, EVERYTHING | {"toe": 0.3}], ids=["straight", "toe"])
+def test_grade_on_scrgb(engine, values):
     picture = np.random.default_rng(0).uniform(-0.5, 12, (32, 32, 3)).astype(np.float32)
-    result = engine(short_form("grade", **EVERYTHING), picture, color_space="scrgb")
-    np.testing.assert_allclose(
-        result, decoded(graded(picture.astype(float), **EVERYTHING)), rtol=1e-4, atol=1e-5
-    )
+    result = engine(short_form("grade", **values), picture, color_space="scrgb")
+    np.testing.assert_allclose(result, decoded(graded(picture.astype(float), **values)), rtol=1e-4, atol=1e-5)
+
+
+@pytest.mark.parametrize("contrast, toe", [(1.1, 0.3), (2, 0.1), (4, 0.5)])
+def test_a_toe_rises_smoothly_from_black_and_changes_nothing_above_it(engine, contrast, toe):
+    ramp = np.linspace(0, 1, 4001, dtype=np.float32)[None, :, None].repeat(3, axis=-1)
+    straight, bent = (engine(f"grade:contrast={contrast}:toe={value}", ramp)[0, :, 0] for value in (0, toe))
+    slopes = np.diff(bent) * 4000
+    assert bent[0] == 0 < slopes.min()
+    assert abs(np.diff(slopes)).max() < 0.01 * contrast
+    np.testing.assert_allclose(bent[straight >= toe], straight[straight >= toe], atol=1e-6)
+
+
+def the_readmes_chain():
+    config = json.loads(re.search(r"```json(.*?)```", (host.ROOT / "README.md").read_text(), re.DOTALL)[1])
+    return ",".join(short_form(filter.pop("type"), **filter) for filter in config["filters"])
+
+
+@pytest.mark.parametrize(
+    "chain", ["cinematic", "vivid", the_readmes_chain()], ids=["cinematic", "vivid", "readme"]
+)
+def test_the_ready_looks_keep_shadows(engine, chain):
+    for level in (0, 2, 4, 8, 13):
+        result = engine(chain, np.full((36, 64, 3), level, np.uint8))
+        assert (result.max(axis=-1) > 0).mean() == (level > 0), level
+        assert 0.5 * level <= result[14:22, 28:36].mean() <= level
 
 
 def test_invert(engine, picture):
