@@ -28,6 +28,7 @@ inline FilterType declare() {
           .details =
               "Each stored channel `v` becomes `1 - v`. On scRGB the result is not clipped. "
               "On HDR10 the filter is skipped.",
+          .handles_hdr = false,
           .plan = plan};
 }
 #endif

@@ -214,7 +214,8 @@ inline FilterType declare() {
           "| PNG, square | A HALD picture, as from `convert hald:8`, or a square of blue slices, as OBS has "
           "them. The two have the same sizes; the reading that gives the smoother table is taken. |\n"
           "| PNG, strip | Blue slices side by side (such as 1024x32, as vkBasalt and ReShade have them) or "
-          "one below the other, with red running right and green down. |\n\n"
+          "one below the other, with red running right and green down. Green that runs up, as in Unity's "
+          "strips, is told by the colours and read that way, with a warning. |\n\n"
           "PNG files may have 8 or 16 bits.",
       .parameters = {Parameter::file("file", "The table."),
                      Parameter::choice("interpolation", {"tetrahedral", "trilinear"},
@@ -223,6 +224,7 @@ inline FilterType declare() {
                                        "Blends from the original to the table's result."),
                      Parameter::boolean("hdr", false,
                                         "The table was made for HDR values; otherwise HDR images skip it.")},
+      .handles_hdr = false,
       .plan = plan,
       .load = load};
 }

@@ -88,7 +88,7 @@ struct FilterType {
   std::string details;  ///< Markdown for the reference page: the formula, its authors, the limits
   std::vector<Parameter> parameters;
   Light light = Light::stored;
-  bool handles_hdr = true;  ///< if not, it is skipped on HDR images, with a message
+  bool handles_hdr = true;  ///< false if `plan` skips any HDR image
   /// Adds the filter's stages to a plan.
   void (*plan)(const Filter&, PlanBuilder&) = nullptr;
   /// Optional. Further parameters that depend on those above, such as a kernel file's own. Throws Error.

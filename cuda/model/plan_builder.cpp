@@ -14,11 +14,7 @@ PlanBuilder::PlanBuilder(const Chain& chain, const FrameFormat& format, size_t c
     if (!filter.enabled) continue;
     filter_ = filter.type->name;
     use(filter.type->light);
-    if (format.is_hdr() && !filter.type->handles_hdr) {
-      skip("it does not handle HDR");
-    } else {
-      filter.type->plan(filter, *this);
-    }
+    filter.type->plan(filter, *this);
   }
   if (!steps_.empty()) filter_ = steps_.back().filter;
   use(Light::stored);

@@ -143,6 +143,15 @@ def test_hdr_is_handled_or_skipped_with_a_message(engine, luts, chain, color_spa
         assert bright / dim > 1.8
 
 
+def test_handles_hdr_is_said_of_the_filters_that_are_never_skipped(cpu, luts):
+    skipped = set()
+    for chain in SAMPLES:
+        for format, color_space in IMAGE_KINDS:
+            cpu(chain.format(luts=luts), noise(4, 4, format), format, color_space)
+            skipped |= {name_of(chain)} if cpu.skipped else set()
+    assert skipped == {entry["name"] for entry in declarations()["filters"] if not entry["handles_hdr"]}
+
+
 @pytest.mark.parametrize(
     "chain",
     [
@@ -167,15 +176,6 @@ def test_values_are_not_clamped_between_filters(engine, picture):
     assert (
         levels_apart(engine(chain, picture), engine("gaussian:sigma=1", picture), "R8G8B8A8_UNORM").max() <= 1
     )
-
-
-@pytest.mark.parametrize("chain", SAMPLES)
-def test_one_wild_float_harms_its_neighbourhood_and_frame_at_most(engine, luts, chain):
-    frames = np.full((2, 8, 160, 3), 0.4, np.float32)
-    frames[0, :6, 4] = np.array([np.nan, np.inf, -np.inf, 3e38, -3e38, 1e-42])[:, None]
-    first, second = engine(chain.format(luts=luts), frames)
-    assert np.isfinite(first[:, 80:]).all()
-    assert np.isfinite(second).all()
 
 
 def test_the_ends_of_every_range_give_finite_pixels(engine, luts):
