@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "cuda/base/log.hpp"
+#include "cuda/tap/tap_filter.hpp"
 #include "layer/vulkan/layer_kit.hpp"
 #include "layer/vulkan/vulkan_device.hpp"
 
@@ -23,6 +24,13 @@ bool is_set(const char* variable) {
 void tell_problems(const LoadedConfig& loaded) {
   for (const std::string& warning : loaded.warnings) log::warn("{}", warning);
   for (const std::string& error : loaded.errors) log::error("{}", error);
+}
+
+Chain all_filters(const Config& config) {
+  Chain all = config.filters;
+  for (const OffscreenRule& rule : config.offscreen)
+    all.insert(all.end(), rule.filters.begin(), rule.filters.end());
+  return all;
 }
 
 }  // namespace
@@ -91,6 +99,7 @@ bool Instance::reload() {
   // A config that has gone is still watched: some editors delete a file before they write it.
   if (!loaded->files.empty()) files_ = loaded->files;
   if (!loaded->errors.empty()) return false;
+  tap::end_obsolete_waits(all_filters(config_->config), all_filters(loaded->config));
   config_.swap(loaded);
   return true;
 }

@@ -3,6 +3,7 @@
 #include <set>
 
 #include "cuda/base/log.hpp"
+#include "cuda/tap/server.hpp"
 #include "layer/control/control.hpp"
 #include "layer/device.hpp"
 #include "layer/exit_gate.hpp"
@@ -11,7 +12,7 @@
 
 namespace cupost {
 
-Process::Process() = default;
+Process::Process() { tap::wait_only_while(enabled_); }
 
 Process& Process::get() {
   static auto* const process = new Process;

@@ -271,15 +271,38 @@ def test_holding_every_buffer_gets_a_warning(rig):
     assert is_right(next(reader))
 
 
-def test_a_name_belongs_to_one_process(rig):
-    latest = tap()
-    start_showing(rig, PICTURES, FOR_EVER, filters=[latest])
+@tap_routes
+@pytest.mark.parametrize("mode", ["latest", "every"])
+def test_a_second_process_goes_without_the_tap_until_the_name_is_free(rig, route, mode):
+    latest = tap(timeout_ms=600000)
+    first = start_showing(rig, PICTURES, FOR_EVER, filters=[latest])
     reader = attach(latest)
     next(reader)
-    second = rig.present(PICTURES[0], filters=[latest])
-    assert any("another process" in line for line in second.complaints), repr(second)
-    assert np.array_equal(second.frame, PICTURES[0])
+    second = Driven(rig, filters=[latest | {"mode": mode}, {"type": "invert"}])
+    second.do("resize 8x8", "show 20", "resources")
+    [complaint] = second.process.complaints
+    assert f"tap {latest['name']}: another process" in complaint
     assert is_right(next(reader))
+
+    first.stop()
+    second.process.wait_until(lambda: "has its name now" in second.process.log)
+    reader = attach(latest, timeout=0.3)
+    with pytest.raises(TimeoutError, match="sent no frame"):
+        next(reader)
+    reader.timeout = TIMEOUT
+    second.do("show 1")
+    frame = next(reader)
+    assert is_picture(frame, shown(second.process)[20])
+    assert outcomes(second.finish()) == "F" * 21
+
+
+@tap_routes
+def test_a_tap_hands_on_wild_floats_as_they_are(rig, route):
+    picture = np.full((3, 5, 4), 0.5, np.float16)
+    picture[1, 1:4, 0] = [np.nan, np.inf, -np.inf]
+    every = tap(mode="every", dtype="float32")
+    start_showing(rig, [picture], 1, "R16G16B16A16_SFLOAT", filters=[every])
+    np.testing.assert_array_equal(pixels(next(attach(every))), picture)
 
 
 def test_nonsense_from_a_reader_does_no_harm(rig):

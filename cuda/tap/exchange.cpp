@@ -52,6 +52,14 @@ void Exchange::remove(Ring& ring) {
   }
 }
 
+void Exchange::dismiss_rings() {
+  for (Ring* ring : rings_) ring->is_dismissed = true;
+}
+
+bool Exchange::holds_frames(const Ring& ring) const {
+  return ring.settings.every && !ring.is_dismissed && may_wait_ && is_patient_;
+}
+
 Ring* Exchange::find_ring(uint32_t id) const {
   const auto found = std::ranges::find(rings_, id, [](const Ring* ring) { return ring->layout.ring; });
   return found != rings_.end() ? *found : nullptr;
@@ -83,7 +91,7 @@ std::optional<Ticket> Exchange::offer(Ring& ring, const FrameValues& values) {
     ring.forget_newest();
     buffer = take_buffer(ring);
   }
-  if (!buffer && !(ring.settings.every && is_patient_)) return std::nullopt;
+  if (!buffer && !holds_frames(ring)) return std::nullopt;
 
   frame.buffer = buffer.value_or(0);
   ring.pending.push_back({++ring.last_ticket, frame, buffer ? State::writing : State::gated});
@@ -161,7 +169,7 @@ void Exchange::open_gates(Ring& ring) {
 }
 
 bool Exchange::has_waited_enough(const Ring& ring, Ring::Pending& pending) {
-  if (!is_patient_) return true;
+  if (!holds_frames(ring)) return true;
   if (!Signals::has_reached(ring.signals->arrived, pending.ticket)) return false;
   if (!pending.held_since) pending.held_since = Clock::now();
   if (Clock::now() - *pending.held_since < ring.settings.timeout) return false;

@@ -17,10 +17,16 @@ class Exchange {
   void remove(Ring& ring);
   bool has_rings() const { return !rings_.empty(); }
 
+  /// The present rings hold no frame back from now on.
+  void dismiss_rings();
+  /// While false, no ring holds a frame back.
+  void allow_waiting(bool allowed) { may_wait_ = allowed; }
+
   /// Nothing if the frame is to be left out.
   std::optional<Ticket> offer(Ring& ring, const FrameValues& values);
 
   void add_reader(UniqueFd socket);
+  bool has_readers() const;
   std::vector<int> sockets() const;
 
   /// Hears the readers, opens gates and delivers what has been written.
@@ -43,7 +49,7 @@ class Exchange {
   };
 
   Ring* find_ring(uint32_t id) const;
-  bool has_readers() const;
+  bool holds_frames(const Ring& ring) const;
   std::optional<uint32_t> take_buffer(Ring& ring) const;
   /// False once the reader has hung up.
   bool hear(Reader& reader);
@@ -62,6 +68,7 @@ class Exchange {
   /// Mode every holds frames for the first reader, and then for as long as readers keep up. After a
   /// time-out it holds none until a reader stirs, or a stopped one would cost a time-out in every frame.
   bool is_patient_ = true;
+  bool may_wait_ = true;
 };
 
 }  // namespace cupost::tap

@@ -60,6 +60,8 @@ struct Ring {
     std::optional<Clock::time_point> held_since;
   };
 
+  /// The config has no tap of this name in mode every any more.
+  bool is_dismissed = false;
   uint32_t last_ticket = 0;
   std::deque<Pending> pending;
   /// For each buffer: the readers that hold it, plus one while it is being written or is `newest`.

@@ -1,6 +1,7 @@
 // A tap's socket and thread. All rings of one name in a process share them. Thread safe.
 #pragma once
 
+#include <atomic>
 #include <memory>
 
 #include "cuda/model/frame_format.hpp"
@@ -14,7 +15,7 @@ class Server;
 /// ring and the next, so only the application's end ends their loop.
 class Outlet {
  public:
-  /// Throws an Error if another process has the name.
+  /// While another process has the name, frames are left out and the log says so. Throws Error.
   explicit Outlet(Ring& ring);
   ~Outlet();
   Outlet(const Outlet&) = delete;
@@ -32,5 +33,11 @@ class Outlet {
   Ring& ring_;
   std::shared_ptr<Server> server_;
 };
+
+/// Taps hold frames back only while this switch is on. It must last as long as the process.
+void wait_only_while(const std::atomic<bool>& enabled);
+
+/// The rings that have this name now hold no frame back any more. Later ones do.
+void dismiss_rings(const std::string& name);
 
 }  // namespace cupost::tap

@@ -1,6 +1,9 @@
 #include "cuda/tap/tap_filter.hpp"
 
+#include <set>
+
 #include "cuda/base/text.hpp"
+#include "cuda/tap/server.hpp"
 #include "cuda/tap/writer.hpp"
 
 namespace cupost::tap {
@@ -35,6 +38,15 @@ class Tap final : public ExternalStage {
   Settings settings_;
 };
 
+std::set<std::string> names_of_waiting_taps(const Chain& chain) {
+  std::set<std::string> names;
+  for (const Filter& filter : chain) {
+    if (filter.enabled && filter.type->name == "tap" && filter.text("mode") == "every")
+      names.insert(filter.text("name"));
+  }
+  return names;
+}
+
 }  // namespace
 
 std::shared_ptr<const Asset> load(const Filter& filter) {
@@ -46,5 +58,12 @@ std::shared_ptr<const Asset> load(const Filter& filter) {
 }
 
 void plan(const Filter& filter, PlanBuilder& builder) { builder.add_external(std::make_shared<Tap>(filter)); }
+
+void end_obsolete_waits(const Chain& before, const Chain& after) {
+  const std::set<std::string> staying = names_of_waiting_taps(after);
+  for (const std::string& name : names_of_waiting_taps(before)) {
+    if (!staying.contains(name)) dismiss_rings(name);
+  }
+}
 
 }  // namespace cupost::tap

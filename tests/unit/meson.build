@@ -1,6 +1,7 @@
 executable('unit_tests',
   'display_names_test.cpp',
   'input_test.cpp',
+  'tap_test.cpp',
   dependencies: [
     dependency('gtest', main: true),
     fuzz_targets,
