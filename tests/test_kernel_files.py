@@ -3,6 +3,7 @@
 import json
 import os
 import shutil
+from pathlib import Path
 
 import pytest
 
@@ -169,11 +170,15 @@ def test_the_cache_goes_by_all_that_matters(rig):
     assert "need NVRTC" in check(rig, status=1, env={"CUPOST_NVRTC": "/nowhere/libnvrtc.so"})
 
 
-def test_a_changed_compiler_compiles_again(rig):
+def nvrtc_of_the_cache(rig):
     assert was_compiled(rig, PLAIN)
     [entry] = entries(rig)
     [real] = {word for word in entry.read_bytes().split(b"\0") if b"/libnvrtc.so" in word}
-    real = real[: real.index(b"libnvrtc.so") + len(b"libnvrtc.so.13")].decode()
+    return real[: real.index(b"libnvrtc.so") + len(b"libnvrtc.so.13")].decode()
+
+
+def test_a_changed_compiler_compiles_again(rig):
+    real = nvrtc_of_the_cache(rig)
     for path in os.scandir(os.path.dirname(real)):
         if path.name.startswith("libnvrtc-builtins.so."):
             (rig.folder / path.name).symlink_to(path.path)
@@ -185,6 +190,50 @@ def test_a_changed_compiler_compiles_again(rig):
     copy.replace(link)
     assert was_compiled(rig, env={"CUPOST_NVRTC": link})
     link.unlink()
+    assert not was_compiled(rig, env={"CUPOST_NVRTC": link})
+    assert "need NVRTC" in check(rig, PROCESS % "2", status=1, env={"CUPOST_NVRTC": link})
+
+
+def check_in_container(rig, nvrtc, mounts=(), status=0, **variables):
+    """Checks config.json where the folder of NVRTC is empty, and /run/host has what `mounts` put there."""
+    command = ["bwrap", "--dev-bind", "/", "/", "--tmpfs", "/run", "--tmpfs", nvrtc.parent, *mounts]
+    if (
+        nvrtc.parent.is_relative_to("/usr/lib")
+        or rig.run([*command, "true"], layer=False, status=None).returncode
+    ):
+        pytest.skip("no container without NVRTC can be made here")
+    variables = {"CUPOST_LOG": "debug", "LD_LIBRARY_PATH": "/container/lib", "CUDA_HOME": None} | variables
+    result = rig.run([*command, "cupost", "check", "config.json"], layer=False, status=status, env=variables)
+    return result.stdout + result.stderr
+
+
+def test_a_cached_kernel_loads_in_a_container_without_nvrtc(rig):
+    nvrtc = Path(nvrtc_of_the_cache(rig)).resolve()
+    assert "found in the cache" in check_in_container(rig, nvrtc)
+    (rig.folder / "k.cu").write_text(PROCESS % "2")
+    assert "need NVRTC" in check_in_container(rig, nvrtc, status=1)
+
+
+@pytest.mark.parametrize(
+    "folder, links, variables",
+    [
+        ("/usr/lib/x86_64-linux-gnu", {}, {}),
+        ("/usr/local/cuda-13.0/lib64", {"/usr/local/cuda": "/etc/alternatives/cuda"}, {}),
+        ("/sdk/lib", {"/usr/local/cuda": "/etc/cuda", "/etc/cuda": "/sdk", "/sdk/lib64": "lib"}, {}),
+        ("/sdk/lib", {}, {"CUDA_HOME": "/sdk"}),
+        ("/sdk/lib", {}, {"CUPOST_NVRTC": "/sdk/lib/{name}"}),
+    ],
+    ids=["distribution", "broken link", "absolute links", "CUDA_HOME", "CUPOST_NVRTC"],
+)
+def test_the_hosts_nvrtc_is_found_from_a_container(rig, folder, links, variables):
+    found = Path(nvrtc_of_the_cache(rig))
+    nvrtc = found.resolve()
+    mounts = ["--ro-bind", nvrtc.parent, f"/run/host{folder}"]
+    for link, target in links.items():
+        mounts += ["--symlink", target, f"/run/host{link}"]
+    (rig.folder / "k.cu").write_text(PROCESS % "2")
+    variables = {name: value.format(name=found.name) for name, value in variables.items()}
+    assert "compiled for" in check_in_container(rig, nvrtc, mounts, **variables)
 
 
 def test_a_damaged_entry_is_replaced(rig):

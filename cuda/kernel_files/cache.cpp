@@ -12,6 +12,7 @@
 
 #include "cuda/base/files.hpp"
 #include "cuda/base/log.hpp"
+#include "cuda/kernel_files/nvrtc_search.hpp"
 
 namespace cupost::kernel_files {
 namespace {
@@ -60,7 +61,8 @@ Fields unpacked(std::string_view bytes) {
 std::string stamp_of(const std::string& path) {
   struct stat status {};
   if (stat(path.c_str(), &status) != 0) return "missing";
-  return formatted("{} {}.{}", status.st_size, status.st_mtim.tv_sec, status.st_mtim.tv_nsec);
+  return formatted("{} {}.{}\n{}", status.st_size, status.st_mtim.tv_sec, status.st_mtim.tv_nsec,
+                   nvrtc::search_settings());
 }
 
 std::string cache_folder() {
@@ -108,18 +110,17 @@ void remove_least_used(const std::string& folder) {
 
 }  // namespace
 
-std::optional<Compiled> find_in_cache(const std::string& key) {
+std::optional<CacheEntry> find_in_cache(const std::string& key) {
   try {
     require_private(cache_folder());
     const std::string path = entry_path(key);
     const std::string bytes = read_file(path, kLargestEntry);
     const Fields fields = unpacked(bytes);
-    if (fields[kKey] != key || fields[kCompilerStamp] != stamp_of(std::string(fields[kCompiler]))) {
-      return std::nullopt;
-    }
+    if (fields[kKey] != key) return std::nullopt;
     utimensat(AT_FDCWD, path.c_str(), nullptr, 0);
-    return Compiled{std::string(fields[kCode]), std::string(fields[kProcess]),
-                    std::string(fields[kWarnings])};
+    return CacheEntry{
+        {std::string(fields[kCode]), std::string(fields[kProcess]), std::string(fields[kWarnings])},
+        fields[kCompilerStamp] == stamp_of(std::string(fields[kCompiler]))};
   } catch (const Error& error) {
     log::debug("the kernel is not in the cache: {}", error.what());
     return std::nullopt;

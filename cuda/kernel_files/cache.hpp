@@ -6,9 +6,15 @@
 
 namespace cupost::kernel_files {
 
-/// `key` holds all that went into the code but the compiler. An entry whose compiler has since been changed
-/// or removed is not found; telling so does not take opening it.
-std::optional<Compiled> find_in_cache(const std::string& key);
+struct CacheEntry {
+  Compiled compiled;
+  /// False if the compiler has since been changed or removed, or another may be found now. Telling so does
+  /// not take opening it.
+  bool has_current_compiler;
+};
+
+/// `key` holds all that went into the code but the compiler.
+std::optional<CacheEntry> find_in_cache(const std::string& key);
 
 void add_to_cache(const std::string& key, const std::string& compiler_path, const Compiled& compiled);
 

@@ -6,6 +6,7 @@
 #include "cuda/base/log.hpp"
 #include "cuda/kernel_files/cache.hpp"
 #include "cuda/kernel_files/nvrtc.hpp"
+#include "cuda/kernel_files/nvrtc_search.hpp"
 
 extern "C" const char cupost_kernel_headers[];
 
@@ -48,7 +49,7 @@ nvrtc::Job job_for(const Source& source, int architecture) {
 
 std::string key_of(const Source& source, const nvrtc::Job& job) {
   std::vector<std::string> parts = job.options;
-  parts.insert(parts.end(), {"layout 1", std::to_string(job.architecture), nvrtc::search_settings()});
+  parts.insert(parts.end(), {"layout 1", std::to_string(job.architecture), nvrtc::named_library()});
   parts.insert(parts.end(), job.header_texts.begin(), job.header_texts.end());
   for (const SourceFile& file : source.files) parts.insert(parts.end(), {file.path, file.text});
   return joined(parts, std::string_view("\0", 1));
@@ -108,16 +109,20 @@ Compiled compile(const Source& source, int architecture) {
   };
   const nvrtc::Job job = job_for(source, architecture);
   const std::string key = key_of(source, job);
-  if (std::optional<Compiled> cached = find_in_cache(key)) {
+  std::optional<CacheEntry> cached = find_in_cache(key);
+  if (cached && cached->has_current_compiler) {
     log::debug("{}: found in the cache for sm_{} in {:.2f} ms", source.path(), architecture, milliseconds());
-    return *std::move(cached);
+    return std::move(cached->compiled);
   }
 
   nvrtc::Result result;
   try {
     result = nvrtc::compile(job);
   } catch (const Error& error) {
-    fail("{}: {}", source.path(), error.what());
+    if (!cached) fail("{}: {}", source.path(), error.what());
+    log::debug("{}: found in the cache for sm_{}, and used as it is, since {}", source.path(), architecture,
+               error.what());
+    return std::move(cached->compiled);
   }
   if (!result.log.empty()) log::debug("the compiler says:\n{}", result.log);
   if (!result.code) {

@@ -6,6 +6,7 @@
 #include <memory>
 
 #include "cuda/base/text.hpp"
+#include "cuda/kernel_files/nvrtc_search.hpp"
 
 namespace cupost::nvrtc {
 namespace {
@@ -41,7 +42,8 @@ class Library {
     check(get_version(&major, &minor));
     version = major * 10 + minor;
     // NVRTC opens its other half by name, which fails in a folder that the system does not search.
-    dlopen(formatted("{}libnvrtc-builtins.so.{}.{}", folder, major, minor).c_str(), RTLD_LAZY | RTLD_LOCAL);
+    const std::string builtins = formatted("{}libnvrtc-builtins.so.{}.{}", folder, major, minor);
+    dlopen(follow_host_links(builtins).c_str(), RTLD_LAZY | RTLD_LOCAL);
 
     int count = 0;
     check(architecture_count(&count));
@@ -83,24 +85,10 @@ class Library {
   std::vector<int> architectures;  ///< in rising order
 
  private:
-  static std::vector<std::string> candidates() {
-    if (const std::string named = environment("CUPOST_NVRTC"); !named.empty()) return {named};
-    std::vector<std::string> paths;
-    for (const std::string name : {"libnvrtc.so.13", "libnvrtc.so.12"}) {
-      paths.push_back(name);
-      for (const std::string& toolkit : {environment("CUDA_HOME"), std::string("/usr/local/cuda")}) {
-        if (toolkit.empty()) continue;
-        paths.push_back(formatted("{}/lib64/{}", toolkit, name));
-        paths.push_back(formatted("{}/lib/{}", toolkit, name));
-      }
-    }
-    return paths;
-  }
-
   /// Never closed: it has exit handlers of its own.
   static void* open() {
     std::string cause;
-    for (const std::string& candidate : candidates()) {
+    for (const std::string& candidate : candidate_paths()) {
       if (void* const handle = dlopen(candidate.c_str(), RTLD_LAZY | RTLD_LOCAL)) return handle;
       if (cause.empty()) cause = dlerror();
     }
@@ -128,11 +116,6 @@ const Library& library() {
 }
 
 }  // namespace
-
-std::string search_settings() {
-  return joined({environment("CUPOST_NVRTC"), environment("CUDA_HOME"), environment("LD_LIBRARY_PATH")},
-                "\n");
-}
 
 Result compile(const Job& job) {
   const Library& nvrtc = library();

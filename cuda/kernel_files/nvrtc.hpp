@@ -24,9 +24,6 @@ struct Result {
   std::string library;  ///< the compiler's own path
 };
 
-/// The settings that decide which compiler is found.
-std::string search_settings();
-
 /// Throws an Error that says what to install if there is no compiler.
 Result compile(const Job& job);
 
