@@ -1,5 +1,6 @@
 """The Python package as people use it: installed with pip, with NumPy, PyTorch and CuPy."""
 
+import ctypes
 import itertools
 import shutil
 import subprocess
@@ -13,6 +14,8 @@ from rig.host import ROOT
 from rig.manual import write_files_of
 from rig.taps import FOR_EVER, PICTURES, attach, start_python, start_showing, tap, tap_routes
 from rig.vkcube import start_vkcube
+
+IS_COPIED = 2
 
 
 def run_the_manuals(rig, script, count):
@@ -30,6 +33,24 @@ def run_the_manuals(rig, script, count):
 def test_the_manuals_numpy_reader(rig):
     run_the_manuals(rig, "save.py", 30)
     assert np.array_equal(np.load(rig.folder / "frame.npy"), PICTURES[0])
+
+
+@pytest.mark.parametrize("copy", [True, False, None])
+def test_a_copy_is_a_copy_and_says_so(rig, copy):
+    every = tap(mode="every")
+    start_showing(rig, PICTURES, 1, filters=[every])
+    frame = next(attach(every))
+    capsule = frame.__dlpack__(max_version=(1, 0), copy=copy)
+    contents = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)
+    get_pointer = contents(("PyCapsule_GetPointer", ctypes.pythonapi))
+    # Only a DLManagedTensorVersioned has flags, and older NumPy cannot make one.
+    if np.lib.NumpyVersion(np.__version__) >= "2.1.0":
+        *_, flags, data = (ctypes.c_uint64 * 5).from_address(get_pointer(capsule, b"dltensor_versioned"))
+        assert flags == (IS_COPIED if copy else 0)
+    else:
+        data = ctypes.c_uint64.from_address(get_pointer(capsule, b"dltensor")).value
+    assert (data != np.asarray(frame).ctypes.data) == bool(copy)
+    assert ctypes.string_at(data, PICTURES[0].size) == PICTURES[0].tobytes()
 
 
 @tap_routes

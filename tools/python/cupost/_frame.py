@@ -102,10 +102,11 @@ class Frame:
         if dl_device is not None and tuple(dl_device) != self._dlpack_device:
             raise BufferError(f"the frame is on {self.device}; move a tensor made from it instead")
         if self.device == "cpu":
-            view = self._view().copy() if copy else self._view()
+            view = self._view()
             if max_version and np.lib.NumpyVersion(np.__version__) >= "2.1.0":
-                return view.__dlpack__(max_version=max_version)  # type: ignore[call-arg, unused-ignore]
-            return view.__dlpack__()
+                # NumPy sets the flag IS_COPIED only on a copy that it makes here.
+                return view.__dlpack__(max_version=max_version, copy=copy)  # type: ignore[call-arg, unused-ignore]
+            return (view.copy() if copy else view).__dlpack__()
         if copy:
             raise BufferError("a frame on the GPU is not copied here; clone a tensor made from it")
         # A capsule needs a deleter in C: one in Python is not safe on foreign threads or during shutdown.
