@@ -68,9 +68,10 @@ def test_a_wild_alpha_is_kept(engine):
 
 
 @pytest.mark.parametrize("value", [np.inf, -np.inf, np.nan])
-def test_a_wild_pixel_on_a_swapchain_darkens_no_other(rig, route, value):
+def test_a_wild_pixel_on_a_swapchain_leaves_no_square(rig, route, value):
     picture = np.full((61, 97, 4), 0.25, FORMATS[HALVES].dtype)
     picture[30, 48, :3] = value
-    frame = rig.present(picture, HALVES, "scrgb", filters="bloom").frame[..., :3]
-    assert np.argwhere(~(frame >= 0.2499).all(axis=-1)).tolist() == ([] if value > 0 else [[30, 48]])
+    frame = rig.present(picture, HALVES, "scrgb", filters="gaussian,bloom").frame[..., :3]
+    assert frame.min() > 0.23
+    assert frame[6, 24].max() < 0.3, "a corner of the blur's square"
     assert (frame[30, 58] > 10).all() == (value > 0)
