@@ -7,6 +7,7 @@
 #include "layer/statistics.hpp"
 #include "layer/swapchain/swapchains.hpp"
 #include "layer/vulkan/layer_kit.hpp"
+#include "layer/vulkan/newer_vulkan.hpp"
 
 namespace cupost {
 namespace {
@@ -37,7 +38,7 @@ Device::~Device() = default;
 std::unique_ptr<DeviceRequest> Device::make_request(const VkDeviceCreateInfo& info) {
   if (instance.is_idle()) return nullptr;
   const std::shared_ptr<const LoadedConfig> loaded = instance.config();
-  if (!enables(info, VK_KHR_SWAPCHAIN_EXTENSION_NAME) && loaded->config.offscreen.empty()) {
+  if (!can_present && loaded->config.offscreen.empty()) {
     if (lists_images()) return nullptr;
     log::info("{}; device {} is left alone: it cannot present, and there is no offscreen rule",
               loaded->origin, vulkan.properties.deviceName);
@@ -45,7 +46,7 @@ std::unique_ptr<DeviceRequest> Device::make_request(const VkDeviceCreateInfo& in
   }
   asked_route_ = loaded->config.route;
   // The inline route's extension starts CUDA, after which a forked child cannot; here it would serve nothing.
-  if (asked_route_ == RouteName::in_line && !enables(info, VK_KHR_SWAPCHAIN_EXTENSION_NAME)) {
+  if (asked_route_ == RouteName::in_line && !can_present) {
     log::error(kNoRulesInline);
     return nullptr;
   }
@@ -63,6 +64,7 @@ VkResult Device::create(VkPhysicalDevice physical, const VkDeviceCreateInfo& inf
   const VkLayerDeviceLink link = layer_kit::take_link(info);
   const auto create_below = reinterpret_cast<PFN_vkCreateDevice>(
       link.pfnNextGetInstanceProcAddr(instance.handle, "vkCreateDevice"));
+  can_present = enables(info, VK_KHR_SWAPCHAIN_EXTENSION_NAME);
   vulkan.physical = physical;
   vulkan.instance = instance.functions;
   vulkan.instance.GetPhysicalDeviceProperties(physical, &vulkan.properties);
@@ -104,7 +106,7 @@ void Device::start(const DeviceRequest& request, const VkDeviceCreateInfo& origi
   route = make_route(request.route(), vulkan, counters);
   route->set_deadline(loaded->config.deadline);
   reaper = std::make_unique<Reaper>();
-  if (enables(original, VK_KHR_SWAPCHAIN_EXTENSION_NAME)) {
+  if (can_present) {
     swapchains = std::make_unique<Swapchains>(
         *this,
         SwapchainAbilities{
@@ -149,12 +151,14 @@ void Device::find_queues(const VkDeviceCreateInfo& info) {
                                        index};
         vulkan.GetDeviceQueue2(vulkan.handle, &which, &handle);
       }
-      queues.push_back({handle, family, families.at(family).queueFlags});
+      queues.emplace_back(handle, family, families.at(family).queueFlags,
+                          (group.flags & newer::kInternallySynchronizedQueue) != 0);
     }
   }
 }
 
 bool Device::shut_down() noexcept {
+  if (generation_ != fork_generation()) return false;
   // The application has waited for its own work, but the layer's may come after that.
   if (route) vulkan.DeviceWaitIdle(vulkan.handle);
   if (swapchains) swapchains->remove_all();
@@ -174,6 +178,18 @@ bool Device::shut_down() noexcept {
   return true;
 }
 
+void Device::come_to_rest() {
+  if (!route) return;
+  const uint64_t submissions = vulkan.submissions;
+  route->drain();
+  for (const Queue& queue : queues) {
+    if (!queue.has_lane) continue;
+    const Milestone latest = queue.lane->latest();
+    if (!latest.timeline->wait(latest.value, std::chrono::milliseconds(500)) || !latest.is_reached()) return;
+  }
+  vulkan.submissions_at_exit = submissions;
+}
+
 PFN_vkVoidFunction Device::onward_function(const char* name) const {
   const PFN_vkVoidFunction below = next(vulkan.handle, name);
   const PFN_vkVoidFunction hook = below && offscreen ? Offscreen::find_hook(name) : nullptr;
@@ -188,6 +204,7 @@ Queue& Device::queue(VkQueue handle) {
 
 Lane& Device::lane(Queue& queue) {
   if (!queue.lane) queue.lane = std::make_unique<Lane>(vulkan, *route, queue.handle, queue.family);
+  queue.has_lane = true;
   return *queue.lane;
 }
 
@@ -196,6 +213,7 @@ void Device::add(const std::shared_ptr<Target>& target) {
     // Listed before it reads the config, so that it cannot miss a reload.
     const std::lock_guard lock(mutex_);
     targets_.push_back(target);
+    target_count_ = targets_.size();
   }
   target->prepare();
 }
@@ -206,6 +224,7 @@ void Device::remove(Target& target) {
   const std::lock_guard lock(mutex_);
   if (!passes.empty()) closed_passes_ = std::move(passes);
   std::erase_if(targets_, [&](const auto& listed) { return listed.get() == &target; });
+  target_count_ = targets_.size();
 }
 
 std::vector<std::shared_ptr<Target>> Device::targets() {

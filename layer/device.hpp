@@ -1,9 +1,12 @@
 // The layer's state for one VkDevice. Thread safe.
 #pragma once
 
+#include "cuda/base/fork.hpp"
 #include "layer/instance.hpp"
 #include "layer/reaper.hpp"
 #include "layer/target.hpp"
+
+#include <deque>
 
 namespace cupost {
 
@@ -21,8 +24,11 @@ class Device {
                   const VkAllocationCallbacks* allocator, VkDevice* created);
 
   /// Destroys all that the layer made on the device. False if some of it is held by a kernel that does not
-  /// end: this object must then be leaked.
+  /// end, or by threads that only the parent process has: this object must then be leaked.
   bool shut_down() noexcept;
+
+  /// As the process exits: waits a while for the layer's work, and leaves no queue waiting for CUDA.
+  void come_to_rest();
 
   /// Where a call of the application's goes when the swapchain hooks are done with it.
   PFN_vkVoidFunction onward_function(const char* name) const;
@@ -36,6 +42,8 @@ class Device {
   /// Closes the target.
   void remove(Target& target);
 
+  bool has_targets() const { return target_count_ != 0; }
+
   /// After the instance has a new config.
   void follow_config();
   DeviceStatus status();
@@ -47,7 +55,8 @@ class Device {
   VulkanDevice vulkan;     ///< for the layer's own calls
   DeviceFunctions onward;  ///< for the application's
   Counters counters;
-  std::vector<Queue> queues;
+  std::deque<Queue> queues;
+  bool can_present = false;
   /// These two are null on a device that the layer leaves alone.
   std::unique_ptr<Route> route;
   std::unique_ptr<Reaper> reaper;
@@ -64,6 +73,8 @@ class Device {
   std::vector<std::shared_ptr<Target>> targets();
 
   RouteName asked_route_ = RouteName::automatic;
+  const unsigned generation_ = fork_generation();
+  std::atomic<size_t> target_count_ = 0;
   std::mutex mutex_;
   std::vector<std::shared_ptr<Target>> targets_;
   std::vector<PassTime> closed_passes_;  // of the target that was closed last

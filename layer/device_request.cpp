@@ -4,6 +4,7 @@
 #include <span>
 
 #include "layer/vulkan/layer_kit.hpp"
+#include "layer/vulkan/newer_vulkan.hpp"
 
 namespace cupost {
 namespace {
@@ -41,9 +42,10 @@ DeviceRequest::DeviceRequest(const Instance& instance, const VulkanDevice& devic
   const auto* group = layer_kit::find_next<VkDeviceGroupDeviceCreateInfo>(
       original.pNext, VK_STRUCTURE_TYPE_DEVICE_GROUP_DEVICE_CREATE_INFO);
   if (group && group->physicalDeviceCount > 1) fail("it is one of a group of GPUs");
-  // Such as one that synchronises itself, where the layer counts on the application's lock.
+  constexpr auto kKnownQueues = VK_DEVICE_QUEUE_CREATE_PROTECTED_BIT | newer::kInternallySynchronizedQueue;
   for (const auto& queues : std::span(original.pQueueCreateInfos, original.queueCreateInfoCount)) {
-    if (queues.flags & ~VK_DEVICE_QUEUE_CREATE_PROTECTED_BIT) fail("it has a kind of queue that is unknown");
+    if (queues.flags & ~kKnownQueues)
+      fail("it has a kind of queue that is unknown (flags {:#x})", queues.flags);
   }
 
   uint32_t count = 0;

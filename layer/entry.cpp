@@ -24,6 +24,7 @@ void destroy_instance(VkInstance instance, const VkAllocationCallbacks* allocato
 VkResult create_device(VkPhysicalDevice physical, const VkDeviceCreateInfo* info,
                        const VkAllocationCallbacks* allocator, VkDevice* created) {
   return guarded([&] {
+    if (!Instances::at(physical).is_idle()) Process::get().catch_up(Instances::at(physical));
     auto device = std::make_unique<Device>(Instances::at(physical));
     const VkResult result = device->create(physical, *info, allocator, created);
     if (result != VK_SUCCESS) return result;

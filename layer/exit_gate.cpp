@@ -1,26 +1,27 @@
 #include "layer/exit_gate.hpp"
 
-#include <unistd.h>
-
 #include <atomic>
 #include <chrono>
 #include <cstdlib>
 #include <thread>
 
+#include "cuda/base/fork.hpp"
+
 namespace cupost {
 namespace {
 
-std::atomic<int> inside = 0;
-std::atomic<bool> closed = false;
-std::atomic<pid_t> owner = 0;
-std::atomic<void (*)()> farewell = nullptr;
+struct Gate {
+  std::atomic<int> inside = 0;
+  std::atomic<bool> closed = false;
+  std::atomic<void (*)()> last_words = nullptr;
+};
 
 void close_gate() {
-  // A forked child has none of the threads, and perhaps their locks.
-  if (getpid() != owner || closed) return;
-  if (const auto last_words = farewell.load()) last_words();
-  closed = true;
-  for (int waited = 0; inside > 0 && waited < 2000; ++waited) {
+  Gate& gate = per_process<Gate>();
+  if (gate.closed) return;
+  if (const auto last_words = gate.last_words.load()) last_words();
+  gate.closed = true;
+  for (int waited = 0; gate.inside > 0 && waited < 2000; ++waited) {
     std::this_thread::sleep_for(std::chrono::milliseconds(1));
   }
 }
@@ -28,15 +29,14 @@ void close_gate() {
 }  // namespace
 
 ExitGate::ExitGate() {
-  ++inside;
-  open_ = !closed;
+  ++per_process<Gate>().inside;
+  open_ = !per_process<Gate>().closed;
 }
 
-ExitGate::~ExitGate() { --inside; }
+ExitGate::~ExitGate() { --per_process<Gate>().inside; }
 
 void ExitGate::close_at_exit(void (*last_words)()) {
-  if (last_words != nullptr) farewell = last_words;
-  owner = getpid();
+  if (last_words != nullptr) per_process<Gate>().last_words = last_words;
   std::atexit(close_gate);
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "cuda/base/fork.hpp"
 #include "cuda/base/log.hpp"
 #include "layer/vulkan/layer_kit.hpp"
 #include "layer/vulkan/vulkan_device.hpp"
@@ -42,6 +43,7 @@ Instance::Instance(const VkInstanceCreateInfo& info) {
     }
     config_ = std::make_shared<LoadedConfig>(load_config(application));
     files_ = config_->files;
+    starts_enabled_ = config_->config.enabled;
     tell_problems(*config_);
     idle_ = !config_->idle_reason.empty() && !lists_images();
     static std::atomic<bool> told = false;
@@ -80,23 +82,31 @@ VkResult Instance::create(const VkInstanceCreateInfo& info, const VkAllocationCa
 }
 
 std::shared_ptr<const LoadedConfig> Instance::config() const {
-  const std::lock_guard lock(mutex_);
+  const ForkLock lock;
   return config_;
 }
 
 bool Instance::reload() {
+  read_at_ = control::FileWatcher::Clock::now();
   auto loaded = std::make_shared<const LoadedConfig>(load_config(application));
   tell_problems(*loaded);
-  const std::lock_guard lock(mutex_);
+  const ForkLock lock;
   // A config that has gone is still watched: some editors delete a file before they write it.
   if (!loaded->files.empty()) files_ = loaded->files;
   if (!loaded->errors.empty()) return false;
+  starts_enabled_ = loaded->config.enabled;
   config_.swap(loaded);
   return true;
 }
 
+bool Instance::is_outdated() const {
+  control::FileWatcher watcher;
+  watcher.watch(watched_files(), read_at_);
+  return watcher.look();
+}
+
 std::vector<std::string> Instance::watched_files() const {
-  const std::lock_guard lock(mutex_);
+  const ForkLock lock;
   return files_;
 }
 

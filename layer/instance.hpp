@@ -1,10 +1,11 @@
 // The layer's state for one VkInstance: who the application is, and the config that it gets. Thread safe.
 #pragma once
 
+#include <atomic>
 #include <memory>
-#include <mutex>
 
 #include "layer/config/config.hpp"
+#include "layer/control/file_watcher.hpp"
 #include "layer/vulkan/functions.hpp"
 
 namespace cupost {
@@ -24,7 +25,11 @@ class Instance {
 
   /// Reads the config again. False if it has errors, and the last good one stays.
   bool reload();
+  /// Whether a file has been saved since the last reading.
+  bool is_outdated() const;
   std::vector<std::string> watched_files() const;
+  /// The config's `enabled`, without a lock.
+  bool starts_enabled() const { return starts_enabled_; }
 
   VkInstance handle = VK_NULL_HANDLE;
   /// What the layer calls itself is looked up at creation: later, the loader answers with the top of the
@@ -39,7 +44,10 @@ class Instance {
 
  private:
   bool idle_ = true;
-  mutable std::mutex mutex_;
+  std::atomic<bool> starts_enabled_ = true;
+  std::atomic<control::FileWatcher::Clock::time_point> read_at_ =
+      control::FileWatcher::Clock::now() + control::FileWatcher::kTick;
+  // Under a ForkLock: a child may make a device on its parent's instance.
   std::shared_ptr<const LoadedConfig> config_;
   std::vector<std::string> files_;
 };

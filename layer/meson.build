@@ -13,8 +13,8 @@ foreach words : ['1', '2', '4']
 endforeach
 
 layer_sources = files(
-  'device.cpp', 'device_request.cpp', 'entry.cpp', 'exit_gate.cpp', 'instance.cpp', 'process.cpp',
-  'reaper.cpp', 'statistics.cpp', 'target.cpp',
+  'device.cpp', 'device_request.cpp', 'entry.cpp', 'exit_gate.cpp', 'instance.cpp',
+  'process.cpp', 'reaper.cpp', 'statistics.cpp', 'target.cpp',
   'offscreen/attachments.cpp', 'offscreen/binary_signals.cpp', 'offscreen/catalog.cpp',
   'offscreen/command_hooks.cpp', 'offscreen/image_list.cpp', 'offscreen/image_request.cpp',
   'offscreen/image_target.cpp', 'offscreen/matching.cpp', 'offscreen/object_hooks.cpp',
@@ -31,7 +31,7 @@ endif
 
 # It stays loaded: it has an exit handler, and CUDA cannot be unloaded anyway.
 shared_module('VkLayer_cupost', layer_sources, compose_shaders,
-  dependencies: [config, control, engine, vulkan_headers],
+  dependencies: [config, control, engine, forced_unwind, vulkan_headers],
   link_args: guest_link_args + ['-Wl,--version-script=' + meson.current_source_dir() / 'exports.map',
                                 '-Wl,-z,nodelete', '-Wl,--no-undefined'],
   link_depends: 'exports.map',

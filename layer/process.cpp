@@ -2,7 +2,9 @@
 
 #include <set>
 
+#include "cuda/base/fork.hpp"
 #include "cuda/base/log.hpp"
+#include "cuda/base/thread.hpp"
 #include "layer/control/control.hpp"
 #include "layer/device.hpp"
 #include "layer/exit_gate.hpp"
@@ -13,19 +15,32 @@ namespace cupost {
 
 Process::Process() = default;
 
-Process& Process::get() {
-  static auto* const process = new Process;
-  return *process;
+Process::~Process() = default;
+
+Process& Process::get() { return per_process<Process>(); }
+
+void Process::catch_up(Instance& instance) {
+  const std::shared_lock in_use(use_mutex_);
+  const auto is_its = [&](const Device* device) { return &device->instance == &instance; };
+  if (std::ranges::none_of(devices(), is_its) && instance.is_outdated()) reload(instance);
 }
 
 void Process::add(Device& device) noexcept {
   try {
     const std::lock_guard lifetime(lifetime_mutex_);
+    const std::shared_ptr<const LoadedConfig> loaded = device.instance.config();
     {
       const std::lock_guard lock(mutex_);
-      if (devices_.empty()) enabled_ = device.instance.config()->config.enabled;
       devices_.push_back(&device);
+      // With rules too, a config file may just be serving applications of both kinds.
+      const bool is_meant = loaded->config.offscreen.empty() || !environment("CUPOST_FILTERS").empty();
+      if (!unused_since_ && is_meant && std::ranges::any_of(loaded->config.filters, &Filter::enabled)) {
+        unused_chain_ = describe(loaded->config.filters);
+        unused_since_ = std::chrono::steady_clock::now();
+      }
     }
+    // The log has said why its swapchains will not be filtered.
+    if (device.can_present && !device.route) note_swapchain();
     ExitGate::close_at_exit(report_at_exit);
     if (!control_) control_ = std::make_unique<Control>(*this);
   } catch (const std::exception& error) {
@@ -41,14 +56,70 @@ void Process::remove(Device& device) noexcept {
   std::erase(devices_, &device);
 }
 
+/// On a thread that can be given up: the application may have ended one of its own inside a hook, whose
+/// locks, ours or the driver's, are then held for ever.
 void Process::report_at_exit() {
-  const std::shared_lock in_use(get().use_mutex_, std::chrono::seconds(1));
-  if (!in_use) return;
-  for (Device* device : get().devices()) {
-    if (device->route) device->route->drain();
-    if (device->offscreen) device->offscreen->report.finish();
-    device->write_statistics();
+  using namespace std::chrono_literals;
+  struct Progress {
+    std::atomic<std::chrono::milliseconds> allowed{3s};
+    std::atomic<bool> done = false;
+  };
+  const auto progress = std::make_shared<Progress>();
+  const auto report = [progress] {
+    get().say_why_idle();
+    if (const std::shared_lock in_use(get().use_mutex_, 1s); in_use) {
+      for (Device* device : get().devices()) {
+        progress->allowed = progress->allowed.load() + device->instance.config()->config.deadline;
+        device->come_to_rest();
+        device->write_statistics();
+        if (device->offscreen) device->offscreen->report.finish();
+      }
+    }
+    progress->done = true;
+  };
+  try {
+    const auto start = std::chrono::steady_clock::now();
+    std::thread thread = start_thread("cupost-exit", report);
+    while (std::chrono::steady_clock::now() - start < progress->allowed.load()) {
+      if (progress->done) return thread.join();
+      std::this_thread::sleep_for(1ms);
+    }
+    thread.detach();
+    log::warn("exiting without the last report: a thread seems to have been ended inside a Vulkan call");
+  } catch (const std::system_error& error) {
+    log::warn("exiting without the last report: {}", error.what());
   }
+}
+
+void Process::explain_idleness() {
+  // Many programs are ended by a signal, so this cannot wait for their exit.
+  constexpr std::chrono::seconds kTimeToOpenAWindow{10};
+  std::unique_lock lock(mutex_);
+  const bool is_late =
+      unused_since_ && std::chrono::steady_clock::now() - *unused_since_ > kTimeToOpenAWindow;
+  lock.unlock();
+  if (is_late) say_why_idle();
+}
+
+void Process::say_why_idle() {
+  std::unique_lock lock(mutex_);
+  const std::string chain = std::exchange(unused_chain_, {});
+  lock.unlock();
+  if (chain.empty() || had_swapchain_) return;
+  log::warn(
+      "the chain {} has filtered nothing: it is for a window, and the application has made no swapchain. For "
+      "its offscreen images, `cupost run --list-images -- APP` suggests rules",
+      chain);
+}
+
+Device* Process::main_device() const {
+  const auto activity = [](const Device* device) {
+    return std::pair(device->has_targets(),
+                     device->counters.frames_filtered + device->counters.frames_passed);
+  };
+  // Of equals, the newest.
+  const auto found = std::ranges::max_element(devices_.rbegin(), devices_.rend(), {}, activity);
+  return found == devices_.rend() ? nullptr : *found;
 }
 
 std::vector<Device*> Process::devices() {
@@ -74,6 +145,16 @@ std::vector<uint32_t> Process::x11_windows() {
   return windows;
 }
 
+bool Process::reload(Instance& instance) {
+  const bool started_enabled = instance.starts_enabled();
+  const bool was_enabled = is_enabled(instance);
+  const bool is_good = instance.reload();
+  // Editing `enabled` is the user's later word.
+  if (instance.starts_enabled() != started_enabled) toggle_ = Toggle::untouched;
+  if (is_enabled(instance) != was_enabled) log::info("filters are {}", was_enabled ? "off" : "on");
+  return is_good;
+}
+
 void Process::reload() {
   const ExitGate gate;
   if (!gate.is_open()) return;
@@ -82,11 +163,7 @@ void Process::reload() {
   std::map<Instance*, bool> reloaded;
   for (Device* device : devices()) {
     Instance& instance = device->instance;
-    if (!reloaded.contains(&instance)) {
-      const bool was_enabled = instance.config()->config.enabled;
-      reloaded[&instance] = instance.reload();
-      if (instance.config()->config.enabled != was_enabled) set_enabled(!was_enabled);
-    }
+    if (!reloaded.contains(&instance)) reloaded[&instance] = reload(instance);
     if (reloaded[&instance]) {
       device->follow_config();
     } else {
@@ -104,21 +181,39 @@ std::vector<std::string> Process::watched_files() {
   return {files.begin(), files.end()};
 }
 
+bool Process::is_enabled(const Instance& instance) const {
+  const Toggle toggle = toggle_;
+  return toggle == Toggle::untouched ? instance.starts_enabled() : toggle == Toggle::on;
+}
+
+bool Process::enabled() {
+  const std::lock_guard lock(mutex_);
+  const Device* const device = main_device();
+  return device ? is_enabled(device->instance) : toggle_ != Toggle::off;
+}
+
 void Process::set_enabled(bool enabled) {
-  if (enabled_.exchange(enabled) != enabled) log::info("filters are {}", enabled ? "on" : "off");
+  const bool was_enabled = this->enabled();
+  toggle_ = enabled ? Toggle::on : Toggle::off;
+  if (was_enabled != enabled) log::info("filters are {}", enabled ? "on" : "off");
 }
 
 Status Process::status() {
   const ExitGate gate;
   if (!gate.is_open()) fail("the application is exiting");
   const std::shared_lock in_use(use_mutex_);
-  Status status{.enabled = enabled_, .last_error = log::last_error()};
+  Status status{.enabled = enabled(), .last_error = log::last_error()};
+  std::unique_lock lock(mutex_);
+  const Device* const main = main_device();
+  lock.unlock();
   for (Device* device : devices()) {
+    status.devices.push_back(device->status());
+    if (device != main) continue;
     const std::shared_ptr<const LoadedConfig> loaded = device->instance.config();
     status.application = device->instance.application;
     status.origin = loaded->origin;
     status.chain = describe(loaded->config.filters);
-    status.devices.push_back(device->status());
+    status.route = status.devices.back().route;
   }
   return status;
 }
@@ -146,7 +241,8 @@ Screenshot Process::screenshot() {
 
 std::string Process::toggle_key() {
   const std::lock_guard lock(mutex_);
-  return devices_.empty() ? "" : devices_.back()->instance.config()->config.toggle_key;
+  const Device* const device = main_device();
+  return device ? device->instance.config()->config.toggle_key : "";
 }
 
 }  // namespace cupost

@@ -7,6 +7,7 @@
 #include <atomic>
 #include <map>
 #include <mutex>
+#include <optional>
 #include <shared_mutex>
 
 #include "layer/control/controlled.hpp"
@@ -15,22 +16,33 @@ namespace cupost {
 
 class Control;
 class Device;
+class Instance;
 
 class Process final : public Controlled {
  public:
-  /// Never destroyed: applications call Vulkan from their exit handlers.
+  /// Never destroyed. The child of a fork gets a new one, which knows nothing of the parent's devices.
   static Process& get();
+  Process();
+  ~Process() override;
+
+  /// Before a device is made: only instances that have one follow their files.
+  void catch_up(Instance& instance);
 
   /// The control threads run while there is a device.
   void add(Device& device) noexcept;
   void remove(Device& device) noexcept;
 
+  void note_swapchain() { had_swapchain_ = true; }
   void add_window(VkSurfaceKHR surface, uint32_t window);
   void remove_window(VkSurfaceKHR surface);
 
+  /// What the user toggled last, for all instances, and until then what this one's config says.
+  bool is_enabled(const Instance& instance) const;
+
   void reload() override;
+  void explain_idleness() override;
   std::vector<std::string> watched_files() override;
-  bool enabled() override { return enabled_; }
+  bool enabled() override;
   void set_enabled(bool enabled) override;
   Status status() override;
   Screenshot screenshot() override;
@@ -38,11 +50,20 @@ class Process final : public Controlled {
   std::vector<uint32_t> x11_windows() override;
 
  private:
-  Process();
+  enum class Toggle { untouched, on, off };
+
   std::vector<Device*> devices();
+  /// Under mutex_: the one whose frames the user most likely means, or null.
+  Device* main_device() const;
+  bool reload(Instance& instance);
+  void say_why_idle();
   static void report_at_exit();
 
-  std::atomic<bool> enabled_ = true;
+  std::atomic<Toggle> toggle_ = Toggle::untouched;
+  /// A chain for swapchains, and since when it has been waiting for the first; under mutex_.
+  std::string unused_chain_;
+  std::optional<std::chrono::steady_clock::time_point> unused_since_;
+  std::atomic<bool> had_swapchain_ = false;
 
   std::mutex lifetime_mutex_;  // of control_, whose threads take the others
   std::unique_ptr<Control> control_;

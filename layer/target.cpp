@@ -10,7 +10,7 @@ Target::Target(Device& device, std::string name, const FrameFormat& format)
     : device_(device), name_(std::move(name)), format_(format) {}
 
 std::shared_ptr<Program> Target::make_program(const Config& config) {
-  Plan plan = make_plan(chain_of(config), format_, config.fuse);
+  Plan plan = make_plan(chain_of(config), format_in(config), config.fuse);
   for (const std::string& message : plan.skipped) log::warn("{}", message);
   if (plan.passes.empty()) return nullptr;
   for (const Pass& pass : plan.passes) log::debug("{}: pass {}", name_, pass.name);
@@ -50,7 +50,7 @@ std::optional<Job> Target::next_job(uint32_t source, bool wanted) {
   mean_interval_ += (interval - mean_interval_) * (frames_ < 2 ? 1 : std::min(1.0, 2 * mean_interval_));
   const auto number = static_cast<uint32_t>(frames_++);
 
-  if (!wanted || !program_ || program_->is_off() || !Process::get().enabled() ||
+  if (!wanted || !program_ || program_->is_off() || !Process::get().is_enabled(device_.instance) ||
       !device_.route->is_available()) {
     ++device_.counters.frames_passed;
     age_ = 0;

@@ -36,6 +36,8 @@ class Target {
 
  protected:
   virtual const Chain& chain_of(const Config& config) const = 0;
+  /// The format with the colour space that this config gives it.
+  virtual FrameFormat format_in(const Config& /*config*/) const { return format_; }
   /// Called once, for the first chain that has work to do. Throws Error.
   virtual std::shared_ptr<Canvas> make_canvas() = 0;
 

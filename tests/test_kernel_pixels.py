@@ -168,7 +168,7 @@ DAWDLE = """if (frame.number() == 3 && x == 0 && y == 0) {
 
 @pytest.mark.parametrize(
     "fault, settings",
-    [(TRAP, {"deadline_ms": 60000}), (DAWDLE, {"deadline_ms": 200})],
+    [(TRAP, {}), (DAWDLE, {"deadline_ms": 200})],
     ids=["trap", "deadline"],
 )
 def test_vkcube_outlives_a_bad_kernel(rig, fault, settings):
@@ -180,4 +180,7 @@ def test_vkcube_outlives_a_bad_kernel(rig, fault, settings):
         for frame, own in zip(result.frames, plain, strict=True)
     )
     assert letters == "FFF" + "u" * 9, repr(result)
-    assert any("faulty.cu" in line for line in result.complaints), repr(result)
+    assert "faulty.cu" in result.complaints[-1], repr(result)
+    assert ("a fault has ended CUDA" if fault == TRAP else "deadline_ms") in result.complaints[-1], repr(
+        result
+    )

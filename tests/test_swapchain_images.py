@@ -88,4 +88,5 @@ def test_an_unknown_format_or_color_space_passes_through(rig, route, format, col
     command = ["present_frames", "picture", "8x8", format, color_space, 3]
     result = rig.run(command, filters="invert", headless=True, save="all", raw=True, validate=True)
     assert [path.read_bytes() for path in result.saved()] == [picture] * 3
-    assert len(result.complaints) == 1
+    (complaint,) = result.complaints
+    assert ("format R5G6B5_UNORM_PACK16" if pixel_bytes == 2 else "space DISPLAY_P3_NONLINEAR") in complaint

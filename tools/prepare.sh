@@ -20,23 +20,26 @@ as_root() { if ((EUID == 0)); then "$@"; else sudo "$@"; fi; }
 
 # usage: install_packages GROUP...
 install_packages() {
-  local name missing=() available=()
+  local name choice missing=() available=()
   if ! command -v apt-get >/dev/null; then
     say "This is neither Debian nor Ubuntu, so nothing is installed. tools/packages.txt lists what is needed."
     return
   fi
   for name in $(packages_in "$@"); do
-    dpkg-query -W -f '${db:Status-Status}\n' "$name" 2>/dev/null | grep -qx installed || missing+=("$name")
+    grep -qx installed < <(tr '|' '\n' <<<"$name" | xargs dpkg-query -W -f '${db:Status-Status}\n' 2>/dev/null) ||
+      missing+=("$name")
   done
   ((${#missing[@]})) || return 0
   say "Installing with apt-get: ${missing[*]}"
   as_root apt-get update -qq
   for name in "${missing[@]}"; do
-    if [[ $(LC_ALL=C apt-cache policy "$name") =~ Candidate:\ [0-9] ]]; then
-      available+=("$name")
-    else
-      say "This system has no package $name; what needs it will fail or be skipped."
-    fi
+    for choice in ${name//|/ }; do
+      if [[ $(LC_ALL=C apt-cache policy "$choice") =~ Candidate:\ [0-9] ]]; then
+        available+=("$choice")
+        continue 2
+      fi
+    done
+    say "This system has no package $name; what needs it will fail or be skipped."
   done
   as_root env DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends "${available[@]}" >/dev/null
 }

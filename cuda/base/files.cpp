@@ -7,6 +7,7 @@
 #include <cerrno>
 #include <cstdio>
 
+#include "cuda/base/signals.hpp"
 #include "cuda/base/text.hpp"
 
 namespace cupost {
@@ -70,7 +71,7 @@ std::string read_file(const std::string& path, size_t limit) {
 
 bool write_all(int fd, std::string_view bytes) {
   while (!bytes.empty()) {
-    const ssize_t count = write(fd, bytes.data(), bytes.size());
+    const ssize_t count = without_signals([&] { return write(fd, bytes.data(), bytes.size()); });
     if (count < 0 && errno != EINTR) return false;
     if (count > 0) bytes.remove_prefix(static_cast<size_t>(count));
   }

@@ -6,10 +6,12 @@
 #include <spdlog/sinks/base_sink.h>
 #include <unistd.h>
 
-#include <mutex>
 #include <set>
+#include <thread>
 
 #include "cuda/base/files.hpp"
+#include "cuda/base/fork.hpp"
+#include "cuda/base/streams.hpp"
 
 namespace cupost::log {
 namespace {
@@ -29,16 +31,38 @@ class DescriptorSink final : public spdlog::sinks::base_sink<spdlog::details::nu
     formatter_->format(message, buffer);
     const std::string_view line(buffer.data(), buffer.size());
     if (file_) {
-      if (write_all(file_.get(), line)) return;
-      write_all(STDERR_FILENO, formatted("[cupost] warning: cannot write CUPOST_LOG_FILE: {}; logging here\n",
-                                         system_message(errno)));
+      if (put(file_.get(), line)) return;
+      const std::string cause = system_message(errno);
       file_ = UniqueFd();
+      put(STDERR_FILENO,
+          formatted("[cupost] warning: cannot write CUPOST_LOG_FILE: {}; logging here\n", cause));
     }
-    write_all(STDERR_FILENO, line);
+    put(STDERR_FILENO, line);
   }
+
+  /// A line that its reader has no room for is dropped, and counted in the next. Half of a pipe stays free
+  /// for the application's own output. False if the stream is broken.
+  bool put(int fd, std::string_view line) {
+    using namespace std::chrono_literals;
+    // A reader that is merely not scheduled gets a moment, once.
+    const std::chrono::milliseconds patience = dropped_ == 0 ? 50ms : 0ms;
+    for (auto waited = 0ms; is_filling_up(fd); ++waited) {
+      if (waited == patience) return drop();
+      std::this_thread::sleep_for(1ms);
+    }
+    const std::string gap =
+        dropped_ == 0 ? ""
+                      : formatted("[cupost] warning: {} lines are lost: the log was not read\n", dropped_);
+    if (!write_within(fd, gap + std::string(line), patience).empty()) return errno == EAGAIN && drop();
+    dropped_ = 0;
+    return true;
+  }
+
+  bool drop() { return ++dropped_ != 0; }
   void flush_() override {}
 
   UniqueFd file_;
+  size_t dropped_ = 0;
 };
 
 struct Log {
@@ -60,14 +84,13 @@ struct Log {
     }
   }
 
-  std::mutex mutex;
   std::shared_ptr<DescriptorSink> sink = std::make_shared<DescriptorSink>();
   spdlog::logger logger{"cupost", sink};
   std::set<std::string> told;
   std::string last_error;
 };
 
-/// Never destroyed: applications call Vulkan from their atexit handlers.
+/// Never destroyed: applications call Vulkan from their atexit handlers. It changes under a ForkLock.
 Log& the_log() {
   static Log* const log = new Log;
   return *log;
@@ -92,7 +115,7 @@ void write(Level level, fmt::string_view pattern, fmt::format_args arguments) no
     Log& log = the_log();
     if (level != Level::error && !log.logger.should_log(to_spdlog(level))) return;
     const std::string line = formatted_from(pattern, arguments);
-    const std::lock_guard lock(log.mutex);
+    const ForkLock lock;
     if (level == Level::error) log.last_error = line;
     if (log.told.size() >= kMostRemembered) log.told.clear();
     if (level >= Level::warn && !log.told.insert(line).second) return;
@@ -103,13 +126,13 @@ void write(Level level, fmt::string_view pattern, fmt::format_args arguments) no
 }
 
 void forget_repeats() noexcept {
-  const std::lock_guard lock(the_log().mutex);
+  const ForkLock lock;
   the_log().told.clear();
   the_log().last_error.clear();
 }
 
 std::string last_error() {
-  const std::lock_guard lock(the_log().mutex);
+  const ForkLock lock;
   return the_log().last_error;
 }
 

@@ -1,4 +1,5 @@
-// The log, set by CUPOST_LOG and CUPOST_LOG_FILE. Thread safe, never throws, usable during exit().
+// The log, set by CUPOST_LOG and CUPOST_LOG_FILE. Thread safe, never throws, raises no signal, drops what is
+// not read rather than wait, and is usable during exit() and after fork().
 #pragma once
 
 #include "cuda/base/text.hpp"

@@ -2,6 +2,7 @@
 
 #include <dlfcn.h>
 
+#include "cuda/base/fork.hpp"
 #include "cuda/base/text.hpp"
 
 namespace cupost::gpu {
@@ -47,8 +48,10 @@ Driver open_driver() {
 }  // namespace
 
 const Driver& driver() {
-  static const Driver cuda = open_driver();
-  return cuda;
+  struct Opened {
+    Driver cuda = open_driver();
+  };
+  return per_process<Opened>().cuda;
 }
 
 void check(CUresult result, const char* doing) {

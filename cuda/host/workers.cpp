@@ -4,6 +4,7 @@
 
 #include <system_error>
 
+#include "cuda/base/fork.hpp"
 #include "cuda/base/thread.hpp"
 
 namespace cupost::host {
@@ -13,10 +14,10 @@ std::shared_ptr<Workers> Workers::shared() {
     std::mutex mutex;
     std::weak_ptr<Workers> workers;
   };
-  static auto* const shared = new Shared;  // outlives atexit handlers
-  const std::lock_guard lock(shared->mutex);
-  std::shared_ptr<Workers> workers = shared->workers.lock();
-  if (!workers) shared->workers = workers = std::make_shared<Workers>();
+  Shared& shared = per_process<Shared>();
+  const std::lock_guard lock(shared.mutex);
+  std::shared_ptr<Workers> workers = shared.workers.lock();
+  if (!workers) shared.workers = workers = std::make_shared<Workers>();
   return workers;
 }
 

@@ -10,6 +10,7 @@
 #include <mutex>
 
 #include "cuda/base/files.hpp"
+#include "cuda/base/fork.hpp"
 #include "cuda/base/text.hpp"
 
 namespace cupost::plugins {
@@ -88,15 +89,16 @@ const CupostPlugin& open_plugin(const std::string& path) {
     std::mutex mutex;
     std::map<std::pair<std::string, size_t>, void*> libraries;  // by path and hash of the contents
   };
-  static auto* const loaded = new Loaded;
+  Loaded& loaded = per_process<Loaded>();
+  static std::atomic<size_t> opened = 0;  // by a parent too
 
   const std::string bytes = read_file(path, kLargestPlugin);
   const std::pair build{path, std::hash<std::string>()(bytes)};
-  const std::lock_guard lock(loaded->mutex);
-  if (!loaded->libraries.contains(build)) {
-    loaded->libraries.emplace(build, open_library(path, bytes, loaded->libraries.size()));
+  const std::lock_guard lock(loaded.mutex);
+  if (!loaded.libraries.contains(build)) {
+    loaded.libraries.emplace(build, open_library(path, bytes, opened++));
   }
-  return plugin_in(loaded->libraries.at(build), path);
+  return plugin_in(loaded.libraries.at(build), path);
 }
 
 }  // namespace cupost::plugins

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "cuda/base/files.hpp"
+#include "cuda/base/signals.hpp"
 #include "cuda/base/text.hpp"
 #include "cuda/host/rows.hpp"
 #include "cuda/tap/server.hpp"
@@ -19,8 +20,9 @@ class HostWriter final : public Writer {
       : Writer(settings, format),
         file_(memfd_create("cupost-tap", MFD_CLOEXEC | MFD_ALLOW_SEALING)),
         pixels_(nullptr, Unmap{ring_.layout.size}) {
+    const auto resize = [this] { return ftruncate(file_.get(), static_cast<off_t>(ring_.layout.size)); };
     // Sealed, or a reader could shrink it under the application.
-    const bool is_made = file_ && ftruncate(file_.get(), static_cast<off_t>(ring_.layout.size)) == 0 &&
+    const bool is_made = file_ && without_signals(resize) == 0 &&
                          fcntl(file_.get(), F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL) == 0;
     void* const pixels =
         is_made ? mmap(nullptr, ring_.layout.size, PROT_READ | PROT_WRITE, MAP_SHARED, file_.get(), 0)

@@ -45,6 +45,9 @@ void read_settings(const Field& section, Config& config) {
   } else if (const auto value = section.member_value(keys::compare())) {
     config.compare = static_cast<float>(std::get<double>(*value));
   }
+  if (const auto value = section.member_value(keys::swapchain_color_space())) {
+    config.color_space = chosen<ColorSpace>(keys::swapchain_color_space(), *value);
+  }
   if (const auto field = section.member("toggle_key")) read_toggle_key(*field, config);
 }
 

@@ -57,6 +57,8 @@ struct Config {
   bool fuse = true;
   /// The share of a swapchain's width, from the left, that stays unfiltered.
   float compare = 0;
+  /// What the values of a pass-through swapchain mean. Unless set: scRGB for float formats, else sRGB.
+  std::optional<ColorSpace> color_space;
   /// An X11 key name with modifiers, such as "Ctrl+F10"; empty for none.
   std::string toggle_key;
   /// How long CUDA may take over one frame before the watchdog gives it up.

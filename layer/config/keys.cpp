@@ -60,8 +60,14 @@ Parameter deadline_ms() {
                             "How long CUDA may take over one frame before it is shown unfiltered.");
 }
 
+Parameter swapchain_color_space() {
+  Parameter parameter = color_space();
+  parameter.help = "For swapchains in the pass-through colour space. " + parameter.help;
+  return parameter;
+}
+
 std::vector<Parameter> settings() {
-  return {route(), enabled(), fuse(), compare(), toggle_key(), deadline_ms()};
+  return {route(), enabled(), fuse(), compare(), toggle_key(), deadline_ms(), swapchain_color_space()};
 }
 
 Parameter when() {

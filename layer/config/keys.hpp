@@ -26,6 +26,7 @@ Parameter fuse();
 Parameter compare();
 Parameter toggle_key();
 Parameter deadline_ms();
+Parameter swapchain_color_space();
 std::vector<Parameter> settings();
 
 // In an offscreen rule and its match.

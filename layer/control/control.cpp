@@ -90,8 +90,6 @@ class Control::Threads {
     server_ = start_thread("cupost-control", [this] { serve(); });
   }
 
-  bool is_inherited() const { return getpid() != pid_; }
-
  private:
   bool stops_within(std::chrono::milliseconds time) const {
     pollfd stop{stop_.get(), POLLIN};
@@ -102,6 +100,7 @@ class Control::Threads {
     FileWatcher files;
     logging_failure("watching the config", [&] { files.watch(layer_.watched_files(), last_reading); });
     while (!stops_within(FileWatcher::kInterval)) {
+      logging_failure("explaining", [this] { layer_.explain_idleness(); });
       if (!files.look()) continue;
       logging_failure("reloading", [&] {
         last_reading = FileWatcher::Clock::now();
@@ -138,7 +137,6 @@ class Control::Threads {
   }
 
   Controlled& layer_;
-  const pid_t pid_ = getpid();
   ToggleKey key_;
   UniqueFd listener_;
   UniqueFd stop_{eventfd(0, EFD_CLOEXEC)};
@@ -156,9 +154,6 @@ Control::Control(Controlled& layer) {
   }
 }
 
-Control::~Control() {
-  // Its threads are the parent's, and so is the descriptor that would stop them.
-  if (threads_ && threads_->is_inherited()) static_cast<void>(threads_.release());
-}
+Control::~Control() = default;
 
 }  // namespace cupost

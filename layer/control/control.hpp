@@ -8,7 +8,7 @@
 namespace cupost {
 
 /// Calls the layer from two threads of its own. What cannot be started is logged, never thrown. It may be
-/// left alive at exit(), and does nothing in the child of a fork().
+/// left alive at exit(). The child of a fork() must leave it alone, and may make its own.
 class Control {
  public:
   explicit Control(Controlled& layer);

@@ -29,10 +29,12 @@ struct DeviceStatus {
   std::vector<TargetStatus> targets;
 };
 
+/// The application, config, chain and route are those of the device that has the frames.
 struct Status {
   Application application;
   std::string origin;
   std::string chain;
+  std::string route = "none";
   bool enabled = true;
   std::string last_error;
   std::vector<DeviceStatus> devices;
@@ -54,6 +56,9 @@ class Controlled {
   virtual void reload() = 0;
   /// LoadedConfig::files of the latest reading, good or not.
   virtual std::vector<std::string> watched_files() = 0;
+
+  /// Called now and then, so that a chain which never gets a frame does not stay silent.
+  virtual void explain_idleness() = 0;
 
   virtual bool enabled() = 0;
   virtual void set_enabled(bool enabled) = 0;

@@ -79,7 +79,7 @@ Json status_reply(const Status& status) {
                        {"application", status.application.name},
                        {"engine", status.application.engine},
                        {"config", status.origin},
-                       {"route", status.devices.empty() ? "none" : status.devices.back().route},
+                       {"route", status.route},
                        {"chain", status.chain},
                        {"enabled", status.enabled},
                        {"last_error", status.last_error},

@@ -51,20 +51,21 @@ VkResult Catalog::create_image(const VkImageCreateInfo& info, const VkAllocation
     return vulkan.CreateImage(vulkan.handle, &info, allocator, image);
   }
   const std::unique_ptr<const ImageRequest> request = request_for(info);
-  Entry entry{.usage = request->info().usage, .exportable = request->is_exportable()};
+  const ImageFacts facts(info);
+  Entry entry{.usage = ImageFacts(request->info()).usage, .exportable = request->is_exportable()};
   VkResult result =
       vulkan.CreateImage(vulkan.handle, &request->info(), entry.exportable ? nullptr : allocator, image);
-  if (result != VK_SUCCESS && (entry.exportable || entry.usage != info.usage)) {
-    entry = {.usage = info.usage};
+  if (result != VK_SUCCESS && (entry.exportable || entry.usage != facts.usage)) {
+    entry = {.usage = facts.usage};
     result = vulkan.CreateImage(vulkan.handle, &info, allocator, image);
   }
   if (result != VK_SUCCESS) return result;
 
   const std::lock_guard lock(mutex_);
-  entry.image = std::make_shared<TrackedImage>(device_, rules_, *image, ImageFacts(info), created_++);
+  entry.image = std::make_shared<TrackedImage>(device_, rules_, *image, facts, created_++);
   Entry& added = images_[*image] = std::move(entry);
   // Such an image is never bound.
-  if (info.flags & VK_IMAGE_CREATE_SPARSE_BINDING_BIT) {
+  if (facts.flags & VK_IMAGE_CREATE_SPARSE_BINDING_BIT) {
     added.bound = true;
     report_.add(added.image);
     select(added);
@@ -104,7 +105,7 @@ VkResult Catalog::create_view(const VkImageViewCreateInfo& info, const VkAllocat
   VkImageViewCreateInfo changed = info;
   VkImageViewUsageCreateInfo original{VK_STRUCTURE_TYPE_IMAGE_VIEW_USAGE_CREATE_INFO, info.pNext};
   if (entry.image && entry.usage != entry.image->facts.usage &&
-      !find_next<void>(info.pNext, original.sType)) {
+      !find_next<void>(info.pNext, original.sType) && !find_next<void>(info.pNext, newer::kImageViewUsage2)) {
     original.usage = entry.image->facts.usage;
     changed.pNext = &original;
   }
@@ -124,6 +125,8 @@ void Catalog::bind(VkBindImageMemoryInfo& binding) {
   TrackedImage& image = *entry.image;
   Allocation& allocation = allocations_[binding.memory];
   image.host_visible = allocation.host_visible && image.facts.tiling == VK_IMAGE_TILING_LINEAR;
+  image.has_unseen_readers = image.host_visible || !allocation.stays_inside ||
+                             image.facts.has_host_copies() || (image.facts.flags & VK_IMAGE_CREATE_ALIAS_BIT);
   report_.add(entry.image);
   select(entry);
   // Its layout must be known by the time that it gets a name.
@@ -217,6 +220,7 @@ void Catalog::select(Entry& entry) {
 std::string Catalog::obstacle(const Entry& entry, When when) const {
   std::string reason = entry.image->facts.obstacle();
   if (reason.empty() && when != When::readback && (entry.usage & kCopyUsage) != kCopyUsage) {
+    if (entry.image->facts.has_extended_flags) return "its VkImageUsageFlags2CreateInfoKHR allows no copies";
     return "the driver cannot copy to and from such an image";
   }
   if (reason.empty() && when == When::present && entry.image->facts.has_host_copies()) {
@@ -283,7 +287,7 @@ void Catalog::add_memory(VkDeviceMemory memory, const VkMemoryAllocateInfo& info
   // Where all memory is host-visible, an application's choosing it says nothing.
   const bool meant_for_host = host_visible && !std::ranges::all_of(types, is_host_visible);
   const std::lock_guard lock(mutex_);
-  allocations_[memory] = {host_visible, !meant_for_host && stays_inside(info)};
+  allocations_[memory] = {host_visible, stays_inside(info), !meant_for_host && stays_inside(info)};
 }
 
 std::vector<ImagePointer> Catalog::remove_memory(VkDeviceMemory memory) {

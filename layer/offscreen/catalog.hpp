@@ -66,7 +66,8 @@ class Catalog {
   };
   struct Allocation {
     bool host_visible = false;
-    bool is_private = false;  ///< only the device, through this Vulkan device, can reach it
+    bool stays_inside = false;  ///< it is neither exported nor imported
+    bool is_private = false;    ///< only the device, through this Vulkan device, can reach it
     std::vector<Entry*> images;
   };
 

@@ -213,6 +213,14 @@ constexpr auto kDownload2 = [](Offscreen& self, VkCommandBuffer commands,
            info->pRegions);
 };
 
+template <Access Kind>
+constexpr auto kCopyByAddress = [](Offscreen& self, VkCommandBuffer commands,
+                                   const newer::CopyMemoryImageInfo* info) {
+  for (const newer::MemoryImageCopy& region : std::span(info->pRegions, info->regionCount)) {
+    self.recorder.copy_by_address(commands, {info->image, region.imageLayout}, region.imageSubresource, Kind);
+  }
+};
+
 }  // namespace
 
 PFN_vkVoidFunction find_command_hook(std::string_view name) {
@@ -243,6 +251,8 @@ PFN_vkVoidFunction find_command_hook(std::string_view name) {
       watch_after<&Functions::CmdCopyBufferToImage2>("vkCmdCopyBufferToImage2", kUpload2),
       watch_after<&Functions::CmdCopyImageToBuffer>("vkCmdCopyImageToBuffer", kDownload),
       watch_after<&Functions::CmdCopyImageToBuffer2>("vkCmdCopyImageToBuffer2", kDownload2),
+      watch_after<&Functions::CmdCopyImageToMemory>("vkCmdCopyImageToMemory", kCopyByAddress<Access::read>),
+      watch_after<&Functions::CmdCopyMemoryToImage>("vkCmdCopyMemoryToImage", kCopyByAddress<Access::write>),
       watch_after<&Functions::CmdCopyImage>("vkCmdCopyImage", kCopyImage),
       watch_after<&Functions::CmdCopyImage2>("vkCmdCopyImage2", kCopyImage2),
       watch_after<&Functions::CmdBlitImage>("vkCmdBlitImage", kCopyImage),

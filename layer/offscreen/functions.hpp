@@ -2,6 +2,7 @@
 #pragma once
 
 #include "layer/vulkan/functions.hpp"
+#include "layer/vulkan/newer_vulkan.hpp"
 
 namespace cupost::offscreen {
 
@@ -68,8 +69,12 @@ struct Functions {
   template <class Find>
   void load(Find find) {
     CUPOST_OFFSCREEN_FUNCTIONS(CUPOST_FIND_FUNCTION);
+    CmdCopyImageToMemory = reinterpret_cast<newer::CopyMemoryImage>(find("vkCmdCopyImageToMemory"));
+    CmdCopyMemoryToImage = reinterpret_cast<newer::CopyMemoryImage>(find("vkCmdCopyMemoryToImage"));
   }
   CUPOST_OFFSCREEN_FUNCTIONS(CUPOST_DECLARE_FUNCTION)
+  newer::CopyMemoryImage CmdCopyImageToMemory = nullptr;
+  newer::CopyMemoryImage CmdCopyMemoryToImage = nullptr;
 };
 
 }  // namespace cupost::offscreen

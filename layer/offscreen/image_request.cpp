@@ -7,13 +7,13 @@ namespace cupost::offscreen {
 namespace {
 
 /// Whether nobody can tell if the image gets other memory than the application binds it to. An unknown flag
-/// or structure might say otherwise.
+/// or structure might say otherwise, and an initial layout is a promise about the application's memory.
 bool is_plain(const VkImageCreateInfo& info) {
   for (const auto* link = static_cast<const VkBaseInStructure*>(info.pNext); link; link = link->pNext) {
     if (link->sType != VK_STRUCTURE_TYPE_IMAGE_FORMAT_LIST_CREATE_INFO) return false;
   }
   return (info.flags & ~kAnyViewFormat) == 0 && info.tiling == VK_IMAGE_TILING_OPTIMAL &&
-         info.mipLevels == 1 && info.arrayLayers == 1;
+         info.mipLevels == 1 && info.arrayLayers == 1 && info.initialLayout == VK_IMAGE_LAYOUT_UNDEFINED;
 }
 
 /// Every format that the filters know can be copied, but linear images need not allow it.
@@ -39,7 +39,8 @@ ImageRequest::ImageRequest(const VulkanDevice& device, const VkImageCreateInfo& 
     in_place = true;
     known_at_binding |= !rule.match.name;
   }
-  if (!in_place || !facts.obstacle().empty() || !allows_copies(device, original)) return;
+  if (!in_place || facts.has_extended_flags || !facts.obstacle().empty() || !allows_copies(device, original))
+    return;
   info_.usage |= kCopyUsage;
   if (may_export && known_at_binding && is_plain(original)) make_exportable(device);
 }

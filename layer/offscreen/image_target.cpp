@@ -25,9 +25,7 @@ const Chain& current_chain(const Config& config, const std::vector<OffscreenRule
 
 FrameFormat frame_format(const ImageFacts& facts, const OffscreenRule& rule) {
   const PixelFormat pixels = pixel_format_of(facts.format).value();
-  const bool is_float = pixels == PixelFormat::rgba16f || pixels == PixelFormat::rgba32f;
-  return {facts.width, facts.height, pixels,
-          rule.color_space.value_or(is_float ? ColorSpace::scrgb : ColorSpace::srgb)};
+  return {facts.width, facts.height, pixels, rule.color_space.value_or(usual_color_space(pixels))};
 }
 
 VkBufferImageCopy whole_layer(const FrameFormat& format, uint32_t layer, VkDeviceSize offset) {

@@ -5,6 +5,7 @@
 #include "cuda/base/text.hpp"
 #include "layer/config/vulkan_names.hpp"
 #include "layer/vulkan/formats.hpp"
+#include "layer/vulkan/layer_kit.hpp"
 
 namespace cupost::offscreen {
 namespace {
@@ -15,20 +16,30 @@ std::string format_as_json(VkFormat format) {
   return find_format(name) ? in_quotes(name) : formatted("{}", static_cast<int>(format));
 }
 
+const newer::ExtendedFlags* extended(const VkImageCreateInfo& info, VkStructureType type) {
+  return layer_kit::find_next<newer::ExtendedFlags>(info.pNext, type);
+}
+
+VkFlags flags_of(const VkImageCreateInfo& info, VkStructureType type, VkFlags plain) {
+  return extended(info, type) ? static_cast<VkFlags>(extended(info, type)->bits) : plain;
+}
+
 }  // namespace
 
 ImageFacts::ImageFacts(const VkImageCreateInfo& info)
     : width(info.extent.width),
       height(info.extent.height),
       format(info.format),
-      usage(info.usage),
-      flags(info.flags),
+      usage(flags_of(info, newer::kImageUsageFlags2, info.usage)),
+      flags(flags_of(info, newer::kImageCreateFlags2, info.flags)),
       type(info.imageType),
       tiling(info.tiling),
       samples(info.samples),
       levels(info.mipLevels),
       layers(info.arrayLayers),
-      concurrent(info.sharingMode == VK_SHARING_MODE_CONCURRENT) {}
+      concurrent(info.sharingMode == VK_SHARING_MODE_CONCURRENT),
+      has_extended_flags(extended(info, newer::kImageUsageFlags2) ||
+                         extended(info, newer::kImageCreateFlags2)) {}
 
 std::string ImageFacts::shape() const { return formatted("{}x{} {}", width, height, format_name(format)); }
 

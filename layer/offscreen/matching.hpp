@@ -2,11 +2,9 @@
 #pragma once
 
 #include "layer/config/config.hpp"
+#include "layer/vulkan/newer_vulkan.hpp"
 
 namespace cupost::offscreen {
-
-/// VK_IMAGE_USAGE_HOST_TRANSFER_BIT, which is newer than Debian's headers.
-constexpr VkImageUsageFlags kHostTransferUsage = 0x400000;
 
 /// An image as the application asked for it.
 struct ImageFacts {
@@ -19,7 +17,7 @@ struct ImageFacts {
   /// Why such an image cannot be filtered safely; empty if it can.
   std::string obstacle() const;
   /// Whether it has Vulkan 1.4's usage for copies by the host, which take no command.
-  bool has_host_copies() const { return (usage & kHostTransferUsage) != 0; }
+  bool has_host_copies() const { return (usage & newer::kHostTransferUsage) != 0; }
 
   uint32_t width;
   uint32_t height;
@@ -32,6 +30,8 @@ struct ImageFacts {
   uint32_t levels;
   uint32_t layers;
   bool concurrent;
+  /// Its usage or flags come in a chained structure, which the layer reads but does not add to.
+  bool has_extended_flags;
 };
 
 /// Every key but `name` and `index`.

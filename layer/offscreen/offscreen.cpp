@@ -38,7 +38,9 @@ PFN_vkVoidFunction Offscreen::find_hook(std::string_view name) {
   return hook ? hook : offscreen::find_object_hook(name);
 }
 
-void Offscreen::check_rules(const Config& config) const {
+void Offscreen::check_rules(const Config& config) {
+  for (size_t rule = 0; rule < rules.size(); ++rule)
+    report.note_chain(rule, offscreen::current_chain(config, rules, rule));
   for (const OffscreenRule& rule : config.offscreen) {
     const auto is_same = [&](const OffscreenRule& known) {
       return known.match == rule.match && known.when == rule.when && known.color_space == rule.color_space;

@@ -42,7 +42,7 @@ class Offscreen {
   static PFN_vkVoidFunction find_instance_hook(std::string_view name);
 
   /// Says so if a reloaded config has rules that cannot take effect.
-  void check_rules(const Config& config) const;
+  void check_rules(const Config& config);
 
   /// Makes the report, and lets go of all that is on the device, which is idle.
   void close();

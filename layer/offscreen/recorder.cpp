@@ -197,7 +197,8 @@ void Recorder::add_transfer(VkCommandBuffer commands, Side side, const VkImageSu
                                  .layers = layers_of(subresource, image->facts),
                                  .access = access,
                                  .layout = side.layout,
-                                 .is_delivered = is_delivered});
+                                 .is_delivered = is_delivered,
+                                 .is_copied_out = access == Access::read});
 }
 
 void Recorder::clear(VkCommandBuffer commands, Side image, const VkImageSubresourceRange& range) {
@@ -234,6 +235,15 @@ void Recorder::download(VkCommandBuffer commands, Side from, VkBuffer to, const 
   for (uint32_t layer = layers.first; layer < layers.end(); ++layer) {
     add_delivery(commands, image, from.layout, layer, {rows, is_open});
     rows.offset += rows.pitch * std::max(region.bufferImageHeight, height);
+  }
+}
+
+void Recorder::copy_by_address(VkCommandBuffer commands, Side side,
+                               const VkImageSubresourceLayers& subresource, Access access) {
+  add_transfer(commands, side, subresource, access);
+  const ImagePointer image = catalog_.followed(side.image);
+  if (image && access == Access::read) {
+    image->doubt("vkCmdCopyImageToMemoryKHR names no buffer, and gets unfiltered pixels");
   }
 }
 

@@ -40,6 +40,9 @@ class Recorder {
   void use_buffer(VkCommandBuffer commands, const BufferUse& use);
   void upload(VkCommandBuffer commands, VkBuffer from, Side to, const VkBufferImageCopy& region);
   void download(VkCommandBuffer commands, Side from, VkBuffer to, const VkBufferImageCopy& region);
+  /// To or from a device address, which tells nothing of the buffer there.
+  void copy_by_address(VkCommandBuffer commands, Side side, const VkImageSubresourceLayers& subresource,
+                       Access access);
   /// A blit if it has a filter, and otherwise a copy or a resolve.
   void copy(VkCommandBuffer commands, Side from, Side to, const VkImageBlit& region,
             std::optional<VkFilter> filter);

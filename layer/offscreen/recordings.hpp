@@ -1,6 +1,7 @@
 // A Recording for each of the application's command buffers. Thread safe.
 #pragma once
 
+#include <deque>
 #include <shared_mutex>
 #include <unordered_map>
 #include <unordered_set>
@@ -11,7 +12,7 @@ namespace cupost::offscreen {
 
 class Recordings {
  public:
-  explicit Recordings(const std::vector<Queue>& queues) : queues_(queues) {}
+  explicit Recordings(const std::deque<Queue>& queues) : queues_(queues) {}
 
   void add_pool(VkCommandPool pool, uint32_t family);
   void reset_pool(VkCommandPool pool);
@@ -33,7 +34,7 @@ class Recordings {
     std::unordered_set<VkCommandBuffer> buffers;
   };
 
-  const std::vector<Queue>& queues_;
+  const std::deque<Queue>& queues_;
   std::shared_mutex mutex_;
   std::unordered_map<VkCommandPool, Pool> pools_;
   std::unordered_map<VkCommandBuffer, Recording> recordings_;

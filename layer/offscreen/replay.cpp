@@ -44,9 +44,19 @@ bool covers(const Delivery& later, const Delivery& earlier) {
          top->rows >= below->rows;
 }
 
+/// Whether anything may read the layer as it is now, without a command that names it.
+bool is_open_to_readers(const TrackedImage& image, const LayerState& layer) {
+  constexpr VkImageUsageFlags kShaders =
+      VK_IMAGE_USAGE_SAMPLED_BIT | VK_IMAGE_USAGE_STORAGE_BIT | VK_IMAGE_USAGE_INPUT_ATTACHMENT_BIT;
+  constexpr std::array kClosed{VK_IMAGE_LAYOUT_TRANSFER_SRC_OPTIMAL, VK_IMAGE_LAYOUT_TRANSFER_DST_OPTIMAL,
+                               VK_IMAGE_LAYOUT_COLOR_ATTACHMENT_OPTIMAL, VK_IMAGE_LAYOUT_ATTACHMENT_OPTIMAL};
+  return image.has_unseen_readers || layer.released ||
+         ((image.facts.usage & kShaders) && std::ranges::count(kClosed, layer.layout) == 0);
+}
+
 }  // namespace
 
-bool take_written_layers(const ImagePointer& image, Work& work) {
+bool take_written_layers(const ImagePointer& image, Work& work, Report& report) {
   bool all = true;
   for (uint32_t index = 0; index < image->progress.layers.size(); ++index) {
     LayerState& layer = image->progress.layers[index];
@@ -54,6 +64,9 @@ bool take_written_layers(const ImagePointer& image, Work& work) {
       all = false;
     } else if (std::exchange(layer.written, false)) {
       work.frames.push_back({image, index, layer.layout});
+      layer.holds_result = true;
+      report.note(image->rule,
+                  is_open_to_readers(*image, layer) ? Report::Progress::read : Report::Progress::filtered);
     }
   }
   return all;
@@ -67,6 +80,7 @@ void Replay::note_write(const ImagePointer& image, LayerState& layer) {
   if (std::exchange(image->progress.batch, history_.batches) != history_.batches) ++image->times_written;
   if (!image->is_filtered_in_place()) return;
   layer.written = true;
+  layer.holds_result = false;
   include(image->is_filtered_at(When::submit) ? written_ : history_.unpresented, image);
 }
 
@@ -90,11 +104,14 @@ void Replay::play(const Use& use) {
       layer.layout = VK_IMAGE_LAYOUT_GENERAL;
       note_write(use.image, layer);
     }
-    if (use.discards) layer.written = layer.released = false;
+    if (use.discards) layer.written = layer.released = layer.holds_result = false;
     if (use.layout) layer.layout = *use.layout;
     if (use.access == Access::write) note_write(use.image, layer);
     if (use.access != Access::none) layer.released = false;
     if (use.ownership != Use::Ownership::kept) layer.released = use.ownership == Use::Ownership::released;
+    if (layer.holds_result && (use.is_copied_out || is_open_to_readers(image, layer))) {
+      report_.note(image.rule, Report::Progress::read);
+    }
     layer.shader_write = use.precedes_shader_write ? ShaderWrite::announced : ShaderWrite::none;
   }
   if (use.precedes_shader_write) include(announced_, use.image);
@@ -214,6 +231,7 @@ Work Replay::take_work(bool ends_batch) {
       auto* to = std::get_if<ToImage>(&delivery.destination);
       if (to) to->layout = to->image->progress.layers.at(to->region.dstSubresource.baseArrayLayer).layout;
     }
+    report_.note(frame.image->rule, Report::Progress::read);
     work.frames.push_back(std::move(frame));
   }
   for (const ImagePointer& image : std::exchange(written_, {})) {
@@ -221,7 +239,7 @@ Work Replay::take_work(bool ends_batch) {
       written_.push_back(image);
       continue;
     }
-    if (take_written_layers(image, work)) continue;
+    if (take_written_layers(image, work, report_)) continue;
     log::warn("a frame of {} stays unfiltered: an event gave the image to another queue family",
               image->facts.shape());
     for (LayerState& layer : image->progress.layers) layer.written = false;
@@ -232,8 +250,8 @@ Work Replay::take_work(bool ends_batch) {
       if (barrier.oldLayout != barrier.newLayout) layer.layout = barrier.newLayout;
       layer.released = true;
     }
+    report_.note(image->rule, Report::Progress::read);
   }
-  for (const Frame& frame : work.frames) report_.note(frame.image->rule, Report::Progress::filtered);
   return work;
 }
 

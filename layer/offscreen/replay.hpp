@@ -16,7 +16,7 @@ struct History {
 };
 
 /// Adds the image's written layers, for filtering in place. False if some must wait to be acquired.
-bool take_written_layers(const ImagePointer& image, Work& work);
+bool take_written_layers(const ImagePointer& image, Work& work, Report& report);
 
 class Replay {
  public:

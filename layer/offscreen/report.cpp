@@ -1,8 +1,10 @@
 #include "layer/offscreen/report.hpp"
 
-#include <cstdio>
+#include <unistd.h>
 
+#include "cuda/base/fork.hpp"
 #include "cuda/base/log.hpp"
+#include "cuda/base/streams.hpp"
 #include "cuda/base/thread.hpp"
 #include "layer/config/vulkan_names.hpp"
 
@@ -14,21 +16,22 @@ namespace {
 class LastWords {
  public:
   static void keep(std::vector<std::string> lines) {
-    const std::lock_guard lock(mutex_);
+    const ForkLock lock;
     static LastWords words;
+    words.generation_ = fork_generation();
     if (!has_images_) words.lines_ = std::move(lines);
   }
   static void cancel() { has_images_ = true; }
 
  private:
   ~LastWords() {
-    if (!has_images_.exchange(true)) {
+    if (generation_ == fork_generation() && !has_images_.exchange(true)) {
       for (const std::string& line : lines_) log::warn("{}", line);
     }
   }
 
-  static inline std::mutex mutex_;
   static inline std::atomic<bool> has_images_ = false;
+  unsigned generation_ = 0;
   std::vector<std::string> lines_;
 };
 
@@ -59,11 +62,25 @@ std::string nearest_candidates(const ImageMatch& match, std::vector<ListedImage>
 }  // namespace
 
 Report::Report(std::string device_name, const std::vector<OffscreenRule>& rules, bool lists)
-    : device_name_(std::move(device_name)), rules_(rules), lists_(lists), progress_(rules.size()) {
+    : device_name_(std::move(device_name)),
+      rules_(rules),
+      lists_(lists),
+      progress_(rules.size()),
+      unread_frames_(rules.size()) {
+  for (size_t rule = 0; rule < rules.size(); ++rule) note_chain(rule, rules[rule].filters);
   if (lists) watcher_ = start_thread("cupost-list", [this] { watch(); });
 }
 
 Report::~Report() { stop_watching(); }
+
+void Report::note_chain(size_t rule, const Chain& chain) {
+  const auto reads = [](const Filter& filter) {
+    return filter.enabled && (filter.type->name == "tap" || filter.type->name == "plugin");
+  };
+  if (std::ranges::none_of(chain, &Filter::enabled) || std::ranges::any_of(chain, reads)) {
+    needs_no_reader_ |= uint64_t{1} << rule;
+  }
+}
 
 void Report::stop_watching() {
   {
@@ -86,8 +103,14 @@ void Report::add(const ImagePointer& image) {
 }
 
 void Report::note(size_t rule, Progress progress) {
+  if (progress == Progress::filtered && (needs_no_reader_ >> rule & 1)) progress = Progress::read;
   Progress known = progress_[rule];
   while (known < progress && !progress_[rule].compare_exchange_weak(known, progress)) {
+  }
+  // Said early too, since many simulators are ended by a signal. A new scene may write for long unseen.
+  constexpr uint32_t kMostUnread = 1000;
+  if (progress == Progress::filtered && known == progress && ++unread_frames_[rule] == kMostUnread) {
+    log::warn("{}", complaint_line(rule, {}));
   }
 }
 
@@ -122,10 +145,18 @@ std::string Report::complaint(size_t rule, const std::vector<ListedImage>& image
       }
       return wanted.when == When::submit ? "matched, but its images were never written"
                                          : "matched, but no present followed a write to its images";
+    case Progress::filtered:
+      return R"(filters its images, but nothing has read a result; if they are read back in the commands that )"
+             R"(draw them, "when": "readback" is what filters that)";
     case Progress::refused:
-    case Progress::filtered: break;
+    case Progress::read: break;
   }
   return {};
+}
+
+std::string Report::complaint_line(size_t rule, const std::vector<ListedImage>& images) const {
+  const std::string text = complaint(rule, images);
+  return text.empty() ? text : formatted("offscreen[{}] {} {}", rule, to_json(rules_[rule].match), text);
 }
 
 void Report::finish() {
@@ -134,10 +165,7 @@ void Report::finish() {
   const std::vector<ListedImage> all = images();
   std::vector<std::string> lines;
   for (size_t rule = 0; rule < rules_.size(); ++rule) {
-    const std::string text = complaint(rule, all);
-    if (!text.empty()) {
-      lines.push_back(formatted("offscreen[{}] {} {}", rule, to_json(rules_[rule].match), text));
-    }
+    if (std::string line = complaint_line(rule, all); !line.empty()) lines.push_back(std::move(line));
   }
   if (all.empty()) {
     if (lists_) lines.emplace_back("there is no list of images: the application made none of its own");
@@ -156,7 +184,7 @@ void Report::print_list(const std::vector<ListedImage>& images, std::string_view
     text += formatted("{} images that were destroyed early are left out.\n", forgotten_.load());
   }
   text += formatted("\n{}\n", suggested_rules(images));
-  std::fputs(text.c_str(), stderr);
+  write_within(STDERR_FILENO, text, std::chrono::seconds(2));
 }
 
 void Report::watch() {

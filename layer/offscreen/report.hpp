@@ -21,9 +21,12 @@ class Report {
   /// An image that has got its memory.
   void add(const ImagePointer& image);
 
-  /// How far a rule has got with any image.
-  enum class Progress { nothing, other_index, taken_by_earlier_rule, refused, selected, filtered };
+  /// How far a rule has got with any image. `read` says that something may have read a result.
+  enum class Progress { nothing, other_index, taken_by_earlier_rule, refused, selected, filtered, read };
   void note(size_t rule, Progress progress);
+
+  /// The rule's chain after a reload. One that hands its frames on, or is empty, needs no reader.
+  void note_chain(size_t rule, const Chain& chain);
 
   /// Only the first call does anything.
   void finish();
@@ -31,6 +34,7 @@ class Report {
  private:
   std::vector<ListedImage> images();
   std::string complaint(size_t rule, const std::vector<ListedImage>& images) const;
+  std::string complaint_line(size_t rule, const std::vector<ListedImage>& images) const;
   void print_list(const std::vector<ListedImage>& images, std::string_view moment) const;
   void watch();
   void stop_watching();
@@ -39,6 +43,8 @@ class Report {
   const std::vector<OffscreenRule>& rules_;
   const bool lists_;
   std::vector<std::atomic<Progress>> progress_;
+  std::vector<std::atomic<uint32_t>> unread_frames_;
+  std::atomic<uint64_t> needs_no_reader_ = 0;  // a bit for each rule
 
   std::mutex mutex_;
   std::condition_variable changed_;

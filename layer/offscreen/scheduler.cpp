@@ -1,6 +1,7 @@
 #include "layer/offscreen/scheduler.hpp"
 
 #include "cuda/base/log.hpp"
+#include "cuda/base/signals.hpp"
 #include "layer/device.hpp"
 #include "layer/offscreen/batches.hpp"
 
@@ -24,11 +25,12 @@ VkResult Scheduler::submit(VkResult (*below)(VkQueue, uint32_t, const Batch*, Vk
     }
   };
   note(Operation::wait, &FutureWaits::note_wait);
-  const std::shared_lock submitting(submitting_);
   Queue* queue = nullptr;
+  std::unique_lock<std::mutex> held;
   std::vector<Cut> cuts;
   try {
     queue = &device_.queue(handle);
+    held = queue->hold();
     cuts = plan(*queue, batches);
   } catch (const std::exception& error) {
     log::error("offscreen frames pass unfiltered: {}", error.what());
@@ -45,6 +47,7 @@ template VkResult Scheduler::submit(PFN_vkQueueSubmit2, VkQueue, std::span<const
 /// Work is put off for as long as nobody can tell, so that as much as possible shares one switch.
 template <class Batch>
 std::vector<Scheduler::Cut> Scheduler::plan(const Queue& queue, std::span<const Batch> batches) {
+  const SignalsDeferred deferred;
   const std::lock_guard lock(mutex_);
   std::vector<Cut> cuts;
   Replay replay(history_, report_, queue, has_several_queues_ && presenting_queue_ && future_waits.any());
@@ -140,8 +143,11 @@ VkResult Scheduler::submit_parts(VkResult (*below)(VkQueue, uint32_t, const Batc
   try {
     for (Cut& cut : cuts) {
       submit_up_to(cut.batch, cut.position, VK_NULL_HANDLE);
-      run(queue, cut.work);
-      binary_signals.note(cut.signalled, queue);
+      {
+        const SignalsDeferred deferred;
+        run(queue, cut.work);
+        binary_signals.note(cut.signalled, queue);
+      }
       binary_signals.await(cut.awaited);
     }
     submit_up_to(batches.size(), 0, fence);
@@ -227,9 +233,7 @@ bool Scheduler::take_unpresented(const ImagePointer& image, const Queue& queue, 
     if (!progress.used_at.is_reached() && future_waits.any()) return false;
     work.waits.push_back(progress.used_at);
   }
-  const size_t earlier = work.frames.size();
-  progress.overdue = !take_written_layers(image, work);
-  if (work.frames.size() > earlier) report_.note(image->rule, Report::Progress::filtered);
+  progress.overdue = !take_written_layers(image, work, report_);
   return !progress.overdue;
 }
 
@@ -254,12 +258,7 @@ void Scheduler::forget(const ImagePointer& image) {
   using namespace std::chrono_literals;
   std::unique_lock lock(mutex_);
   std::erase(history_.unpresented, image);
-  lock.unlock();
-  if (image->is_filtered_at(When::present)) {
-    // Taking it waits for the submits that are under way.
-    const std::lock_guard no_submits(submitting_);
-  }
-  lock.lock();
+  image->progress.is_gone = true;
   const Milestone filtered = image->progress.filtered_at;
   lock.unlock();
   while (filtered.timeline != nullptr && !filtered.timeline->wait(filtered.value, 1s)) {

@@ -1,8 +1,6 @@
 // Puts the layer's work between the application's command buffers, and into its presents. Thread safe.
 #pragma once
 
-#include <shared_mutex>
-
 #include "layer/offscreen/binary_signals.hpp"
 #include "layer/offscreen/recordings.hpp"
 #include "layer/offscreen/replay.hpp"
@@ -66,8 +64,6 @@ class Scheduler {
     const Queue* queue = nullptr;
     Milestone end;
   } last_present_;
-  /// Shared by submits, which may filter an image that they do not name, and taken before an image goes.
-  std::shared_mutex submitting_;
 };
 
 /// The offscreen frames of one present. While its round is being made, other threads' submits wait.

@@ -34,6 +34,7 @@ struct Use {
   bool follows_shader_write = false;
   bool precedes_shader_write = false;
   bool is_delivered = false;  ///< the write is a read-back's, which the layer will repeat
+  bool is_copied_out = false;
   Ownership ownership = Ownership::kept;
 };
 

@@ -13,8 +13,9 @@ struct LayerState {
   enum class ShaderWrite { none, announced, counted };
 
   VkImageLayout layout = VK_IMAGE_LAYOUT_UNDEFINED;
-  bool written = false;   ///< and not filtered in place since
-  bool released = false;  ///< to another queue family, which has yet to acquire it
+  bool written = false;       ///< and not filtered in place since
+  bool holds_result = false;  ///< of filtering in place
+  bool released = false;      ///< to another queue family, which has yet to acquire it
   ShaderWrite shader_write = ShaderWrite::none;
   uint64_t shader_runs_seen = 0;
 };
@@ -66,6 +67,7 @@ class TrackedImage {
   std::atomic<size_t> rule = kNoRule;  ///< the one that filters it
   std::atomic<bool> used = false;      ///< by a command, so that its rule stays
   std::atomic<bool> host_visible = false;
+  std::atomic<bool> has_unseen_readers = false;  ///< perhaps: the host, another API, or an alias
   std::atomic<uint64_t> times_written = 0;
   std::atomic<uint64_t> times_read_back = 0;
 
@@ -74,7 +76,8 @@ class TrackedImage {
     std::vector<LayerState> layers;
     const Queue* queue = nullptr;  ///< the last to use it
     uint64_t batch = 0;            ///< the last to write it
-    bool overdue = false;          ///< a present has passed on a queue that could not filter it
+    bool is_gone = false;    ///< so a submit that is under way, and does not name it, must leave it alone
+    bool overdue = false;    ///< a present has passed on a queue that could not filter it
     bool unordered = false;  ///< two queues use it in an order that cannot be told, so its layout is unknown
     Milestone used_at;       ///< by the application, where another queue may have to wait for that
     Milestone filtered_at;   ///< by work of the layer's that the application cannot wait for

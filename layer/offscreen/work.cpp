@@ -28,6 +28,7 @@ void Work::claim_jobs(const Queue& queue, FutureWaits& future_waits) {
     return target.last_queue == &queue || target.last_use.is_reached() || !future_waits.any();
   };
   for (Frame& frame : frames) {
+    if (frame.image->progress.is_gone) continue;
     frame.target = frame.image->target(frame.layer, !frame.snapshot && queue.computes(), is_free);
     if (frame.target) frame.job = frame.target->next_job(0);
   }

@@ -134,10 +134,12 @@ void Lane::submit_commands(const Round& round, VkSemaphore signal) {
 void Lane::submit(Round& round, VkSemaphore signal) {
   if (!round.recorded_) round.end_commands();
   if (round.switches_) handover_->make_room(round.jobs_.size());
+  ++device_.submissions;
   submit_commands(round, signal);
   if (round.switches_) handover_->start(round.jobs_, ++switches_);
 
   submitted_ = round.end_.value;
+  ++device_.submissions;  // again, in case the exit began in between
   for (const Job& job : round.jobs_) {
     job.program->last_use = round.end_;
     ++job.program->ticket;

@@ -21,6 +21,9 @@ class Lane {
   /// Submits an empty round, to tell when the queue has got this far. Throws Error.
   Milestone mark();
 
+  /// The end of the last round. Thread safe.
+  Milestone latest() const { return {&finished_, submitted_}; }
+
  private:
   void start_handover();
   Round& choose_round(const Routine& routine);
@@ -31,7 +34,7 @@ class Lane {
   VkQueue queue_;
   uint32_t family_;
   Timeline finished_;
-  uint64_t submitted_ = 0;
+  std::atomic<uint64_t> submitted_ = 0;
   uint64_t switches_ = 0;
   bool lost_ = false;  // half a round is submitted: its waits are used up, and its images are not back
   Owned<VkCommandPool, &DeviceFunctions::DestroyCommandPool> pool_;
@@ -45,7 +48,18 @@ struct Queue {
   VkQueue handle;
   uint32_t family;
   VkQueueFlags flags;
-  std::unique_ptr<Lane> lane;  ///< made at its first use
+  bool synchronizes_itself;
+  std::unique_ptr<Lane> lane;          ///< made at its first use
+  std::atomic<bool> has_lane = false;  ///< for other threads
+  std::mutex mutex;
+
+  Queue(VkQueue handle, uint32_t family, VkQueueFlags flags, bool synchronizes_itself)
+      : handle(handle), family(family), flags(flags), synchronizes_itself(synchronizes_itself) {}
+
+  /// Makes this thread the one that holds the queue. For most queues the application has seen to that.
+  std::unique_lock<std::mutex> hold() {
+    return synchronizes_itself ? std::unique_lock(mutex) : std::unique_lock<std::mutex>();
+  }
 
   bool computes() const { return (flags & VK_QUEUE_COMPUTE_BIT) != 0; }
   bool copies() const {

@@ -4,6 +4,7 @@
 #include <condition_variable>
 
 #include "cuda/base/log.hpp"
+#include "cuda/base/signals.hpp"
 #include "layer/routes/route.hpp"
 
 namespace cupost {
@@ -30,9 +31,12 @@ class OwedSignals {
     // An application that sets an event only after its submit breaks a rule, but must not hang for that.
     constexpr auto kPatience = 10s;
     auto last_work = std::chrono::steady_clock::now();
-    // Layers below learn of a signal only after it has taken effect, so no look may come in between.
-    std::unique_lock lock(mutex_);
-    while (owed_ != 0 && !(milestone && milestone->is_reached())) {
+    while (true) {
+      // In short spells, between which the thread holds nothing and takes its signals.
+      const SignalsDeferred deferred;
+      // Layers below learn of a signal only after it has taken effect, so no look may come in between.
+      std::unique_lock lock(mutex_);
+      if (owed_ == 0 || (milestone && milestone->is_reached())) return;
       const auto now = std::chrono::steady_clock::now();
       if (working_ != 0) last_work = now;
       if (now - last_work > kPatience) {

@@ -4,9 +4,9 @@
 
 namespace cupost {
 
-void Program::switch_off(std::string_view reason) {
+void Program::switch_off(std::string_view reason, Precedence precedence) {
   const std::lock_guard lock(mutex_);
-  if (off_.exchange(true)) return;
+  if (off_.exchange(true) && precedence == Precedence::yields) return;
   problem_ = reason;
   // Faults on the GPU come without a place, so the message names all the user's code in the chain.
   std::vector<std::string> suspects = plan().externals();

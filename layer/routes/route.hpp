@@ -73,8 +73,10 @@ class Program {
   /// then holds the result, or still the frame if the chain failed. Any queue that can copy will do.
   virtual void record_in_place(Round& round, const Job& job) = 0;
 
-  /// Stops the use of this program for good, and tells the user once. Thread safe.
-  void switch_off(std::string_view reason);
+  enum class Precedence { yields, replaces };
+  /// Stops the use of this program for good, and tells the user the first reason, and any that `replaces` it.
+  /// Thread safe.
+  void switch_off(std::string_view reason, Precedence precedence = Precedence::yields);
   bool is_off() const { return off_; }
   std::string problem() const;
 

@@ -133,6 +133,14 @@ void Watchdog::stop() {
   if (prober_.joinable()) prober_.join();
 }
 
+void Watchdog::blame_fault(const Watch& watch) const {
+  const auto is_off = [](const Watch::Pending& pending) { return pending.program->is_off(); };
+  const bool has_culprit = std::ranges::any_of(watch.pending_, is_off);
+  for (const Watch::Pending& pending : watch.pending_) {
+    if (!has_culprit || is_off(pending)) pending.program->switch_off(fault_, Program::Precedence::replaces);
+  }
+}
+
 void Watchdog::probe(std::unique_lock<std::mutex>& lock) {
   for (size_t i = 0; i < watches_.size() && !ended_; ++i) {
     Watch& watch = *watches_[i];
@@ -156,6 +164,8 @@ void Watchdog::probe(std::unique_lock<std::mutex>& lock) {
     if (!fault.empty()) {
       fault_ = fault;
       ended_ = true;
+      // A GPU can take longer than the deadline to report a fault, which then looked like an overrun.
+      if (watch.retired_) blame_fault(watch);
     } else if (drained && was_retired && watch.pending_.size() == queued &&
                watch.seen_done_ >= watch.expected_) {
       watch.pending_.clear();

@@ -68,6 +68,7 @@ class Watchdog {
   template <class Body>
   void repeat(Body body);
   void probe(std::unique_lock<std::mutex>& lock);
+  void blame_fault(const Watch& watch) const;
   void stop();
 
   std::shared_ptr<gpu::Context> context_;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "cuda/base/log.hpp"
+#include "cuda/base/signals.hpp"
 #include "layer/device.hpp"
 #include "layer/offscreen/offscreen.hpp"
 #include "layer/swapchain/swapchains.hpp"
@@ -25,6 +26,12 @@ VkResult refuse(const VkPresentInfoKHR& info, VkResult result) {
 // "Out of memory" promises that the application's semaphores are as they were. Once a round has waited on
 // them, the specification leaves only "device lost".
 VkResult Presenter::present(const VkPresentInfoKHR& info) {
+  if (device_.offscreen) {
+    device_.offscreen->scheduler.binary_signals.await({info.pWaitSemaphores, info.waitSemaphoreCount});
+  }
+
+  std::optional<SignalsDeferred> deferred(std::in_place);
+  std::unique_lock held = queue_.hold();
   gather_frames(info);
   VkSemaphore written =
       frames_.empty() ? VK_NULL_HANDLE : frames_.front().swapchain->written(frames_.front().index);
@@ -32,12 +39,11 @@ VkResult Presenter::present(const VkPresentInfoKHR& info) {
   changed.waitSemaphoreCount = 1;
   changed.pWaitSemaphores = &written;
   // The application's regions say what it changed, but a filter may change any pixel.
-  chain_.reset();
-  chain_.remove(changed.pNext, VK_STRUCTURE_TYPE_PRESENT_REGIONS_KHR);
-
-  if (device_.offscreen) {
-    device_.offscreen->scheduler.binary_signals.await({info.pWaitSemaphores, info.waitSemaphoreCount});
-  }
+  // On a shared queue the copy must outlast the lock, which is not held while the present waits.
+  ChainCopy own_chain;
+  ChainCopy& chain = held ? own_chain : chain_;
+  chain.reset();
+  chain.remove(changed.pNext, VK_STRUCTURE_TYPE_PRESENT_REGIONS_KHR);
 
   Milestone end;
   try {
@@ -51,6 +57,8 @@ VkResult Presenter::present(const VkPresentInfoKHR& info) {
     return refuse(info, error.result());
   }
   frames_.clear();
+  held = {};
+  deferred.reset();
   device_.route->await_host_signals(end);
   if (!written) return device_.onward.QueuePresentKHR(queue_.handle, &info);
 

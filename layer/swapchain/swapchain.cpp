@@ -13,6 +13,7 @@ Swapchain::Swapchain(Device& device, std::string name, const FrameFormat& format
     : Target(device, std::move(name), format),
       real_(real),
       usage_(info.imageUsage),
+      is_pass_through_(info.imageColorSpace == VK_COLOR_SPACE_PASS_THROUGH_EXT),
       camera_(device.vulkan, format) {
   const VulkanDevice& vulkan = device.vulkan;
   uint32_t count = 0;
@@ -68,6 +69,12 @@ void Swapchain::describe_stand_ins(const VkSwapchainCreateInfoKHR& info, bool al
   format_list_.viewFormatCount = count_of(view_formats_);
   format_list_.pViewFormats = view_formats_.data();
   if (!view_formats_.empty()) image_info_.pNext = &format_list_;
+}
+
+FrameFormat Swapchain::format_in(const Config& config) const {
+  FrameFormat result = format();
+  if (is_pass_through_) result.color_space = config.color_space.value_or(result.color_space);
+  return result;
 }
 
 std::shared_ptr<Canvas> Swapchain::make_canvas() { return device_.route->make_canvas(format(), stand_ins_); }

@@ -45,6 +45,7 @@ class Swapchain final : public Target {
 
  private:
   const Chain& chain_of(const Config& config) const override { return config.filters; }
+  FrameFormat format_in(const Config& config) const override;
   std::shared_ptr<Canvas> make_canvas() override;
   void describe_stand_ins(const VkSwapchainCreateInfoKHR& info, bool aliases);
   uint32_t split_at(float compare) const;
@@ -53,6 +54,7 @@ class Swapchain final : public Target {
 
   const RealSwapchain real_;
   const VkImageUsageFlags usage_;
+  const bool is_pass_through_;
 
   VkImageCreateInfo image_info_{};
   VkImageFormatListCreateInfo format_list_{VK_STRUCTURE_TYPE_IMAGE_FORMAT_LIST_CREATE_INFO};

@@ -3,8 +3,10 @@
 #include "cuda/base/log.hpp"
 #include "layer/config/vulkan_names.hpp"
 #include "layer/device.hpp"
+#include "layer/process.hpp"
 #include "layer/vulkan/formats.hpp"
 #include "layer/vulkan/layer_kit.hpp"
+#include "layer/vulkan/newer_vulkan.hpp"
 
 namespace cupost {
 
@@ -18,11 +20,20 @@ Swapchains::Swapchains(Device& device, SwapchainAbilities abilities)
 
 FrameFormat Swapchains::format_of(const VkSwapchainCreateInfoKHR& info) const {
   const std::optional<PixelFormat> pixels = pixel_format_of(info.imageFormat);
-  const std::optional<ColorSpace> color_space = color_space_of(info.imageColorSpace);
   if (!pixels) fail("its format {} is not supported", format_name(info.imageFormat));
-  if (!color_space) fail("its colour space {} is not supported", static_cast<int>(info.imageColorSpace));
+  const std::optional<ColorSpace> color_space = color_space_of(info.imageColorSpace, *pixels);
+  if (!color_space) fail("its colour space {} is not supported", color_space_name(info.imageColorSpace));
   if (info.flags & VK_SWAPCHAIN_CREATE_PROTECTED_BIT_KHR) fail("it is protected");
   if (info.flags & VK_SWAPCHAIN_CREATE_SPLIT_INSTANCE_BIND_REGIONS_BIT_KHR) fail("it is split between GPUs");
+  if (info.flags & newer::kSwapchainMultisampledRender) fail("it is rendered to with multisampling");
+  // Any other flag may ask something of the images that the stand-ins would lack.
+  constexpr VkSwapchainCreateFlagsKHR kKnownFlags =
+      VK_SWAPCHAIN_CREATE_MUTABLE_FORMAT_BIT_KHR | VK_SWAPCHAIN_CREATE_DEFERRED_MEMORY_ALLOCATION_BIT_EXT |
+      newer::kSwapchainPresentId2 | newer::kSwapchainPresentWait2 | newer::kSwapchainPresentTiming;
+  if (info.flags & ~kKnownFlags) fail("it has flags that are unknown ({:#x})", info.flags & ~kKnownFlags);
+  if (find_next<void>(info.pNext, newer::kImageUsageFlags2)) {
+    fail("its usage is given in a VkImageUsageFlags2CreateInfoKHR");
+  }
   if (info.imageArrayLayers != 1) fail("it has {} layers", info.imageArrayLayers);
   if (info.presentMode == VK_PRESENT_MODE_SHARED_DEMAND_REFRESH_KHR ||
       info.presentMode == VK_PRESENT_MODE_SHARED_CONTINUOUS_REFRESH_KHR) {
@@ -44,6 +55,7 @@ FrameFormat Swapchains::format_of(const VkSwapchainCreateInfoKHR& info) const {
 VkResult Swapchains::create(const VkSwapchainCreateInfoKHR& info, const VkAllocationCallbacks* allocator,
                             VkSwapchainKHR* created) {
   const VulkanDevice& vulkan = device_.vulkan;
+  Process::get().note_swapchain();
   VkSwapchainCreateInfoKHR remaining = info;
   RealSwapchain real;
   std::string reason;
@@ -162,7 +174,8 @@ VkResult Swapchains::create_view(const VkImageViewCreateInfo& info, const VkAllo
   VkImageViewCreateInfo changed = info;
   VkImageViewUsageCreateInfo own{VK_STRUCTURE_TYPE_IMAGE_VIEW_USAGE_CREATE_INFO, info.pNext};
   const std::optional<Swapchain::ImageTraits> traits = traits_of(info.image);
-  if (traits && find_next<void>(info.pNext, own.sType) == nullptr) {
+  if (traits && find_next<void>(info.pNext, own.sType) == nullptr &&
+      find_next<void>(info.pNext, newer::kImageViewUsage2) == nullptr) {
     own.usage = traits->usage;
     changed.pNext = &own;
   }

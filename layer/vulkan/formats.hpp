@@ -26,8 +26,15 @@ constexpr std::optional<PixelFormat> pixel_format_of(VkFormat format) {
   }
 }
 
-constexpr std::optional<ColorSpace> color_space_of(VkColorSpaceKHR color_space) {
+/// For an image whose values Vulkan says nothing about.
+constexpr ColorSpace usual_color_space(PixelFormat pixels) {
+  return pixels == PixelFormat::rgba16f || pixels == PixelFormat::rgba32f ? ColorSpace::scrgb
+                                                                          : ColorSpace::srgb;
+}
+
+constexpr std::optional<ColorSpace> color_space_of(VkColorSpaceKHR color_space, PixelFormat pixels) {
   switch (color_space) {
+    case VK_COLOR_SPACE_PASS_THROUGH_EXT: return usual_color_space(pixels);
     case VK_COLOR_SPACE_SRGB_NONLINEAR_KHR: return ColorSpace::srgb;
     case VK_COLOR_SPACE_HDR10_ST2084_EXT: return ColorSpace::hdr10;
     case VK_COLOR_SPACE_EXTENDED_SRGB_LINEAR_EXT: return ColorSpace::scrgb;

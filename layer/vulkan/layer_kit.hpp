@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <array>
+#include <atomic>
 #include <map>
 #include <memory>
 #include <mutex>
@@ -71,36 +72,48 @@ inline PFN_vkSetDeviceLoaderData loader_data_setter(const VkDeviceCreateInfo& cr
       ->u.pfnSetDeviceLoaderData;
 }
 
-/// Finds an instance's or a device's state from any dispatchable handle that belongs to it. Thread safe.
+/// Finds an instance's or a device's state from any dispatchable handle that belongs to it. Thread safe, and
+/// without a lock that a fork or an ended thread could leave behind. Nothing of it is destroyed at exit,
+/// since applications call Vulkan from their exit handlers.
 template <class State>
 class Registry {
  public:
   static void add(const void* handle, std::unique_ptr<State> state) {
-    const std::lock_guard lock(table().mutex);
-    table().states[key(handle)] = std::move(state);
+    for (Slot* slot = &first_;; slot = slot->next) {
+      if (const void* vacant = nullptr; slot->key.compare_exchange_strong(vacant, key(handle))) {
+        slot->state = state.release();
+        return;
+      }
+      if (slot->next != nullptr) continue;
+      auto more = std::make_unique<Slot>();
+      if (Slot* none = nullptr; slot->next.compare_exchange_strong(none, more.get())) more.release();
+    }
   }
-  static State& at(const void* handle) {
-    const std::lock_guard lock(table().mutex);
-    return *table().states[key(handle)];
-  }
+  static State& at(const void* handle) { return *slot_of(handle).state; }
   static std::unique_ptr<State> remove(const void* handle) {
-    const std::lock_guard lock(table().mutex);
-    return std::move(table().states.extract(key(handle)).mapped());
+    Slot& slot = slot_of(handle);
+    std::unique_ptr<State> state(std::exchange(slot.state, nullptr));
+    slot.key = nullptr;
+    return state;
   }
 
  private:
-  struct Table {
-    std::mutex mutex;
-    std::map<void*, std::unique_ptr<State>> states;
+  struct Slot {
+    std::atomic<const void*> key;
+    State* state;
+    std::atomic<Slot*> next;
   };
 
-  /// Never destroyed, since applications call Vulkan from their atexit handlers.
-  static Table& table() {
-    alignas(Table) static std::array<std::byte, sizeof(Table)> storage;
-    static auto* const table = new (storage.data()) Table;
-    return *table;
+  static Slot& slot_of(const void* handle) {
+    Slot* slot = &first_;
+    while (slot->key != key(handle)) [[unlikely]] {
+        slot = slot->next;
+      }
+    return *slot;
   }
-  static void* key(const void* handle) { return *static_cast<void* const*>(handle); }
+  static const void* key(const void* handle) { return *static_cast<const void* const*>(handle); }
+
+  static inline Slot first_{};
 };
 
 struct Hook {

@@ -162,13 +162,15 @@ Timeline::Timeline(const VulkanDevice& device, bool exportable) : device_(device
 
 uint64_t Timeline::value() const {
   if (device_.abandoned) return UINT64_MAX;
+  if (device_.is_at_rest()) return last_seen_;
   uint64_t value = 0;
   const VkResult result = device_.GetSemaphoreCounterValueKHR(device_.handle, get(), &value);
-  if (result == VK_ERROR_DEVICE_LOST) return UINT64_MAX;
-  return result == VK_SUCCESS ? value : 0;
+  if (result == VK_ERROR_DEVICE_LOST) return last_seen_ = UINT64_MAX;
+  return result == VK_SUCCESS ? last_seen_ = value : 0;
 }
 
 bool Timeline::wait(uint64_t value, std::chrono::milliseconds timeout) const {
+  if (device_.is_at_rest() && last_seen_ >= value) return true;
   VkSemaphore semaphore = get();
   const VkSemaphoreWaitInfo info{VK_STRUCTURE_TYPE_SEMAPHORE_WAIT_INFO, nullptr, 0, 1, &semaphore, &value};
   const VkResult result =

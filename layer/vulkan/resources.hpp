@@ -95,6 +95,7 @@ class Timeline {
  private:
   const VulkanDevice& device_;
   OwnedSemaphore semaphore_;
+  mutable std::atomic<uint64_t> last_seen_ = 0;
 };
 
 }  // namespace cupost

@@ -48,6 +48,13 @@ struct VulkanDevice : DeviceFunctions {
   std::vector<uint32_t> families;
   /// Set when the device is gone while a kernel that never ends holds some of the layer's objects.
   std::atomic<bool> abandoned = false;
+
+  /// An application may destroy its device from an exit handler, after a layer below has lost its own state
+  /// and can no longer look up a semaphore. So the layer's work is waited for as the exit begins, and from
+  /// then on a Timeline answers from memory, unless there is another submission.
+  bool is_at_rest() const { return submissions == submissions_at_exit; }
+  mutable std::atomic<uint64_t> submissions = 0;
+  std::atomic<uint64_t> submissions_at_exit = UINT64_MAX;
 };
 
 /// Owns a handle. `Destroy` is a member of DeviceFunctions.

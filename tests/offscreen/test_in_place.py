@@ -137,7 +137,7 @@ def test_an_image_may_be_destroyed_right_after_the_present(rig, route):
     script = f"device {PRESENTS}; buffer B {BYTES};"
     script += f"image A {SIZE}; begin X; clear A 1; submit X; wait; present; destroy A;" * 5
     script += f"image A {SIZE}; begin X; clear A 1; submit X; wait; destroy A; present"
-    run = play(rig, script, rule("present"))
+    run = play(rig, script, rule("present"), complaints=["nothing has read"])
     assert counts(run, "frames_filtered", "images", "imports") == (
         5,
         6 + SWAPCHAIN_IMAGES,
@@ -166,7 +166,7 @@ def test_a_later_submit_s_shaders_do_not_count_as_a_write(rig, route):
 def test_a_split_for_a_read_back_leaves_other_images_to_the_end_of_the_batch(rig, route):
     script = f"""image A {SIZE}; image D 34x17; buffer B {BYTES}; begin X; clear D 1; clear A 2; download A B
         begin Y; upload B D keep width=1 height=1; submit X,Y; wait"""
-    run = play(rig, script, rule(), rule("submit", width=34))
+    run = play(rig, script, rule(), rule("submit", width=34), complaints=["nothing has read"])
     assert counts(run, "frames_filtered") == (2,)
 
 

@@ -5,7 +5,7 @@ small_layer_link_args = guest_link_args + ['-Wl,--version-script=' + small_layer
 shared_module('VkLayer_cupost_display',
   'capture.cpp', 'device_hooks.cpp', 'layer.cpp', 'settings.cpp', 'state.cpp', 'surface_hooks.cpp',
   'swapchain.cpp',
-  dependencies: [image_files, vulkan_names],
+  dependencies: [forced_unwind, image_files, vulkan_names],
   link_args: small_layer_link_args,
   link_depends: small_layer_exports,
   install: true)

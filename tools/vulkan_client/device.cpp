@@ -85,6 +85,7 @@ Device::Device(const Instance& instance, const DeviceOptions& options)
   queue_infos.reserve(counts.size());
   for (const auto& [family, count] : counts) {
     queue_infos.push_back({.sType = VK_STRUCTURE_TYPE_DEVICE_QUEUE_CREATE_INFO,
+                           .flags = options.queue_flags,
                            .queueFamilyIndex = family,
                            .queueCount = count,
                            .pQueuePriorities = priorities.data()});
@@ -102,6 +103,7 @@ Device::Device(const Instance& instance, const DeviceOptions& options)
   counts.clear();
   for (const uint32_t family : families) {
     const VkDeviceQueueInfo2 which{.sType = VK_STRUCTURE_TYPE_DEVICE_QUEUE_INFO_2,
+                                   .flags = options.queue_flags,
                                    .queueFamilyIndex = family,
                                    .queueIndex = counts[family]++};
     Queue& queue = queues_.emplace_back(Queue{.family = family});

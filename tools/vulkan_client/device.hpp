@@ -46,6 +46,8 @@ struct DeviceOptions {
   std::vector<uint32_t> queue_families;
   /// Fetches the queues with vkGetDeviceQueue2, which needs Vulkan 1.1.
   bool get_queue_2 = false;
+  /// Needs `get_queue_2`.
+  VkDeviceQueueCreateFlags queue_flags = 0;
 };
 
 /// Made on the instance's preferred device.

@@ -22,11 +22,12 @@ constexpr std::array<NamedFormat, 10> kFormats{{
     {"R5G6B5_UNORM_PACK16", VK_FORMAT_R5G6B5_UNORM_PACK16, 2},
 }};
 
-constexpr std::array<NamedColorSpace, 4> kColorSpaces{{
+constexpr std::array<NamedColorSpace, 5> kColorSpaces{{
     {"srgb", VK_COLOR_SPACE_SRGB_NONLINEAR_KHR},
     {"hdr10", VK_COLOR_SPACE_HDR10_ST2084_EXT},
     {"scrgb", VK_COLOR_SPACE_EXTENDED_SRGB_LINEAR_EXT},
     {"display_p3", VK_COLOR_SPACE_DISPLAY_P3_NONLINEAR_EXT},
+    {"pass_through", VK_COLOR_SPACE_PASS_THROUGH_EXT},
 }};
 
 template <class Table>

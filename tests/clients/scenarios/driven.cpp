@@ -4,9 +4,15 @@
 //   show N        presents N new pictures
 //   repeat N      presents one picture N times, which is not recorded as shown
 //   shuffle N     N times, acquires three images and presents them in another order
+//   device        destroys the swapchain and the device, and makes another device
+//   second NAME   makes an instance for another application name, with a device that shows nothing
 //   resources     prints descriptors, threads and memory
 //
 // The argument "window" puts it in a real X11 window, and "cuda" lets it report free GPU memory.
+// With "forked", all this happens in the child of a process that has a swapchain, and prints its pid.
+#include <sys/wait.h>
+#include <unistd.h>
+
 #include <algorithm>
 #include <array>
 #include <cstdio>
@@ -34,16 +40,32 @@ void repeat(const Device& device, Swapchain& swapchain, int frames) {
   for (Frame& frame : swapchain.frames()) frame.commands.wait();
 }
 
+/// Returns in the child only.
+void fork_with_a_swapchain() {
+  static Application* const parent = new Application;
+  static Swapchain* const swapchain = new Swapchain(parent->device, parent->surface, {.size = kSize});
+  expect(swapchain->size().width != 0, "a swapchain");
+  if (fork() == 0) {
+    std::printf("pid %d\n", getpid());
+    return;
+  }
+  int status = -1;
+  wait(&status);
+  _exit(status == 0 ? 0 : 1);
+}
+
 void driven(const Arguments& arguments) {
+  if (std::ranges::count(arguments, "forked") != 0) fork_with_a_swapchain();
   const bool windowed = std::ranges::count(arguments, "window") != 0;
   const Instance instance({.extensions = windowed ? window_extensions() : headless_extensions()});
   std::optional<Window> window;
   if (windowed) window.emplace(instance, kSize);
   const Owned<VkSurfaceKHR> headless = windowed ? Owned<VkSurfaceKHR>() : headless_surface(instance);
-  const Device device(instance, with_swapchains());
+  std::optional<Device> device(std::in_place, instance, with_swapchains());
+  std::optional<Application> second;
   std::optional<OwnCuda> cuda;
   if (std::ranges::count(arguments, "cuda") != 0) cuda.emplace();
-  Pictures pictures(device);
+  Pictures pictures(*device);
   std::unique_ptr<Swapchain> swapchain;
 
   std::array<char, 64> buffer{};
@@ -55,16 +77,22 @@ void driven(const Arguments& arguments) {
       const SwapchainOptions options{
           .size = parse_size(value), .image_count = 5, .old = swapchain ? *swapchain : VkSwapchainKHR{}};
       if (window) window->resize(options.size);
-      swapchain = std::make_unique<Swapchain>(device, window ? window->surface() : headless, options);
+      swapchain = std::make_unique<Swapchain>(*device, window ? window->surface() : headless, options);
+    } else if (line.starts_with("device")) {
+      swapchain.reset();
+      pictures.forget();
+      device.emplace(instance, with_swapchains());
+    } else if (line.starts_with("second")) {
+      second.emplace(InstanceOptions{.application = value.c_str()});
     } else if (line.starts_with("show")) {
       pictures.show(*swapchain, std::stoi(value));
     } else if (line.starts_with("repeat")) {
-      repeat(device, *swapchain, std::stoi(value));
+      repeat(*device, *swapchain, std::stoi(value));
     } else if (line.starts_with("shuffle")) {
       for (int round = std::stoi(value); round > 0; --round) shuffle(*swapchain, pictures);
     } else {
       expect(line.starts_with("resources"), "a known command");
-      device.wait_idle();
+      device->wait_idle();
       pictures.forget();
       print_resources(cuda);
     }

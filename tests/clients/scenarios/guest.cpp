@@ -48,6 +48,17 @@ void many_instances(const Arguments& arguments) {
   }
 }
 
+/// With an argument, it could present.
+void device_only(const Arguments& arguments) {
+  const Instance instance(with_surfaces());
+  const Device device(instance, arguments.empty() ? DeviceOptions{} : with_swapchains());
+}
+
+void small_swapchains(const Arguments& arguments) {
+  Application application;
+  for (int left = std::stoi(arguments.at(0)); left > 0; --left) application.show(1, {.size = {8, 8}});
+}
+
 void decimal_comma(const Arguments& arguments) {
   std::locale::global(std::locale(""));
   expect(*std::localeconv()->decimal_point == ',', "a locale with a decimal comma");
@@ -134,6 +145,8 @@ Scenarios guest_scenarios() {
           {"exit_without_destroying", exit_without_destroying},
           {"destroy_at_exit", destroy_at_exit},
           {"many_instances", many_instances},
+          {"device_only", device_only},
+          {"small_swapchains", small_swapchains},
           {"decimal_comma", decimal_comma},
           {"own_cuda", own_cuda},
           {"own_graph", own_graph},

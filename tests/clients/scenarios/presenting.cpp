@@ -4,6 +4,7 @@
 #include <memory>
 #include <thread>
 
+#include "layer/vulkan/newer_vulkan.hpp"
 #include "tests/clients/scenarios/scenario.hpp"
 
 namespace cupost::client {
@@ -137,6 +138,32 @@ void two_threads(const Arguments&) {
   run_window(0);
 }
 
+/// Two threads share one queue without a lock. The virtual display stands in for the driver's.
+void self_synchronized_queue(const Arguments&) {
+  const Application application({.version = VK_API_VERSION_1_1},
+                                {.get_queue_2 = true, .queue_flags = newer::kInternallySynchronizedQueue});
+  const auto run_window = [&](uint32_t width) {
+    const Owned<VkSurfaceKHR> surface = headless_surface(application.instance);
+    Pictures pictures(application.device);
+    Swapchain swapchain(application.device, surface, {.size = {width, 10}});
+    pictures.show(swapchain, 100);
+  };
+  const std::jthread other(run_window, 20);
+  run_window(30);
+}
+
+/// The argument is the swapchain's flags, or "usage2" to chain its usage.
+void newer_swapchain(const Arguments& arguments) {
+  SwapchainOptions options{.size = kSize};
+  const newer::ExtendedFlags usage{newer::kImageUsageFlags2, nullptr, options.usage};
+  if (arguments.at(0) == "usage2") {
+    options.next = &usage;
+  } else {
+    options.flags = std::stoul(arguments[0]);
+  }
+  Application().show(3, options);
+}
+
 /// Presents to the old swapchain once it is retired, and destroys it only after the new one's frames.
 void retired_swapchain(const Arguments&) {
   Application application;
@@ -252,6 +279,8 @@ Scenarios presenting_scenarios() {
           {"no_semaphores", no_semaphores},
           {"other_queue", other_queue},
           {"two_threads", two_threads},
+          {"self_synchronized_queue", self_synchronized_queue},
+          {"newer_swapchain", newer_swapchain},
           {"retired_swapchain", retired_swapchain},
           {"follow_results", follow_results},
           {"present_id", present_id},

@@ -139,8 +139,8 @@ int main(int count, char** arguments) try {
   using namespace cupost::client;
   std::setvbuf(stdout, nullptr, _IOLBF, 0);
   Scenarios scenarios;
-  for (auto group :
-       {guest_scenarios, chain_scenarios, image_scenarios, presenting_scenarios, driven_scenarios}) {
+  for (auto group : {guest_scenarios, chain_scenarios, image_scenarios, presenting_scenarios,
+                     lifetime_scenarios, driven_scenarios}) {
     scenarios.merge(group());
   }
   if (count < 2 || !scenarios.contains(arguments[1])) cupost::fail("usage: scenario NAME [ARGUMENTS]");

@@ -19,6 +19,7 @@ Scenarios guest_scenarios();
 Scenarios chain_scenarios();
 Scenarios image_scenarios();
 Scenarios presenting_scenarios();
+Scenarios lifetime_scenarios();
 Scenarios driven_scenarios();
 
 constexpr VkExtent2D kSize{40, 24};

@@ -1,5 +1,6 @@
 #include <cstdint>
 
+#include "layer/vulkan/newer_vulkan.hpp"
 #include "paint.h"
 #include "tests/clients/script/stage.hpp"
 
@@ -204,7 +205,7 @@ void Stage::upload(const Line& line) {
   vkCmdCopyBufferToImage2(commands_, &info);
 }
 
-/// download IMAGE BUFFER [v2]
+/// download IMAGE BUFFER [v2] [by_address]; the last needs the test layer, and copies nothing
 void Stage::download(const Line& line) {
   Picture& picture = named(pictures_, line[1]);
   VkBuffer buffer = named(buffers_, line[2]);
@@ -213,7 +214,12 @@ void Stage::download(const Line& line) {
   const VkCopyImageToBufferInfo2 info{
       VK_STRUCTURE_TYPE_COPY_IMAGE_TO_BUFFER_INFO_2, nullptr, picture.image, kSource, buffer, 1, &second};
   prepare(picture, kSource, line);
-  if (line.has("v2")) {
+  if (line.has("by_address")) {
+    using namespace cupost::newer;
+    const MemoryImageCopy part{.imageSubresource = region.imageSubresource, .imageLayout = kSource};
+    const CopyMemoryImageInfo copy{.image = picture.image, .regionCount = 1, .pRegions = &part};
+    device_.function<CopyMemoryImage>("vkCmdCopyImageToMemoryKHR")(commands_, &copy);
+  } else if (line.has("v2")) {
     vkCmdCopyImageToBuffer2(commands_, &info);
   } else {
     vkCmdCopyImageToBuffer(commands_, picture.image, kSource, buffer, 1, &region);

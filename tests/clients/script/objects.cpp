@@ -4,6 +4,7 @@
 
 #include "cuda/base/files.hpp"
 #include "layer/config/vulkan_names.hpp"
+#include "layer/vulkan/newer_vulkan.hpp"
 #include "tests/clients/script/stage.hpp"
 #include "tools/vulkan_client/names.hpp"
 
@@ -176,7 +177,7 @@ void Stage::make_memory(const Line& line) {
 }
 
 /// image NAME WxH [format=] [usage=a,b] [layers=] [levels=] [samples=] [linear] [alias] [concurrent]
-/// [exported] [unbound] [memory=NAME offset=] [v2]
+/// [exported] [usage2] [preinitialized] [unbound] [memory=NAME offset=] [v2]
 void Stage::make_image(const Line& line) {
   Picture& picture = pictures_[line[1]];
   VkImageCreateInfo& info = picture.info;
@@ -200,7 +201,15 @@ void Stage::make_image(const Line& line) {
   static const VkExternalMemoryImageCreateInfo external{VK_STRUCTURE_TYPE_EXTERNAL_MEMORY_IMAGE_CREATE_INFO,
                                                         nullptr, kOpaqueFd};
   if (line.has("exported")) info.pNext = &external;
-  picture.image = create(device_, vkCreateImage, vkDestroyImage, info, "vkCreateImage");
+  if (line.has("preinitialized")) info.initialLayout = VK_IMAGE_LAYOUT_PREINITIALIZED;
+  // Lavapipe knows only the 32-bit member, so that has all that a test may need, which the layer must ignore.
+  const cupost::newer::ExtendedFlags usage{cupost::newer::kImageUsageFlags2, nullptr, info.usage};
+  VkImageCreateInfo asked = info;
+  if (line.has("usage2")) {
+    asked.pNext = &usage;
+    asked.usage |= VK_IMAGE_USAGE_SAMPLED_BIT;
+  }
+  picture.image = create(device_, vkCreateImage, vkDestroyImage, asked, "vkCreateImage");
   if (line.has("unbound")) return;
 
   VkMemoryRequirements requirements;

@@ -92,8 +92,10 @@ PFN_vkVoidFunction intercept(std::string_view name, PFN_vkVoidFunction next) {
 }
 
 PFN_vkVoidFunction get_device_function(VkDevice device, const char* name) {
-  static const auto hooks = std::to_array<layer_kit::Hook>(
-      {{"vkDestroyDevice", destroy_device}, {"vkGetDeviceProcAddr", get_device_function}});
+  const auto copy_nothing = +[](VkCommandBuffer, const void*) {};
+  static const auto hooks = std::to_array<layer_kit::Hook>({{"vkCmdCopyImageToMemoryKHR", copy_nothing},
+                                                            {"vkDestroyDevice", destroy_device},
+                                                            {"vkGetDeviceProcAddr", get_device_function}});
   if (const PFN_vkVoidFunction hook = layer_kit::find_hook(hooks, name)) return hook;
   return intercept(name, Devices::at(device).next(device, name));
 }
