@@ -91,7 +91,9 @@ void write(Level level, fmt::string_view pattern, fmt::format_args arguments) no
   try {
     Log& log = the_log();
     if (level != Level::error && !log.logger.should_log(to_spdlog(level))) return;
-    const std::string line = formatted_from(pattern, arguments);
+    const std::string line =
+        printable(formatted_from(pattern, arguments),
+                  std::string_view(pattern.data(), pattern.size()).find('\n') != std::string_view::npos);
     const std::lock_guard lock(log.mutex);
     if (level == Level::error) log.last_error = line;
     if (log.told.size() >= kMostRemembered) log.told.clear();

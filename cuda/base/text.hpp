@@ -35,6 +35,15 @@ std::string joined(const std::vector<std::string>& parts, std::string_view separ
 /// ASCII only, whatever the locale.
 std::string lowered(std::string_view text);
 
+/// The bytes of the UTF-8 character that `text` starts with; 0 if it starts with none.
+size_t utf8_length(std::string_view text);
+
+/// Text that a terminal shows and does not obey. Control characters and those that reorder or break a line
+/// become JSON's escapes, so JSON keeps its meaning; a byte that is not UTF-8 becomes \xNN. With
+/// `keep_lines`, tabs and newlines stay, and every further line is indented so that it cannot pass for a
+/// message of its own.
+std::string printable(std::string_view text, bool keep_lines = false);
+
 /// The variable's value, or nothing where it is unset.
 std::string environment(const char* name);
 

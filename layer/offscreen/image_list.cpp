@@ -38,7 +38,13 @@ ImageMatch match_for(const ListedImage& image, std::span<const ListedImage> imag
     return &other != &image && other.times_written != 0 &&
            differences(match, other.facts, other.name).empty();
   };
-  if (when == When::readback || std::ranges::none_of(images, is_confused)) return match;
+  const auto is_confused_by_name = [&](const ListedImage& other) {
+    return match.name && other.name != image.name && is_confused(other);
+  };
+  if (when == When::readback ? std::ranges::none_of(images, is_confused_by_name)
+                             : std::ranges::none_of(images, is_confused)) {
+    return match;
+  }
   match.name.reset();
   match.index = image.index;
   return match;

@@ -87,9 +87,11 @@ const char* to_string(When when) {
 
 std::string literal_glob(const std::string& name) {
   std::string glob;
-  for (const char letter : name) {
-    if (std::string_view("*?[\\").find(letter) != std::string_view::npos) glob += '\\';
-    glob += letter;
+  for (std::string_view rest = name; !rest.empty();) {
+    const size_t length = utf8_length(rest);
+    if (std::string_view("*?[\\").find(rest[0]) != std::string_view::npos) glob += '\\';
+    glob += length == 0 ? "?" : rest.substr(0, length);  // a config cannot hold a byte that is not UTF-8
+    rest.remove_prefix(std::max<size_t>(length, 1));
   }
   return glob;
 }
@@ -98,10 +100,9 @@ std::string in_quotes(const std::string& name) {
   std::string text = "\"";
   for (const char letter : name) {
     if (letter == '"' || letter == '\\') text += '\\';
-    const auto code = static_cast<unsigned char>(letter);
-    text += code < ' ' ? formatted("\\u{:04x}", unsigned{code}) : std::string(1, letter);
+    text += letter;
   }
-  return text + '"';
+  return printable(text) + '"';
 }
 
 }  // namespace cupost::offscreen

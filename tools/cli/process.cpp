@@ -67,7 +67,7 @@ Outcome run_to_end(const std::vector<std::string>& command, const Variables& var
     try {
       become(command, variables);
     } catch (const std::exception& error) {
-      remark_text(error.what());
+      remark_text(printable(error.what()));
       _exit(1);
     }
   }
