@@ -1,7 +1,7 @@
 nvcc = find_program('nvcc', '/usr/local/cuda/bin/nvcc', required: get_option('cuda'))
 
 base_library = static_library('cupost_base',
-  'base/files.cpp', 'base/log.cpp', 'base/text.cpp',
+  'base/file_writing.cpp', 'base/files.cpp', 'base/log.cpp', 'base/text.cpp',
   cpp_args: ['-DSPDLOG_FMT_EXTERNAL'],
   include_directories: root_include,
   dependencies: [spdlog_headers, threads])

@@ -4,8 +4,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <array>
 #include <cerrno>
-#include <cstdio>
 
 #include "cuda/base/text.hpp"
 
@@ -20,15 +20,6 @@ void require_regular(const std::string& path, const struct stat& status, size_t 
     fail("{}: has {} bytes, more than the limit of {}", path, status.st_size,
          limit % kMebibyte == 0 ? formatted("{} MiB", limit / kMebibyte) : formatted("{} bytes", limit));
   }
-}
-
-/// The descriptor of standard output or standard error where that is this file, and otherwise -1.
-int standard_stream_of(const struct stat& file) {
-  for (const int fd : {STDOUT_FILENO, STDERR_FILENO}) {
-    struct stat stream {};
-    if (fstat(fd, &stream) == 0 && stream.st_dev == file.st_dev && stream.st_ino == file.st_ino) return fd;
-  }
-  return -1;
 }
 
 }  // namespace
@@ -68,6 +59,17 @@ std::string read_file(const std::string& path, size_t limit) {
   return bytes;
 }
 
+std::optional<std::string> read_proc_file(const std::string& path) {
+  const UniqueFd file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  if (!file) return std::nullopt;
+  std::string text;
+  std::array<char, 4096> buffer{};
+  for (ssize_t count = 0; (count = read(file.get(), buffer.data(), buffer.size())) > 0;) {
+    text.append(buffer.data(), static_cast<size_t>(count));
+  }
+  return text;
+}
+
 bool write_all(int fd, std::string_view bytes) {
   while (!bytes.empty()) {
     const ssize_t count = write(fd, bytes.data(), bytes.size());
@@ -75,29 +77,6 @@ bool write_all(int fd, std::string_view bytes) {
     if (count > 0) bytes.remove_prefix(static_cast<size_t>(count));
   }
   return true;
-}
-
-void write_file_atomically(const std::string& path, std::string_view bytes) {
-  struct stat status {};
-  const bool exists = stat(path.c_str(), &status) == 0;
-  if (const int stream = exists ? standard_stream_of(status) : -1; stream >= 0) {
-    // Redirected to a file, /dev/stdout looks like one, and renaming would replace the link.
-    if (!write_all(stream, bytes)) fail("{}: cannot write: {}", path, system_message(errno));
-    return;
-  }
-  if (exists && !S_ISREG(status.st_mode)) {
-    // Renaming would replace the device or pipe itself.
-    const UniqueFd stream(open(path.c_str(), O_WRONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY));
-    if (!stream || !write_all(stream.get(), bytes)) fail("{}: cannot write: {}", path, system_message(errno));
-    return;
-  }
-  const std::string draft = formatted("{}.{}.part", path, gettid());
-  const UniqueFd file(open(draft.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC, 0666));
-  if (!file || !write_all(file.get(), bytes) || rename(draft.c_str(), path.c_str()) != 0) {
-    const int cause = errno;
-    unlink(draft.c_str());
-    fail("{}: cannot write: {}", path, system_message(cause));
-  }
 }
 
 }  // namespace cupost

@@ -1,7 +1,9 @@
 // Files and descriptors. Paths are plain strings of bytes. Thread safe.
 #pragma once
 
+#include <chrono>
 #include <cstddef>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -39,9 +41,25 @@ std::string_view read_into(std::string& buffer, const UniqueFd& file, const std:
 /// All of a file that open_regular_file accepts.
 std::string read_file(const std::string& path, size_t limit);
 
-/// Leaves the old file or the whole new one, never a part. A device, a pipe, and whatever standard output
-/// or standard error goes to are written in place. Throws Error.
-void write_file_atomically(const std::string& path, std::string_view bytes);
+/// All of a file in /proc, which states no size. Nothing, with errno set, if it cannot be opened.
+std::optional<std::string> read_proc_file(const std::string& path);
+
+/// What writing to a pipe or a device waits for. It fails where it would have to wait for more.
+enum class Wait {
+  never,
+  for_room,    ///< for a reader that is there to take the bytes
+  for_reader,  ///< also for a FIFO's reader to come
+};
+
+/// Leaves the old file or the whole new one, never a part. It follows symbolic links, and a file that is
+/// replaced keeps its permissions and, where the caller may give it away, its owner. Written in place are a
+/// device, a pipe, whatever standard output or standard error goes to, and a file with several hard links.
+/// Throws Error.
+void write_file_atomically(const std::string& path, std::string_view bytes, Wait wait = Wait::never);
+
+/// Like write_all, but gives up with EAGAIN once the descriptor has had no room for `patience`, unless that
+/// is negative.
+bool write_within(int fd, std::string_view bytes, std::chrono::milliseconds patience);
 
 /// False, with errno set, unless every byte was written.
 bool write_all(int fd, std::string_view bytes);

@@ -1,13 +1,17 @@
 #include "layer/offscreen/report.hpp"
 
-#include <cstdio>
+#include <unistd.h>
 
+#include "cuda/base/files.hpp"
 #include "cuda/base/log.hpp"
 #include "cuda/base/thread.hpp"
 #include "layer/config/vulkan_names.hpp"
 
 namespace cupost::offscreen {
 namespace {
+
+/// How long the list waits for a pipe that is not being read.
+constexpr std::chrono::milliseconds kReaderPatience{500};
 
 /// Applications make devices only to look at them. What there is to say about one without images waits for
 /// the end of the process, in case another has some.
@@ -150,13 +154,13 @@ void Report::finish() {
 
 /// Not through the log: the list was asked for, whatever the log's level and place.
 void Report::print_list(const std::vector<ListedImage>& images, std::string_view moment) const {
-  std::string text = formatted("\ncupost: the application's images on {}{}\n\n{}", device_name_, moment,
-                               image_table(images));
+  std::string text = formatted("\ncupost: the application's images on {}{}\n\n{}", printable(device_name_),
+                               moment, image_table(images));
   if (forgotten_ != 0) {
     text += formatted("{} images that were destroyed early are left out.\n", forgotten_.load());
   }
   text += formatted("\n{}\n", suggested_rules(images));
-  std::fputs(text.c_str(), stderr);
+  write_within(STDERR_FILENO, text, kReaderPatience);
 }
 
 void Report::watch() {

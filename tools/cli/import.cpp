@@ -4,6 +4,7 @@
 #include "cuda/base/files.hpp"
 #include "layer/config/locations.hpp"
 #include "tools/cli/commands.hpp"
+#include "tools/cli/output.hpp"
 #include "tools/cli/terminal.hpp"
 #include "tools/cli/vkbasalt.hpp"
 
@@ -21,7 +22,7 @@ int import_vkbasalt(const ImportOptions& options) {
   }
   std::error_code told_by_writing;
   std::filesystem::create_directories(folder_of(options.output), told_by_writing);
-  write_file_atomically(options.output, translation.config.pretty());
+  write_output(options.output, translation.config.pretty());
   remark("wrote {}", options.output);
   return kDone;
 }

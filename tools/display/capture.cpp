@@ -129,7 +129,7 @@ void Capture::save(const std::string& path) const {
       write_png(path, client::is_deep(format_) ? to_picture<uint16_t>(format_, size_, bytes_.data())
                                                : to_picture<uint8_t>(format_, size_, bytes_.data()));
     } else {
-      write_file_atomically(path, bytes_);
+      write_file_atomically(path, bytes_, Wait::for_room);
     }
   } catch (const Error& error) {
     log::error("CUPOST_DISPLAY_SAVE: {}", error.what());
