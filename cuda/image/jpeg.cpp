@@ -33,6 +33,7 @@ struct Errors {
   [[noreturn]] static void raise(j_common_ptr codec) {
     const auto& self = *static_cast<Errors*>(codec->client_data);
     if (codec->err->msg_code == JWRN_JPEG_EOF) fail("{}: the JPEG is cut off", self.name);
+    if (codec->err->msg_code == JERR_OUT_OF_MEMORY) throw std::bad_alloc();
     std::array<char, JMSG_LENGTH_MAX> message{};
     codec->err->format_message(codec, message.data());
     fail("{}: {}: {}", self.name, self.failure, message.data());
@@ -57,7 +58,11 @@ void read_metadata(jpeg_decompress_struct& codec, Image& image) {
   unsigned size = 0;
   if (jpeg_read_icc_profile(&codec, &profile, &size) != 0) {
     const std::unique_ptr<JOCTET, void (*)(void*)> owner(profile, std::free);
-    if (codec.num_components > 1) image.icc_profile.assign(profile, profile + size);  // grey becomes RGB
+    if (codec.num_components > 1) {
+      image.icc_profile.assign(profile, profile + size);
+    } else {
+      image.left_out.emplace_back("the grey colour profile");  // grey becomes RGB
+    }
   }
   for (jpeg_saved_marker_ptr marker = codec.marker_list; marker != nullptr; marker = marker->next) {
     const std::string_view data(reinterpret_cast<const char*>(marker->data), marker->data_length);
@@ -68,7 +73,7 @@ void read_metadata(jpeg_decompress_struct& codec, Image& image) {
 }
 
 void write_metadata(jpeg_compress_struct& codec, const Image& image) {
-  if (!image.exif.empty() && kExifTag.size() + image.exif.size() <= kLargestMarker) {
+  if (!image.exif.empty() && fits_in_jpeg(image.exif)) {
     std::vector<uint8_t> marker(kExifTag.begin(), kExifTag.end());
     marker.insert(marker.end(), image.exif.begin(), image.exif.end());
     jpeg_write_marker(&codec, kExifMarker, marker.data(), static_cast<unsigned>(marker.size()));
@@ -121,6 +126,10 @@ Image decode_jpeg(std::string_view file, const std::string& name) {
   }
   jpeg_finish_decompress(&codec);
   return image;
+}
+
+bool fits_in_jpeg(const std::vector<uint8_t>& exif) {
+  return kExifTag.size() + exif.size() <= kLargestMarker;
 }
 
 std::string encode_jpeg(const Image& image, const std::string& name) {

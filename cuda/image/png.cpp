@@ -4,6 +4,7 @@
 #include <bit>
 #include <cstdio>
 #include <cstring>
+#include <span>
 
 #include "cuda/base/files.hpp"
 #include "cuda/base/text.hpp"
@@ -22,6 +23,15 @@ static_assert(std::endian::native == std::endian::little, "16-bit samples are sw
 /// No deflate stream expands by more, so a shorter file cannot hold the picture that it announces.
 constexpr size_t kDeflateBestRatio = 1032;
 constexpr size_t kSignatureBytes = 8;
+
+/// The chunks that still hold once the pixels have changed and have become RGB; and acTL, which announces
+/// an animation. libpng hands them over as bytes, whether or not its version knows them.
+constexpr char kRawChunks[] = "cHRM\0cICP\0cLLI\0cLLi\0gAMA\0mDCV\0mDCv\0sRGB\0pHYs\0iTXt\0tEXt\0zTXt\0acTL";
+
+void keep_raw_chunks(png_structp png) {
+  png_set_keep_unknown_chunks(png, PNG_HANDLE_CHUNK_ALWAYS, reinterpret_cast<png_const_bytep>(kRawChunks),
+                              sizeof kRawChunks / sizeof png_unknown_chunk::name);
+}
 
 void ignore_warning(png_structp /*png*/, png_const_charp /*message*/) {}
 
@@ -58,6 +68,7 @@ class PngReader {
     if (info_ == nullptr) throw std::bad_alloc();
     png_set_read_fn(png_, this, supply);
     png_set_user_limits(png_, PNG_UINT_31_MAX, PNG_UINT_31_MAX);  // ours is checked below, with a message
+    keep_raw_chunks(png_);
     png_read_info(png_, info_);
 
     Image image{.width = png_get_image_width(png_, info_), .height = png_get_image_height(png_, info_)};
@@ -66,6 +77,7 @@ class PngReader {
     }
     if (png_get_rowbytes(png_, info_) * image.height / kDeflateBestRatio > rest_.size()) cut_off();
     image.pixels = png_get_bit_depth(png_, info_) == 16 ? PixelFormat::rgba16 : PixelFormat::rgba8;
+    is_grey_ = (png_get_color_type(png_, info_) & PNG_COLOR_MASK_COLOR) == 0;
     image.has_alpha = (png_get_color_type(png_, info_) & PNG_COLOR_MASK_ALPHA) != 0 ||
                       png_get_valid(png_, info_, PNG_INFO_tRNS) != 0;
     return image;
@@ -77,9 +89,23 @@ class PngReader {
     png_bytep data = nullptr;
     png_uint_32 size = 0;
     if (png_get_iCCP(png_, info_, &profile_name, &compression, &data, &size) != 0) {
-      image.icc_profile.assign(data, data + size);
+      if (is_grey_) {
+        image.left_out.emplace_back("the grey colour profile");  // grey becomes RGB
+      } else {
+        image.icc_profile.assign(data, data + size);
+      }
     }
     if (png_get_eXIf_1(png_, info_, &size, &data) != 0) image.exif.assign(data, data + size);
+    png_unknown_chunkp chunks = nullptr;
+    const auto count = static_cast<size_t>(png_get_unknown_chunks(png_, info_, &chunks));
+    for (const png_unknown_chunk& chunk : std::span(chunks, count)) {
+      const std::string type(reinterpret_cast<const char*>(chunk.name));
+      if (type == "acTL") {
+        image.left_out.emplace_back("the animation after its first picture");
+      } else {
+        image.png_chunks.push_back({type, {chunk.data, chunk.data + chunk.size}});
+      }
+    }
   }
 
   [[noreturn]] void cut_off() const { fail("{}: the PNG is cut off", name_); }
@@ -96,6 +122,7 @@ class PngReader {
   }
 
   std::string_view rest_;
+  bool is_grey_ = false;
   std::string name_;
   png_structp png_ = nullptr;
   png_infop info_ = nullptr;
@@ -119,6 +146,10 @@ class PngWriter {
                  PNG_COMPRESSION_TYPE_DEFAULT, PNG_FILTER_TYPE_DEFAULT);
     write_metadata(image);
     png_write_info(png_, info_);
+    for (const PngChunk& chunk : image.png_chunks) {
+      png_write_chunk(png_, reinterpret_cast<png_const_bytep>(chunk.type.c_str()), chunk.data.data(),
+                      chunk.data.size());
+    }
     if (!image.has_alpha) png_set_filler(png_, 0, PNG_FILLER_AFTER);
     png_set_swap(png_);
     for (uint32_t y = 0; y < image.height; ++y) png_write_row(png_, image.row(y));
@@ -131,7 +162,7 @@ class PngWriter {
   static constexpr int kCompressionLevel = 3;
 
   void write_metadata(const Image& image) {
-    png_set_benign_errors(png_, 1);  // a profile that does not fit, a grey one for instance, is dropped
+    png_set_benign_errors(png_, 1);  // a damaged profile is dropped
     if (!image.icc_profile.empty()) {
       png_set_iCCP(png_, info_, "ICC profile", PNG_COMPRESSION_TYPE_BASE, image.icc_profile.data(),
                    static_cast<png_uint_32>(image.icc_profile.size()));
@@ -167,8 +198,10 @@ Image decode_png(std::string_view file, const std::string& name) {
 
 Image read_png(const std::string& path) { return decode_png(read_file(path, kLargestImageFile), path); }
 
+std::string encode_png(const Image& image, const std::string& name) { return PngWriter(name).encode(image); }
+
 void write_png(const std::string& path, const Image& image) {
-  write_file_atomically(path, PngWriter(path).encode(image));
+  write_file_atomically(path, encode_png(image, path), Wait::for_room);
 }
 
 }  // namespace cupost

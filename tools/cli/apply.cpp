@@ -1,10 +1,11 @@
 // cupost apply
-#include <csignal>
+#include <algorithm>
 #include <filesystem>
 #include <set>
 
 #include "layer/config/locations.hpp"
 #include "tools/cli/commands.hpp"
+#include "tools/cli/output.hpp"
 #include "tools/cli/picture_filter.hpp"
 #include "tools/cli/terminal.hpp"
 
@@ -55,33 +56,64 @@ std::vector<Job> jobs_of(const ApplyOptions& options) {
   return {{files[0], files[1]}};
 }
 
-/// Holds back Ctrl+C and its like while a file is written, or they would leave its draft behind.
-class HeldSignals {
- public:
-  HeldSignals() {
-    sigset_t ending;
-    sigemptyset(&ending);
-    for (const int signal : {SIGINT, SIGTERM, SIGHUP, SIGQUIT}) sigaddset(&ending, signal);
-    pthread_sigmask(SIG_BLOCK, &ending, &before_);
+/// `cupost apply *.jpg` on two photographs reads just like an input and an output.
+void drop_refused_replacements(std::vector<Job>& jobs) {
+  const auto replaces = [](const Job& job) {
+    std::error_code missing;
+    return std::filesystem::is_regular_file(job.output, missing);
+  };
+  const auto first = std::ranges::find_if(jobs, replaces);
+  if (first == jobs.end()) return;
+  const auto count = std::ranges::count_if(jobs, replaces);
+  if (confirm(count == 1 ? formatted("replace {} with the result from {}?", first->output, first->input)
+                         : formatted("replace {} and {} more?", first->output, count - 1))) {
+    return;
   }
-  HeldSignals(const HeldSignals&) = delete;
-  HeldSignals& operator=(const HeldSignals&) = delete;
-  ~HeldSignals() { pthread_sigmask(SIG_SETMASK, &before_, nullptr); }
+  remark("kept {}; --output FOLDER writes the results elsewhere",
+         count == 1 ? first->output : formatted("{} files", count));
+  std::erase_if(jobs, replaces);
+}
 
- private:
-  sigset_t before_{};
-};
+void tell_if_nothing_to_apply(const LoadedConfig& loaded, const ConfigSource& source) {
+  if (!loaded.config.filters.empty() || !source.filters.text.empty()) return;
+  remark(R"(warning: {} has no "filters" at its top level, so the pixels stay as they are; {})",
+         loaded.origin,
+         loaded.config.offscreen.empty()
+             ? "name a chain with -f CHAIN"
+             : "its offscreen rules are for applications only, so name a rule's chain with -f CHAIN");
+}
+
+/// Throws an Error that names the file.
+void convert(const Job& job, const PictureFilter& filter, const ProgressBar& progress) try {
+  Image image = read_image(job.input);
+  try {
+    filter.filter(image);
+  } catch (const Error& error) {
+    fail("{}: {}", job.input, error.what());
+  }
+  write_output(job.output, encode_image(image, job.output));
+  for (const std::string& loss : losses(image, job.output)) {
+    progress.wipe();
+    remark("warning: {}: {} is not carried over to {}", job.input, loss, job.output);
+  }
+} catch (const std::bad_alloc&) {
+  fail("{}: there is not enough memory for this picture", job.input);
+}
 
 }  // namespace
 
 int apply(const ApplyOptions& as_typed) {
   const ApplyOptions options = with_folder_as_output(as_typed);
-  const std::vector<Job> jobs = jobs_of(options);
-  const LoadedConfig loaded = load_config(options.chain.own_source(), {});
+  std::vector<Job> jobs = jobs_of(options);
+  const size_t wanted = jobs.size();
+  const ConfigSource source = options.chain.own_source();
+  const LoadedConfig loaded = load_config(source, {});
   if (!loaded.idle_reason.empty()) throw UsageError("name a chain with -f CHAIN or -c FILE");
   if (!tell_problems(loaded)) return kFailed;
+  tell_if_nothing_to_apply(loaded, source);
+  if (!options.force && is_interactive()) drop_refused_replacements(jobs);
+  if (jobs.empty()) return kFailed;
   const PictureFilter filter(loaded.config);
-  std::signal(SIGXFSZ, SIG_IGN);  // a size limit then fails the write, which cleans up
   if (!options.output_folder.empty()) std::filesystem::create_directories(folder_of(jobs[0].output));
 
   size_t written = 0;
@@ -90,10 +122,7 @@ int apply(const ApplyOptions& as_typed) {
     const Job& job = jobs[index];
     progress.show(index, name_of(job.input));
     try {
-      Image image = read_image(job.input);
-      filter.filter(image);
-      const HeldSignals held;
-      write_image(job.output, image);
+      convert(job, filter, progress);
       ++written;
     } catch (const Error& error) {
       progress.wipe();
@@ -103,10 +132,10 @@ int apply(const ApplyOptions& as_typed) {
   progress.wipe();
   if (written > 0) {
     remark("wrote {} (route {}, chain: {})",
-           jobs.size() == 1 ? jobs[0].output : formatted("{} of {} files", written, jobs.size()),
+           wanted == 1 ? jobs[0].output : formatted("{} of {} files", written, wanted),
            to_string(filter.route()), describe(loaded.config.filters));
   }
-  return written == jobs.size() ? kDone : kFailed;
+  return written == wanted ? kDone : kFailed;
 }
 
 }  // namespace cupost::cli

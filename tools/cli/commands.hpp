@@ -46,6 +46,7 @@ int run(const RunOptions& options);
 struct ApplyOptions {
   ChainOptions chain;
   std::string output_folder;
+  bool force = false;
   std::vector<std::string> files;
 };
 int apply(const ApplyOptions& options);

@@ -164,6 +164,7 @@ class CommandLine {
     applying.chain(apply_.chain);
     applying.option("-o,--output", apply_.output_folder, "FOLDER",
                     "Write each result here, under its input's name");
+    applying.flag("--force", apply_.force, "On a terminal, replace files without asking");
     applying.option("files", apply_.files, "FILE...", "An input and an output, or with --output any inputs")
         ->required();
 
