@@ -1,4 +1,4 @@
-"""The cupost command, but for check (test_config.py) and status, toggle and screenshot (test_control.py)."""
+"""The cupost command. Check, control, import, loading the layer and outputs have test files of their own."""
 
 import json
 import os
@@ -183,7 +183,14 @@ def test_apply_several_files_goes_on_past_bad_ones_and_shows_progress(rig):
     ours, theirs = pty.openpty()
     command = [PREFIX / "bin/cupost", "apply", "-f", "invert", "-o", "new/out"]
     command += ["a.png", "b.png", "c.png", "d.png"]
-    result = subprocess.run(command, cwd=rig.folder, env=rig.environment(), stderr=theirs, timeout=TIMEOUT)
+    result = subprocess.run(
+        command,
+        cwd=rig.folder,
+        env=rig.environment(),
+        stdin=subprocess.DEVNULL,
+        stderr=theirs,
+        timeout=TIMEOUT,
+    )
     os.close(theirs)
     shown = ""
     while "wrote" not in shown:
@@ -213,45 +220,6 @@ def test_apply_leaves_the_old_output_when_writing_fails(rig):
     )
     assert "out.png: cannot write" in result.stderr
     assert [path.read_text() for path in rig.folder.glob("out.png*")] == ["old"]
-
-
-VKBASALT = """\ufeff# sharpen, then grade\r
-effects = smaa:cas:glow:lut:fxaa\r
-casSharpness =\u00a0.75 # strong\r
-\tlutFile = "my luts/#1.CUBE"\r
-glow = /shaders/Glow.fx\r
-dlsSharpness = 0.5\r
-depthCapture = on\r
-toggleKey = F9\r
-fxaaQualitySubpix=0.5\r
-enableOnLaunch = False"""
-
-
-def test_import(rig):
-    (rig.folder / "my luts").mkdir()
-    (rig.folder / "my luts/#1.CUBE").write_text("LUT_1D_SIZE 2\n1 1 1\n0 0 0\n")
-    (rig.folder / "vkBasalt.conf").write_text(VKBASALT, newline="")
-    result = rig.cupost("import", "vkBasalt.conf")
-    config = json.loads(result.stdout)
-    cas, lut, fxaa = config["filters"]
-    assert cas == {"type": "cas", "sharpness": 0.75}
-    assert lut == {"type": "lut", "file": f"{rig.folder}/my luts/#1.CUBE", "interpolation": "trilinear"}
-    assert sorted(value for value in fxaa.values() if value != "fxaa") == [0.0312, 0.125, 0.5]
-    assert (config["toggle_key"], config["enabled"]) == ("F9", False)
-    named = [line.split("vkBasalt.conf:")[1].split()[:3] for line in result.stderr.splitlines()]
-    assert named == [["2:", "effects:", "smaa"], ["2:", "effects:", "glow"], ["7:", "depthCapture:", "has"]]
-
-    rig.cupost("import", "vkBasalt.conf", "-o", "new/config.json")
-    assert "chain: cas, lut, fxaa" in rig.cupost("check", "new/config.json").stdout
-    assert "--force" in rig.cupost("import", "vkBasalt.conf", "-o", "new/config.json", status=1).stderr
-
-
-def test_import_refuses_what_it_would_misread(rig):
-    (rig.folder / "a.conf").write_text("effects = cas\ncasSharpness = 0,8\nnonsense\n")
-    result = rig.cupost("import", "a.conf", status=1)
-    assert "a.conf:2: casSharpness: 0,8 has a decimal comma" in result.stderr
-    assert "a.conf:3: expected key = value" in result.stderr
-    assert result.stdout == ""
 
 
 def verdicts(result):

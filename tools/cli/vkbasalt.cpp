@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <map>
+#include <utility>
 
 #include "layer/config/field.hpp"
 #include "layer/config/key_combination.hpp"
@@ -59,18 +60,40 @@ constexpr std::array kSettings = {
     Setting{"smaaCornerRounding", "smaa"},
 };
 
-constexpr size_t kMostKeys = 1024;
+/// A pasted ReShade preset has hundreds of lines that mean nothing here.
+constexpr size_t kMostStrayWarnings = 100;
 
-/// Without its comment, its quotes, and the spaces around it.
-std::string value_of(std::string_view text) {
-  bool quoted = false;
+struct Line {
+  std::string key;
   std::string value;
+  /// The value with its inner spaces, which a path needs.
+  std::string spaced_value;
+  bool has_equals = false;
+};
+
+/// As in vkBasalt: outside quotes, # starts a comment, and spaces and further equals signs count for nothing.
+Line parse_line(std::string_view text) {
+  Line line;
+  bool quoted = false;
   for (const char letter : text) {
     if (letter == '#' && !quoted) break;
-    if (letter == '"') quoted = !quoted;
-    if (letter != '"') value += letter;
+    if (letter == '"') {
+      quoted = !quoted;
+      continue;
+    }
+    if (line.has_equals) line.spaced_value += letter;
+    if (quoted || (letter != ' ' && letter != '\t' && letter != '=')) {
+      (line.has_equals ? line.value : line.key) += letter;
+    }
+    line.has_equals = line.has_equals || (letter == '=' && !quoted);
   }
-  return std::string(trimmed(value));
+  for (std::string* part : {&line.key, &line.value, &line.spaced_value}) *part = std::string(trimmed(*part));
+  return line;
+}
+
+bool is_utf8(std::string_view text) {
+  while (const size_t length = utf8_length(text)) text.remove_prefix(length);
+  return text.empty();
 }
 
 class Translator {
@@ -81,9 +104,9 @@ class Translator {
   Translation translate(std::string_view bytes) {
     read_lines(plain_text(bytes, document_.name));
     Json config = Json::object({{"version", static_cast<double>(kConfigVersion)}, {"filters", filters()}});
-    if (const auto enabled = take("enableOnLaunch", "true").value(keys::enabled())) {
-      config.add("enabled", std::get<bool>(*enabled));
-    }
+    const std::optional<Value> enabled = value_or_warning(take("enableOnLaunch", "true"), keys::enabled(),
+                                                          "it is left at true, as in vkBasalt");
+    config.add("enabled", std::get<bool>(enabled.value_or(true)));
     const Field key = take("toggleKey", "Home");
     try {
       parse_key_combination(key.json().text);
@@ -93,6 +116,10 @@ class Translator {
     }
     for (const auto& [name, entry] : entries_) {
       if (!entry.taken) explain_leftover(Field(entry.value, document_, abridged(name)), name);
+    }
+    if (strays_ > kMostStrayWarnings) {
+      warn(formatted("{}: {} more lines or effects are left out", document_.name,
+                     strays_ - kMostStrayWarnings));
     }
     return {std::move(config), std::move(report_.warnings), std::move(report_.errors)};
   }
@@ -104,26 +131,36 @@ class Translator {
   };
 
   void read_lines(std::string_view text) {
+    bool has_text = false;
+    bool has_assignment = false;
     for (uint32_t number = 1; !text.empty(); ++number) {
-      const std::string_view line = trimmed(text.substr(0, text.find('\n')));
-      text.remove_prefix(std::min(text.find('\n'), text.size() - 1) + 1);
-      if (line.empty() || line.starts_with('#')) continue;
-      const size_t equals = line.find('=');
-      if (equals == std::string_view::npos || equals == 0) {
-        note_error(report_, formatted("{}:{}: expected key = value, not \"{}\"", document_.name, number,
-                                      abridged(line)));
+      const std::string_view whole = text.substr(0, text.find('\n'));
+      text.remove_prefix(std::min(whole.size() + 1, text.size()));
+      const Line line = parse_line(whole);
+      if (line.key.empty() && !line.has_equals) continue;
+      has_text = true;
+      has_assignment = has_assignment || line.has_equals;
+      if (line.key.empty() || line.value.empty()) {
+        if (!tells_another_stray()) continue;
+        report_.warnings.push_back(
+            formatted("{}:{}: expected key = value, not \"{}\"; it is skipped, as in vkBasalt",
+                      document_.name, number, abridged(trimmed(whole))));
         continue;
       }
       // As in vkBasalt, the last of two lines wins.
-      Json& value = entries_[std::string(trimmed(line.substr(0, equals)))].value;
-      value = {Json::Kind::word, value_of(line.substr(equals + 1))};
+      Json& value = entries_[line.key].value;
+      value = {Json::Kind::word, line.key == "lutFile" ? line.spaced_value : line.value};
       value.line = number;
-      if (entries_.size() > kMostKeys) {
-        fail("{}: has more than the limit of {} keys", document_.name, kMostKeys);
-      }
     }
-    if (entries_.empty() && report_.errors.empty()) fail("{}: is empty", document_.name);
+    if (has_text && !has_assignment) {
+      note_error(report_,
+                 formatted("{}: has no line with key = value, so it is no vkBasalt config", document_.name));
+    } else if (entries_.empty()) {
+      report_.warnings.push_back(formatted("{}: is empty, so vkBasalt's defaults hold", document_.name));
+    }
   }
+
+  bool tells_another_stray() { return ++strays_ <= kMostStrayWarnings; }
 
   Field take(const std::string& key, const char* preset) {
     Entry& entry = entries_.try_emplace(key, Entry{{Json::Kind::word, preset}}).first->second;
@@ -131,27 +168,73 @@ class Translator {
     return {entry.value, document_, key};
   }
 
-  void warn(const Field& field, const std::string& text) {
-    report_.warnings.push_back(field.place() + ": " + text);
+  void warn(const Field& field, const std::string& text) { warn(field.place() + ": " + text); }
+
+  /// An effect may be in the list twice.
+  void warn(const std::string& message) {
+    if (std::ranges::count(report_.warnings, message) == 0) report_.warnings.push_back(message);
+  }
+
+  /// What is wrong with the value becomes a warning, which ends in `consequence`.
+  std::optional<Value> value_or_warning(const Field& field, const Parameter& parameter,
+                                        const std::string& consequence) {
+    std::vector<std::string> earlier = std::exchange(report_.errors, {});
+    std::optional<Value> value = field.value(parameter);
+    for (const std::string& error : std::exchange(report_.errors, std::move(earlier))) {
+      warn(formatted("{}; {}", error, consequence));
+    }
+    return value;
+  }
+
+  /// vkBasalt takes a number of any size, also with C's suffix f, and its default for anything else.
+  double number(const Setting& setting, const Parameter& parameter) {
+    const Field field = take(setting.key, setting.preset);
+    std::string_view text = field.json().text;
+    if (text.ends_with('f')) text.remove_suffix(1);
+    const std::optional<double> typed = parse_number(text);
+    if (!typed) {
+      value_or_warning(field, parameter, formatted("it is left at {}, as in vkBasalt", setting.preset));
+      return parse_number(setting.preset).value_or(0);
+    }
+    const double nearest = std::clamp(*typed, parameter.low, parameter.high);
+    if (nearest != *typed) {
+      warn(field, formatted("{} is out of range: here it is from {} to {}, so it becomes {}", *typed,
+                            parameter.low, parameter.high, nearest));
+    }
+    return nearest;
+  }
+
+  /// Nothing, with a warning, where the effect has to be left out.
+  std::optional<Value> file(const Setting& setting, const Parameter& parameter) {
+    const Field field = take(setting.key, "");
+    const std::string consequence = formatted("{} is left out", setting.effect);
+    std::optional<Value> path = value_or_warning(field, parameter, consequence);
+    if (!path || is_utf8(std::get<std::string>(*path))) return path;
+    warn(field, "a config cannot name a path that is not UTF-8; " + consequence);
+    return std::nullopt;
   }
 
   Json filters() {
     const Field effects = take("effects", "cas");
     Json list = Json::array();
-    if (static_cast<size_t>(std::ranges::count(effects.json().text, ':')) >= kMostFilters) {
-      effects.error("has more than the limit of {} effects", kMostFilters);
-      return list;
-    }
     for (const std::string& part : split(effects.json().text, ':')) {
       const std::string name(trimmed(part));
       if (name.empty()) continue;
-      const auto* effect = std::ranges::find(kEffects, lowered(name), &Effect::name);
+      // vkBasalt's own effects are in lower case, so LUT can be a ReShade shader.
+      const auto* effect =
+          std::ranges::find(kEffects, entries_.contains(name) ? name : lowered(name), &Effect::name);
       if (effect == kEffects.end()) {
-        warn(effects, unknown_effect(name));
+        if (tells_another_stray()) warn(effects, unknown_effect(name));
         continue;
       }
       if (*effect->caveat != '\0') warn(effects, formatted("{} {}", effect->name, effect->caveat));
-      if (const FilterType* type = find_filter_type(effect->name)) list.children.push_back(filter(*type));
+      const FilterType* type = find_filter_type(effect->name);
+      if (auto made = type != nullptr ? filter(*type) : std::nullopt)
+        list.children.push_back(*std::move(made));
+      if (list.children.size() > kMostFilters) {
+        effects.error("has more than the limit of {} effects", kMostFilters);
+        break;
+      }
     }
     return list;
   }
@@ -167,18 +250,20 @@ class Translator {
                      suggestion(name, names));
   }
 
-  Json filter(const FilterType& type) {
+  std::optional<Json> filter(const FilterType& type) {
     Json result = Json::object({{"type", type.name}});
     for (const Setting& setting : kSettings) {
       if (setting.effect != type.name) continue;
       const auto parameter = std::ranges::find(
           type.parameters, setting.parameter != nullptr ? setting.parameter : "", &Parameter::name);
-      if (parameter != type.parameters.end()) {
-        const auto value =
-            take(setting.key, setting.preset != nullptr ? setting.preset : "").value(*parameter);
-        if (value) result.add(parameter->name, json_of(*parameter, *value));
-      } else if (entries_.contains(setting.key)) {
-        warn(take(setting.key, ""), "has no equivalent");
+      if (parameter == type.parameters.end()) {
+        if (entries_.contains(setting.key)) warn(take(setting.key, ""), "has no equivalent");
+      } else if (parameter->kind == Parameter::Kind::file) {
+        const std::optional<Value> path = file(setting, *parameter);
+        if (!path) return std::nullopt;
+        result.add(parameter->name, json_of(*parameter, *path));
+      } else {
+        result.add(parameter->name, number(setting, *parameter));
       }
     }
     if (type.name == "lut") result.add("interpolation", "trilinear");  // what vkBasalt's sampler does
@@ -191,7 +276,10 @@ class Translator {
     if (std::ranges::count(known, key) > 0) return;  // of an effect that is not in use
     if (key == "depthCapture") {
       if (lowered(field.json().text) != "off") warn(field, "has no equivalent: filters do not see depth");
-    } else if (key.starts_with("reshade") || lowered(field.json().text).ends_with(".fx")) {
+      return;
+    }
+    if (!tells_another_stray()) return;
+    if (key.starts_with("reshade") || lowered(field.json().text).ends_with(".fx")) {
       warn(field, "has no equivalent: ReShade shaders do not run here");
     } else {
       warn(field, "has no equivalent; if it is not a ReShade shader's setting, " + suggestion(key, known));
@@ -201,6 +289,7 @@ class Translator {
   LoadedConfig report_;
   Document document_;
   std::map<std::string, Entry> entries_;
+  size_t strays_ = 0;
 };
 
 }  // namespace

@@ -1,0 +1,86 @@
+"""cupost import: whatever vkBasalt runs is translated, and each difference is told."""
+
+import json
+
+import pytest
+
+VKBASALT = """\ufeff# sharpen, then grade\r
+effects = smaa:cas:glow:lut:fxaa\r
+casSharpness =\u00a0.75 # strong\r
+\tlutFile = "my luts/#1.CUBE"\r
+glow = /shaders/Glow.fx\r
+dlsSharpness = 0.5\r
+depthCapture = on\r
+toggleKey = F9\r
+fxaaQualitySubpix=0.5\r
+enableOnLaunch = False"""
+
+
+def test_import(rig):
+    (rig.folder / "my luts").mkdir()
+    (rig.folder / "my luts/#1.CUBE").write_text("LUT_1D_SIZE 2\n1 1 1\n0 0 0\n")
+    (rig.folder / "vkBasalt.conf").write_text(VKBASALT, newline="")
+    result = rig.cupost("import", "vkBasalt.conf")
+    config = json.loads(result.stdout)
+    cas, lut, fxaa = config["filters"]
+    assert cas == {"type": "cas", "sharpness": 0.75}
+    assert lut == {"type": "lut", "file": f"{rig.folder}/my luts/#1.CUBE", "interpolation": "trilinear"}
+    assert sorted(value for value in fxaa.values() if value != "fxaa") == [0.0312, 0.125, 0.5]
+    assert (config["toggle_key"], config["enabled"]) == ("F9", False)
+    named = [line.split("vkBasalt.conf:")[1].split()[:3] for line in result.stderr.splitlines()]
+    assert named == [["2:", "effects:", "smaa"], ["2:", "effects:", "glow"], ["7:", "depthCapture:", "has"]]
+
+    rig.cupost("import", "vkBasalt.conf", "-o", "new/config.json")
+    assert "chain: cas, lut, fxaa" in rig.cupost("check", "new/config.json").stdout
+    assert "--force" in rig.cupost("import", "vkBasalt.conf", "-o", "new/config.json", status=1).stderr
+
+
+def imported(rig, text):
+    (rig.folder / "a.conf").write_bytes(text.encode(errors="surrogateescape"))
+    result = rig.cupost("import", "a.conf", "-o", "a.json")
+    rig.cupost("check", "a.json")
+    return json.loads((rig.folder / "a.json").read_text()), result.stderr.splitlines()[:-1]
+
+
+@pytest.mark.parametrize(
+    "text, sharpness, warning",
+    [
+        ("casSharpness = .25f", 0.25, None),
+        ('"casSharpness" == "0.25"', 0.25, None),
+        ("cas Sharpness = 0. 25 f", 0.25, None),
+        ("casSharpness = 0.25\ncasSharpness = # later", 0.25, "a.conf:2: expected key = value"),
+        ("[Bloom.fx] # a=b\ncasSharpness = 0.25", 0.25, "a.conf:1: expected key = value"),
+        ("= 3\ncasSharpness = 0.25", 0.25, "a.conf:1: expected key = value"),
+        ("casSharpness = -1", 0, "a.conf:1: casSharpness: -1 is out of range"),
+        ("casSharpness = 2.5f", 1, "so it becomes 1"),
+        ("casSharpness = 0,8", 0.4, "decimal comma; write a point, as in 0.5; it is left at 0.4"),
+        ("casSharpness = high", 0.4, "it is left at 0.4"),
+        ("casSharpness = 1e999", 0.4, "it is left at 0.4"),
+        ("enableOnLaunch = maybe", 0.4, "it is left at true"),
+        ("# effects = fxaa", 0.4, "defaults hold"),
+        ("effects = CAS", 0.4, None),
+        ("effects = cas:FXAA\nFXAA = /shaders/FXAA.fx", 0.4, "FXAA is a ReShade shader"),
+        ("effects = lut:cas", 0.4, "lut is left out"),
+        ("effects = lut:cas\nlutFile = caf\udce9.cube", 0.4, "not UTF-8; lut is left out"),
+        ("effects = " + "smaa:" * 70 + "cas", 0.4, "smaa has no equivalent"),
+    ],
+    ids=range(18),
+)
+def test_what_vkbasalt_runs(rig, text, sharpness, warning):
+    config, warnings = imported(rig, text)
+    assert (config["filters"], config["enabled"]) == ([{"type": "cas", "sharpness": sharpness}], True)
+    assert [warning in line for line in warnings] == ([True] if warning else []), warnings
+
+
+def test_a_long_pasted_preset(rig):
+    config, warnings = imported(rig, "".join(f"Knob{n}=1\n" for n in range(3000)) + "casSharpness=0.9")
+    assert config["filters"] == [{"type": "cas", "sharpness": 0.9}]
+    assert len(warnings) == 101
+    assert "2900 more" in warnings[-1]
+
+
+def test_another_kind_of_file_is_refused(rig):
+    (rig.folder / "a.conf").write_text('{"filters": []}')
+    result = rig.cupost("import", "a.conf", status=1)
+    assert "a.conf: has no line with key = value" in result.stderr
+    assert result.stdout == ""
