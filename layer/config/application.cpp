@@ -1,8 +1,6 @@
 #include "layer/config/application.hpp"
 
-#include <fcntl.h>
 #include <fnmatch.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <array>
@@ -29,23 +27,45 @@ bool fits(const std::string& glob, const std::string& name) {
   return pattern == text || fnmatch(pattern.c_str(), text.c_str(), FNM_NOESCAPE) == 0;
 }
 
-std::vector<std::string> first_arguments() {
-  std::array<char, 8192> buffer{};
-  const UniqueFd file(open("/proc/self/cmdline", O_RDONLY | O_CLOEXEC));
-  const ssize_t size = file ? read(file.get(), buffer.data(), buffer.size()) : 0;
-  return split({buffer.data(), static_cast<size_t>(std::max<ssize_t>(size, 0))}, '\0');
+bool is_exe(const std::string& name) { return lowered(name).ends_with(".exe"); }
+
+/// Such as wine, wine64-preloader and wine-stable, but not winecfg.
+bool is_wine_loader(const std::string& name) {
+  const std::string stem = name.substr(0, name.find_first_of("-."));
+  return !is_exe(name) && (stem == "wine" || stem == "wine32" || stem == "wine64");
+}
+
+/// The command line's words, each without a Unix or Windows folder.
+std::vector<std::string> names_in_command_line() {
+  std::vector<std::string> words = split(read_proc_file("/proc/self/cmdline").value_or(""), '\0');
+  for (std::string& word : words) word.erase(0, word.find_last_of("/\\") + 1);
+  return words;
+}
+
+/// A Windows command line may leave out the extension, or the program altogether. The program's file is
+/// mapped whatever the command line says.
+std::string mapped_program(const std::string& typed) {
+  std::string first_exe;
+  for (const std::string& line : split(read_proc_file("/proc/self/maps").value_or(""), '\n')) {
+    if (line.find('/') == std::string::npos) continue;
+    std::string name = name_of(line);
+    if (lowered(name) == lowered(typed) || lowered(name) == lowered(typed) + ".exe") return name;
+    if (first_exe.empty() && is_exe(name)) first_exe = name;
+  }
+  return first_exe.empty() ? typed : first_exe;
 }
 
 }  // namespace
 
 std::string executable_name() {
-  std::string program = name_of(program_path());
+  const std::string program = name_of(program_path());
+  const std::vector<std::string> words = names_in_command_line();
+  if (!is_wine_loader(program)) return is_exe(words[0]) ? words[0] : program;
   // Wine's loader puts the Windows path in place of its own name, or has it as an argument before then.
-  for (const std::string& argument : first_arguments()) {
-    if (lowered(argument).ends_with(".exe")) return argument.substr(argument.find_last_of("/\\") + 1);
-    if (!program.starts_with("wine")) break;
-  }
-  return program;
+  const auto word = std::ranges::find_if_not(words, is_wine_loader);
+  const std::string typed = word == words.end() ? "" : *word;
+  const std::string name = is_exe(typed) ? typed : mapped_program(typed);
+  return name.empty() ? program : name;
 }
 
 bool is_compositor(const Application& application) {
