@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "cuda/base/log.hpp"
+#include "layer/control/load_notice.hpp"
 #include "layer/vulkan/layer_kit.hpp"
 #include "layer/vulkan/vulkan_device.hpp"
 
@@ -33,6 +34,7 @@ bool lists_images() { return is_set("CUPOST_LIST_IMAGES"); }
 
 Instance::Instance(const VkInstanceCreateInfo& info) {
   if (is_disabled()) return;
+  control::announce_load();
   try {
     application.executable = executable_name();
     if (const VkApplicationInfo* about = info.pApplicationInfo) {

@@ -13,6 +13,7 @@
 #include "tools/cli/commands.hpp"
 #include "tools/cli/layer_frame.hpp"
 #include "tools/cli/layers.hpp"
+#include "tools/cli/obstacles.hpp"
 #include "tools/cli/terminal.hpp"
 #if CUPOST_HAS_CUDA
 #include "cuda/driver/context.hpp"
@@ -23,24 +24,24 @@ namespace {
 
 constexpr double kNvidia = 0x10DE;
 constexpr const char* kReinstall = "install cupost again";
+constexpr const char* kMendConfig = "mend the lines above; until then applications run unfiltered";
+
+/// One line, or several.
+struct Lines : std::vector<std::string> {
+  Lines() = default;
+  // Implicit: most findings have one line
+  Lines(const char* line) : vector{line} {}
+  Lines(const std::string& line) : vector{line} {}
+  Lines(vector lines) : vector(std::move(lines)) {}
+};
 
 struct Finding {
   enum class Verdict { ok, note, skipped, failed };
   Verdict verdict = Verdict::ok;
-  std::string text;
-  std::string advice;
+  Lines text;
+  Lines advice;
 };
 using enum Finding::Verdict;
-
-/// Where the loader looks for the folder `vulkan`.
-std::vector<std::string> loader_folders() {
-  std::vector<std::string> folders;
-  for (const std::string& folder : config_folders()) folders.push_back(folder_of(folder));
-  const std::string home = environment("XDG_DATA_HOME");
-  folders.insert(folders.end(), {"/etc", home.empty() ? environment("HOME") + "/.local/share" : home});
-  for (const std::string& folder : data_folders()) folders.push_back(folder);
-  return folders;
-}
 
 class Doctor {
  public:
@@ -49,14 +50,14 @@ class Doctor {
   int examine() {
     step("loader", "install the Vulkan loader: libvulkan1 on Debian and Ubuntu", loader);
     step("manifests", kReinstall, manifests);
+    step("environment", kReinstall, surroundings);
     step("driver", "install NVIDIA's driver with its Vulkan part, or mesa-vulkan-drivers for the cpu route",
          [this] { return driver(); });
     step("CUDA", "if the driver was just updated, restart; in a container, pass the GPU in",
          [this] { return cuda(); });
     step("NVRTC", "", run_time_compiler);
     step("device match", "Vulkan and CUDA must see the same GPU", [this] { return device_match(); });
-    step("config", "mend the lines above; until then applications run unfiltered",
-         [this] { return config(); });
+    step("config", kMendConfig, [this] { return config(); });
     for (const RouteName route : {RouteName::interop, RouteName::in_line, RouteName::cpu}) {
       if (!wants_any_route() && lowered(options_.route) != to_string(route)) continue;
       step(formatted("route {}", to_string(route)),
@@ -77,10 +78,11 @@ class Doctor {
     }
     failures_ += finding.verdict == failed ? 1 : 0;
     constexpr std::array kWords = {"ok", "note", "skipped", "FAILED"};
-    const std::string indent = "\n" + std::string(24, ' ');
-    print("{:<9}{:<15}{}{}", kWords.at(static_cast<size_t>(finding.verdict)), subject,
-          joined(split(finding.text, '\n'), indent),
-          finding.advice.empty() ? "" : indent + "-> " + finding.advice);
+    std::string heading = formatted("{:<9}{}", kWords.at(static_cast<size_t>(finding.verdict)), subject);
+    for (const std::string& line : finding.text) print("{:<24}{}", std::exchange(heading, ""), line);
+    for (const std::string& line : finding.advice) {
+      if (!line.empty()) print("{:<24}-> {}", "", line);
+    }
   }
 
   bool wants_any_route() const { return options_.route.empty() || lowered(options_.route) == "auto"; }
@@ -109,9 +111,6 @@ class Doctor {
     const std::string own = installed("share/" + implicit);
     require_library(own);
     require_library(installed("share/vulkan/explicit_layer.d/VkLayer_cupost.json"));
-    if (environment("CUPOST_DISABLE") == "1") {
-      return {note, "CUPOST_DISABLE=1 keeps the layer out of every application", "unset it"};
-    }
     for (const std::string& folder : loader_folders()) {
       const std::string found = absolute_path(implicit, folder);
       if (!folder.starts_with('/') || !exists(found)) continue;
@@ -125,6 +124,15 @@ class Doctor {
             formatted("export XDG_DATA_DIRS={}:{}", installed("share"), joined(data_folders(), ":"))};
   }
 
+  static Finding surroundings() {
+    Finding finding{note};
+    for (const Obstacle& obstacle : obstacles()) {
+      finding.text.push_back(obstacle.text);
+      finding.advice.push_back(obstacle.advice);
+    }
+    return finding.text.empty() ? Finding{ok, "nothing hides the layer from the loader"} : finding;
+  }
+
   Finding driver() {
     devices_ = vulkan_devices().children;
     if (devices_.empty()) fail("Vulkan has no device");
@@ -136,9 +144,9 @@ class Doctor {
       const auto version = static_cast<uint32_t>(device["driver_version"].number());
       names.back() += formatted(" (driver {}.{})", version >> 22, version >> 14 & 0xFF);
     }
-    if (!nvidia_.empty()) return {ok, joined(names, "\n")};
-    return {exists("/dev/nvidiactl") ? failed : note,
-            joined(names, "\n") + "\nno NVIDIA GPU, so only the cpu route can run",
+    if (!nvidia_.empty()) return {ok, names};
+    names.emplace_back("no NVIDIA GPU, so only the cpu route can run");
+    return {exists("/dev/nvidiactl") ? failed : note, names,
             "if there is one, install the driver's Vulkan part; in a container, set "
             "NVIDIA_DRIVER_CAPABILITIES=all"};
   }
@@ -166,7 +174,8 @@ class Doctor {
       const nvrtc::Result result = nvrtc::compile(
           {.name = "doctor.cu", .text = "__global__ void nothing() {}", .architecture = kOldestArchitecture});
       if (!result.code) {
-        return {failed, formatted("{}: {}", result.library, trimmed(result.log)), "install NVRTC again"};
+        return {failed, split(formatted("{}: {}", result.library, trimmed(result.log)), '\n'),
+                "install NVRTC again"};
       }
       return {ok, result.library};
     } catch (const Error& error) {
@@ -187,21 +196,21 @@ class Doctor {
                                   context->architecture()));
     }
 #endif
-    return {ok, joined(matches, "\n")};
+    return {ok, matches};
   }
 
   Finding config() const {
     ConfigSource source = options_.source();
     source.files = ConfigSource::Files::all;
     const LoadedConfig loaded = load_config(source, {});
-    if (!loaded.errors.empty()) fail("{}", joined(loaded.errors, "\n"));
+    if (!loaded.errors.empty()) return {failed, loaded.errors, kMendConfig};
     if (!loaded.idle_reason.empty()) {
       return {note, loaded.idle_reason, "write that file, or name a chain: cupost run -f cas -- APP"};
     }
     std::vector<std::string> lines = loaded.warnings;
     lines.insert(lines.begin(), formatted("{}: route {}, chain: {}", loaded.origin,
                                           to_string(loaded.config.route), describe(loaded.config.filters)));
-    return {loaded.warnings.empty() ? ok : note, joined(lines, "\n")};
+    return {loaded.warnings.empty() ? ok : note, lines};
   }
 
   Finding frame_through(RouteName route) const {

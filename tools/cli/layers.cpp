@@ -1,11 +1,39 @@
 #include "tools/cli/layers.hpp"
 
 #include <algorithm>
+#include <cstdlib>
 
 #include "cuda/base/text.hpp"
+#include "layer/config/locations.hpp"
 #include "layer/config/spelling.hpp"
 
 namespace cupost::cli {
+namespace {
+
+constexpr const char* kDisplayLayer = "VK_LAYER_CUPOST_display";
+
+/// The variable's list, with `entry` as its last.
+std::string with_last(const char* variable, char separator, const std::string& entry) {
+  std::vector<std::string> entries = split(environment(variable), separator);
+  std::erase_if(entries, [&](const std::string& other) { return other.empty() || other == entry; });
+  entries.push_back(entry);
+  return joined(entries, {&separator, 1});
+}
+
+}  // namespace
+
+bool is_set(const char* variable) { return std::getenv(variable) != nullptr; }
+
+bool is_disabled() { return !environment("CUPOST_DISABLE").empty() && environment("CUPOST_DISABLE") != "0"; }
+
+std::vector<std::string> loader_folders() {
+  std::vector<std::string> folders;
+  for (const std::string& folder : config_folders()) folders.push_back(folder_of(folder));
+  const std::string home = environment("XDG_DATA_HOME");
+  folders.insert(folders.end(), {"/etc", home.empty() ? environment("HOME") + "/.local/share" : home});
+  for (const std::string& folder : data_folders()) folders.push_back(folder);
+  return folders;
+}
 
 std::vector<std::string> data_folders() {
   const std::string folders = environment("XDG_DATA_DIRS");
@@ -25,14 +53,24 @@ Variables layer_variables(bool virtual_display) {
     const std::string display = installed("share/cupost/display");
     std::erase(folders, display);
     folders.push_back(display);
-    std::vector<std::string> layers = split(environment("VK_INSTANCE_LAYERS"), ':');
-    std::erase_if(layers,
-                  [](const std::string& name) { return name.empty() || name == "VK_LAYER_CUPOST_display"; });
-    layers.emplace_back("VK_LAYER_CUPOST_display");
-    variables["VK_INSTANCE_LAYERS"] = joined(layers, ":");
+    variables["VK_INSTANCE_LAYERS"] = with_last("VK_INSTANCE_LAYERS", ':', kDisplayLayer);
     // This one replaces the folders that explicit layers are looked for in.
-    const std::string only = environment("VK_LAYER_PATH");
-    if (!only.empty()) variables["VK_LAYER_PATH"] = only + ':' + display + "/vulkan/explicit_layer.d";
+    if (is_set("VK_LAYER_PATH")) {
+      variables["VK_LAYER_PATH"] = with_last("VK_LAYER_PATH", ':', display + "/vulkan/explicit_layer.d");
+    }
+  }
+  // The loader takes any value of a layer's disabling variable for yes, 0 too.
+  if (!is_disabled()) variables["CUPOST_DISABLE"] = "";
+  // This one replaces the folders that implicit layers are looked for in. Ours may hold others' too.
+  if (is_set("VK_IMPLICIT_LAYER_PATH")) {
+    variables["VK_IMPLICIT_LAYER_PATH"] =
+        with_last("VK_IMPLICIT_LAYER_PATH", ':', own + "/vulkan/implicit_layer.d/" + kManifest);
+  }
+  // The loader's enabling filter wins over its disabling one.
+  if (!environment("VK_LOADER_LAYERS_DISABLE").empty()) {
+    variables["VK_LOADER_LAYERS_ENABLE"] =
+        with_last("VK_LOADER_LAYERS_ENABLE", ',',
+                  virtual_display ? formatted("{},{}", kFilterLayer, kDisplayLayer) : kFilterLayer);
   }
   variables["XDG_DATA_DIRS"] = joined(folders, ":");
   return variables;

@@ -5,10 +5,23 @@
 
 namespace cupost::cli {
 
+constexpr const char* kFilterLayer = "VK_LAYER_CUPOST_filters";
+constexpr const char* kManifest = "VkLayer_cupost.json";
+
+/// Even if it is empty, which the loader does not take for unset.
+bool is_set(const char* variable);
+
+/// Whether the user has switched the layer off with CUPOST_DISABLE.
+bool is_disabled();
+
+/// Where the loader looks for the folder `vulkan`.
+std::vector<std::string> loader_folders();
+
 /// XDG_DATA_DIRS, or its default.
 std::vector<std::string> data_folders();
 
-/// With `virtual_display`, that goes under the filters and under any other layer.
+/// They get round the loader's own variables, and leave other layers as those have them. With
+/// `virtual_display`, that goes under the filters and under any other layer.
 Variables layer_variables(bool virtual_display);
 
 }  // namespace cupost::cli

@@ -20,8 +20,8 @@ arguments = static_library('cupost_arguments', 'main.cpp',
 
 cupost = executable('cupost',
   'apply.cpp', 'chain_options.cpp', 'check.cpp', 'completion.cpp', 'control.cpp', 'doctor.cpp', 'import.cpp',
-  'layer_frame.cpp', 'list.cpp', 'manual.cpp', 'picture_filter.cpp', 'run.cpp',
-  'schema.cpp', 'x_server.cpp',
+  'layer_frame.cpp', 'list.cpp', 'load_watcher.cpp', 'manual.cpp', 'obstacles.cpp', 'output.cpp',
+  'picture_filter.cpp', 'run.cpp', 'schema.cpp', 'x_server.cpp',
   link_whole: arguments,
   dependencies: [all_image_files, control, launching, translation, vulkan_names],
   install: true)

@@ -3,6 +3,7 @@
 #include "layer/config/short_form.hpp"
 #include "tools/cli/commands.hpp"
 #include "tools/cli/layers.hpp"
+#include "tools/cli/load_watcher.hpp"
 #include "tools/cli/terminal.hpp"
 #include "tools/cli/x_server.hpp"
 
@@ -57,7 +58,9 @@ int run(const RunOptions& options) {
   set("CUPOST_DISPLAY_SAVE", full_path(options.save));
   set("CUPOST_DISPLAY_FRAME", options.frame);
 
-  if (environment("CUPOST_DISABLE") == "1") remark("CUPOST_DISABLE=1 is set, so nothing will be filtered");
+  if (is_disabled()) {
+    remark("CUPOST_DISABLE={} is set, so nothing will be filtered", environment("CUPOST_DISABLE"));
+  }
   if (headless && environment("DISPLAY").empty() && environment("WAYLAND_DISPLAY").empty()) {
     const Variables display = start_x_server();
     if (display.empty()) {
@@ -65,6 +68,9 @@ int run(const RunOptions& options) {
     }
     for (const auto& [name, value] : display) variables[name] = value;
   }
+  std::optional<LoadWatcher> watcher;
+  const bool is_quiet = lowered(options.log.empty() ? environment("CUPOST_LOG") : options.log) == "off";
+  if (!is_disabled() && !is_quiet) watcher.emplace(options.command[0], variables);
   become(options.command, variables);
 }
 
