@@ -3,10 +3,13 @@
 Every command here names its process. Without that it would reach all of the user's applications.
 """
 
+import contextlib
+import ctypes
 import json
 import os
 import re
 import shutil
+import signal
 import socket
 import subprocess
 import sys
@@ -16,7 +19,7 @@ import numpy as np
 import pytest
 
 from rig import PREFIX, difference, inverted, noise, read_png
-from rig.scenarios import every_route
+from rig.scenarios import Driven, every_route, outcomes
 
 INVERT = [{"type": "invert"}]
 SIZE = (64, 48)
@@ -257,6 +260,143 @@ def test_toggle_key_only_with_its_modifiers_and_the_focus(rig, route):
     cube.comes_to_show(cube.inverted)
     cube.keeps_showing(cube.inverted)
     assert cube.process.log.count("listening for the toggle key") == 1
+
+
+def press(rig, *codes):
+    """Keys by their codes, over vkcube's window. xdotool would change the layout for each."""
+    rig.run(["xdotool", "mousemove", 130, 130], layer=False, x11=True)
+    xtest = ctypes.CDLL("libXtst.so.6")
+    with x_connection(rig) as (_, connection):
+        for code in codes:
+            for is_down in (1, 0):
+                xtest.XTestFakeKeyEvent(connection, code, is_down, ctypes.c_ulong(100))
+
+
+@contextlib.contextmanager
+def x_connection(rig):
+    xlib = ctypes.CDLL("libX11.so.6")
+    xlib.XOpenDisplay.restype = ctypes.c_void_p
+    connection = ctypes.c_void_p(xlib.XOpenDisplay(rig.environment(x11=True)["DISPLAY"].encode()))
+    try:
+        yield xlib, connection
+    finally:
+        xlib.XCloseDisplay(connection)
+
+
+@pytest.fixture
+def layouts(rig):
+    """A function that sets the layouts of the tests' X server, until the test ends."""
+    rig.require("xdotool", "setxkbmap")
+    rig.screen()  # skips unless the X server is the tests' own
+
+    def choose(names):
+        rig.run(["xdotool", "key", "shift"], layer=False, x11=True)  # makes its keyboard the one in use
+        rig.run(
+            ["setxkbmap", "-option", "", "-option", "grp:sclk_toggle" if "," in names else "", names],
+            layer=False,
+            x11=True,
+        )
+
+    yield choose
+    choose("us")
+
+
+@pytest.mark.parametrize(
+    "names, key, wrong_code, right_code",
+    [
+        ("ru,us", "k", 46, 45),
+        ("ru,ua,us", "k", 46, 45),
+        ("de,us", "z", 52, 29),
+        ("de,ru,us", "bracketleft", 17, 34),
+    ],
+)
+def test_toggle_key_in_any_layout(rig, layouts, names, key, wrong_code, right_code):
+    cube = Cube(rig, {"filters": INVERT, "toggle_key": key}, env={"CUPOST_LOG": "debug"})
+    cube.comes_to_log("listening for the toggle key")
+    layouts(names)
+    press(rig, wrong_code)
+    cube.keeps_showing(cube.inverted)
+    press(rig, right_code)
+    cube.comes_to_show(cube.plain)
+
+
+def test_toggle_key_follows_the_active_layout(rig, layouts):
+    layouts("de,us")
+    cube = Cube(rig, {"filters": INVERT, "toggle_key": "z"}, env={"CUPOST_LOG": "debug"})
+    cube.comes_to_log("listening for the toggle key")
+    next_layout, german_z, american_z = 78, 29, 52
+    press(rig, next_layout, german_z)
+    cube.keeps_showing(cube.inverted)
+    press(rig, american_z, next_layout)
+    cube.comes_to_show(cube.plain)
+
+
+def test_a_toggle_key_that_no_layout_has_is_told(rig, layouts):
+    layouts("ru")
+    Cube(rig, {"filters": INVERT, "toggle_key": "k"}).comes_to_log("toggle_key k is on no key")
+
+
+def test_a_grabbed_x_server_holds_up_neither_control_nor_the_end(rig):
+    rig.screen()  # skips unless the X server is the tests' own
+    application = Driven(rig, "window", x11=True, config={"filters": INVERT}, filters=None)
+    application.do("resize 8x8", "show 1")
+    pid = application.process.pid
+
+    def threads():
+        with contextlib.suppress(OSError):
+            return [path.read_text().strip() for path in Path(f"/proc/{pid}/task").glob("*/comm")]
+        return []
+
+    with x_connection(rig) as (xlib, connection):
+        xlib.XGrabServer(connection)
+        xlib.XSync(connection, 0)
+        config = {"route": rig.route, "filters": INVERT, "toggle_key": "F9"}
+        (application.process.folder / "config.json").write_text(json.dumps(config))
+        application.process.wait_until(lambda: "cupost-x11" in threads(), "the listener to connect")
+        rig.cupost("toggle", pid)
+        application.do("show 1")
+        application.process.close_input()
+        application.process.wait_until((application.process.folder / "stats.json").exists, "the device's end")
+    assert outcomes(application.finish()) == "Fu"
+
+
+def test_a_toggle_that_failed_does_not_act_later(rig):
+    application = Driven(rig)
+    application.do("resize 8x8", "show 1")
+    pid = application.process.pid
+    os.kill(pid, signal.SIGSTOP)
+    assert "no answer" in rig.cupost("toggle", pid, status=1).stderr
+    os.kill(pid, signal.SIGCONT)
+    assert ": on\n" in rig.cupost("status", pid).stdout
+    application.do("show 1")
+    assert outcomes(application.finish()) == "FF"
+
+
+def test_a_container_with_its_own_pids(rig):
+    """The commands run in the test's own network namespace, since every container has the same inner id."""
+    container = ["bwrap", "--dev-bind", "/", "/", "--unshare-pid", "--proc", "/proc", "--die-with-parent"]
+    rig.require("bwrap")
+    if subprocess.run(["unshare", "-n", *container, "true"], capture_output=True).returncode != 0:
+        pytest.skip("cannot make a container")
+    one = Cube(rig, {"filters": INVERT}, ["unshare", "-n", *container, "vkcube"])
+    inside = ["nsenter", "-n", "-t", one.pid]
+    two = Cube(rig, {"filters": INVERT}, [*inside, *container, "vkcube"])
+
+    def cupost(*arguments):
+        return rig.run([*inside, PREFIX / "bin/cupost", *arguments], layer=False).stdout
+
+    def innermost(pid):
+        children = Path(f"/proc/{pid}/task/{pid}/children").read_text().split()
+        return innermost(int(children[0])) if children else pid
+
+    pids = [innermost(cube.pid) for cube in (one, two)]
+    assert [entry["pid"] for entry in json.loads(cupost("status", "--json"))["processes"]] == sorted(pids)
+    assert cupost("toggle", pids[1]) == f"vkcube (pid {pids[1]}): off\n"
+    two.comes_to_show(two.plain)
+    one.keeps_showing(one.inverted)
+    cupost("screenshot", "-o", "shot", 2)
+    for pid, level in zip(pids, (one.inverted, two.plain), strict=True):
+        assert read_png(rig.folder / f"shot-{pid}-after.png")[0, 0, 0] == level
 
 
 def test_bad_messages_harm_nothing(rig):

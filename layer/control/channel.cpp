@@ -1,6 +1,5 @@
 #include "layer/control/channel.hpp"
 
-#include <fcntl.h>
 #include <poll.h>
 #include <sys/socket.h>
 #include <unistd.h>
@@ -9,7 +8,6 @@
 #include <array>
 #include <cerrno>
 #include <charconv>
-#include <map>
 
 #include "cuda/base/sockets.hpp"
 #include "cuda/base/text.hpp"
@@ -24,17 +22,6 @@ constexpr int kBacklog = 16;
 /// A name is this, then pid/serial/executable.
 std::string own_prefix() { return formatted("cupost/control/{}/", geteuid()); }
 
-std::string socket_table() {
-  const UniqueFd file(open("/proc/net/unix", O_RDONLY | O_CLOEXEC));
-  if (!file) fail("/proc/net/unix: cannot open: {}", system_message(errno));
-  std::string text;
-  std::array<char, 16384> buffer{};
-  for (ssize_t count = 0; (count = read(file.get(), buffer.data(), buffer.size())) > 0;) {
-    text.append(buffer.data(), static_cast<size_t>(count));
-  }
-  return text;
-}
-
 }  // namespace
 
 std::optional<Endpoint> parse_endpoint(std::string_view name) {
@@ -43,22 +30,8 @@ std::optional<Endpoint> parse_endpoint(std::string_view name) {
   if (parts.size() != 3) return std::nullopt;
   Endpoint endpoint{.executable = abridged(parts[2]), .name = std::string(name)};
   std::from_chars(parts[0].data(), parts[0].data() + parts[0].size(), endpoint.pid);
+  endpoint.inner_pid = endpoint.pid;
   return endpoint.pid > 0 ? std::optional(endpoint) : std::nullopt;
-}
-
-std::vector<Endpoint> find_endpoints() {
-  std::map<std::pair<int, std::string>, Endpoint> found;  // open connections repeat their listener's name
-  for (const std::string& line : split(socket_table(), '\n')) {
-    const size_t mark = line.find(" @");
-    if (mark == std::string::npos) continue;
-    if (const auto endpoint = parse_endpoint(std::string_view(line).substr(mark + 2))) {
-      found[{endpoint->pid, endpoint->name}] = *endpoint;
-    }
-  }
-  std::vector<Endpoint> endpoints;
-  endpoints.reserve(found.size());
-  for (const auto& [key, endpoint] : found) endpoints.push_back(endpoint);
-  return endpoints;
 }
 
 UniqueFd listen_as(const std::string& executable) {
@@ -90,6 +63,17 @@ Channel Channel::connect(const Endpoint& endpoint, std::chrono::milliseconds pat
   }
   if (!is_own_user(connection)) fail("its socket belongs to another user");
   return {std::move(connection), patience};
+}
+
+int Channel::peer_pid() const {
+  ucred peer{};
+  socklen_t size = sizeof peer;
+  return getsockopt(socket_.get(), SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0 ? peer.pid : 0;
+}
+
+bool Channel::is_abandoned() const {
+  pollfd state{socket_.get(), 0};
+  return poll(&state, 1, 0) > 0 && (state.revents & POLLHUP) != 0;
 }
 
 void Channel::wait(short events) const {

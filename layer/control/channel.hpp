@@ -8,7 +8,6 @@
 #include <optional>
 #include <span>
 #include <string>
-#include <vector>
 
 #include "cuda/base/files.hpp"
 
@@ -16,13 +15,11 @@ namespace cupost::control {
 
 /// All that a socket's name tells, so that the command need not connect to those it does not want.
 struct Endpoint {
-  int pid = 0;
+  int pid = 0;        ///< as the caller's `ps` shows it, once find_endpoints() has looked
+  int inner_pid = 0;  ///< as the process knows itself, which differs in a container
   std::string executable;
   std::string name;  ///< without its leading zero byte
 };
-
-/// This user's, by process id.
-std::vector<Endpoint> find_endpoints();
 
 /// Nothing unless the name is one of this user's.
 std::optional<Endpoint> parse_endpoint(std::string_view name);
@@ -34,6 +31,11 @@ class Channel {
   Channel(UniqueFd socket, std::chrono::milliseconds patience, int stop_fd = -1);
 
   static Channel connect(const Endpoint& endpoint, std::chrono::milliseconds patience);
+
+  /// The process at the other end, as this one numbers it; 0 if this one cannot see it.
+  int peer_pid() const;
+  /// Whether the other end has closed the connection, and so would not learn what came of its request.
+  bool is_abandoned() const;
 
   void send(std::string_view bytes);
   /// Neither waits nor throws: the other end may be gone.

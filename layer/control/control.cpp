@@ -48,6 +48,7 @@ std::string_view bytes_of(const Image& image) {
 
 void answer(Channel& client, Controlled& layer) {
   const Request request = parse_request(client.receive_line(kLongestRequest));
+  if (client.is_abandoned()) fail("the command has given up, and has reported a failure");
   if (request == Request::screenshot) {
     // The command writes the files: a container may give this process other folders.
     const Screenshot screenshot = layer.screenshot();

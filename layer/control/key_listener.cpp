@@ -1,5 +1,6 @@
 #include "layer/control/key_listener.hpp"
 
+#include <X11/extensions/XKBproto.h>
 #include <X11/keysym.h>
 #include <sys/uio.h>
 
@@ -43,10 +44,12 @@ struct RawKeyEvent {
   uint32_t code;
 };
 
-xcb_extension_t xinput{"XInputExtension", 0};  // libxcb numbers it, under a lock of its own
+/// A reply's length counts the words after this many bytes.
+constexpr size_t kLeastReply = 32;
 
-/// Only a key's own two levels count, not those that AltGr or another layout give it.
-constexpr size_t kLevels = 2;
+// libxcb numbers these, under a lock of its own.
+xcb_extension_t xinput{"XInputExtension", 0};
+xcb_extension_t xkb{XkbName, 0};
 
 }  // namespace
 
@@ -59,47 +62,66 @@ XcbMessage<Reply> KeyListener::reply_to(unsigned sequence) const {
 }
 
 template <class Request>
-unsigned KeyListener::send_xinput(uint8_t opcode, Request request, bool has_reply) {
+unsigned KeyListener::send(xcb_extension_t& extension, uint8_t opcode, Request request, bool has_reply) {
   std::array<iovec, 3> parts{};  // libxcb takes the first two for itself
   parts[2] = {&request, sizeof request};
-  const xcb_protocol_request_t protocol{1, &xinput, opcode, static_cast<uint8_t>(has_reply ? 0 : 1)};
+  const xcb_protocol_request_t protocol{1, &extension, opcode, static_cast<uint8_t>(has_reply ? 0 : 1)};
   return xcb_.xcb_send_request(connection_.get(), has_reply ? XCB_REQUEST_CHECKED : 0, &parts[2], &protocol);
 }
 
 KeyListener::KeyListener() : connection_(xcb_.xcb_connect(nullptr, nullptr), xcb_.xcb_disconnect) {
   if (xcb_.xcb_connection_has_error(connection_.get()) != 0) fail("cannot connect to the X server");
   root_ = xcb_.xcb_setup_roots_iterator(xcb_.xcb_get_setup(connection_.get())).data->root;
-  const xcb_query_extension_reply_t* extension = xcb_.xcb_get_extension_data(connection_.get(), &xinput);
-  if (extension == nullptr || extension->present == 0 ||
-      !reply_to<xcb_generic_reply_t>(send_xinput(kQueryVersion, QueryVersion{}, true))) {
-    fail("the X server lacks XInput 2");
-  }
-  xinput_opcode_ = extension->major_opcode;
-  send_xinput(kSelectEvents, SelectRawKeys{.window = root_}, false);
-  read_keyboard();
+  follow_keys();
+  follow_layouts();
 }
 
 int KeyListener::fd() const { return xcb_.xcb_get_file_descriptor(connection_.get()); }
 
-void KeyListener::read_keyboard() {
-  const xcb_setup_t& setup = *xcb_.xcb_get_setup(connection_.get());
-  const auto count = static_cast<uint8_t>(setup.max_keycode - setup.min_keycode + 1);
-  const auto reply = reply_to<xcb_get_keyboard_mapping_reply_t>(
-      xcb_.xcb_get_keyboard_mapping(connection_.get(), setup.min_keycode, count).sequence);
-  keysyms_.assign(held_.size(), {});
-  if (!reply || reply->length < size_t{count} * reply->keysyms_per_keycode) return;
-  const auto* row = reinterpret_cast<const xcb_keysym_t*>(reply.get() + 1);
-  for (size_t code = setup.min_keycode; code <= setup.max_keycode;
-       ++code, row += reply->keysyms_per_keycode) {
-    keysyms_[code].assign(row, row + std::min<size_t>(reply->keysyms_per_keycode, kLevels));
-  }
+const xcb_query_extension_reply_t& KeyListener::require(xcb_extension_t& extension) const {
+  const xcb_query_extension_reply_t* found = xcb_.xcb_get_extension_data(connection_.get(), &extension);
+  if (found == nullptr || found->present == 0) fail("the X server lacks {}", extension.name);
+  return *found;
 }
 
-bool KeyListener::is_key(size_t code, uint32_t keysym) const {
-  return std::ranges::count(keysyms_[code], keysym) > 0;
+void KeyListener::follow_keys() {
+  xinput_opcode_ = require(xinput).major_opcode;
+  if (!reply_to<xcb_generic_reply_t>(send(xinput, kQueryVersion, QueryVersion{}, true))) {
+    fail("the X server lacks XInput 2");
+  }
+  send(xinput, kSelectEvents, SelectRawKeys{.window = root_}, false);
+}
+
+/// The core protocol's key map does not tell a third layout from the levels that AltGr gives.
+void KeyListener::follow_layouts() {
+  xkb_event_ = require(xkb).first_event;
+  reply_to<xcb_generic_reply_t>(send(xkb, X_kbUseExtension, xkbUseExtensionReq{.wantedMajor = 1}, true));
+  constexpr uint16_t kEvents = XkbNewKeyboardNotifyMask | XkbMapNotifyMask | XkbStateNotifyMask;
+  send(xkb, X_kbSelectEvents,
+       xkbSelectEventsReq{.deviceSpec = XkbUseCoreKbd,
+                          .affectWhich = kEvents,
+                          .selectAll = kEvents,
+                          .affectMap = XkbKeySymsMask,
+                          .map = XkbKeySymsMask},
+       false);
+  const auto state =
+      reply_to<xkbGetStateReply>(send(xkb, X_kbGetState, xkbGetStateReq{.deviceSpec = XkbUseCoreKbd}, true));
+  layout_ = state ? state->group : 0;
+  read_keyboard();
+}
+
+void KeyListener::read_keyboard() {
+  const auto reply = reply_to<xcb_generic_reply_t>(
+      send(xkb, X_kbGetMap, xkbGetMapReq{.deviceSpec = XkbUseCoreKbd, .full = XkbKeySymsMask}, true));
+  if (!reply) return;
+  keyboard_ =
+      Keyboard({reinterpret_cast<const uint8_t*>(reply.get()), kLeastReply + 4 * size_t{reply->length}});
 }
 
 unsigned KeyListener::modifiers_held() const {
+  const auto is_key = [this](size_t code, uint32_t keysym) {
+    return keyboard_.gives_in_any_layout(code, keysym);
+  };
   unsigned modifiers = 0;
   for (size_t code = 0; code < held_.size(); ++code) {
     if (!held_[code]) continue;
@@ -139,14 +161,21 @@ bool KeyListener::has_focus(const std::vector<uint32_t>& windows) const {
 int KeyListener::presses(const KeyCombination& combination, const std::vector<uint32_t>& windows) {
   int count = 0;
   while (const XcbMessage<xcb_generic_event_t> event{xcb_.xcb_poll_for_event(connection_.get())}) {
-    if (event->response_type == XCB_MAPPING_NOTIFY) read_keyboard();
+    if (event->response_type == xkb_event_) {
+      const auto& change = *reinterpret_cast<const xkbStateNotify*>(event.get());
+      if (change.xkbType == XkbStateNotify) {
+        layout_ = change.group;
+      } else {
+        read_keyboard();
+      }
+    }
     const auto& key = *reinterpret_cast<const RawKeyEvent*>(event.get());
     if (key.response_type != XCB_GE_GENERIC || key.extension != xinput_opcode_ || key.code >= held_.size()) {
       continue;
     }
     const bool is_new_press = key.type == kRawKeyPress && !held_[key.code];
-    if (is_new_press && is_key(key.code, combination.keysym) && modifiers_held() == combination.modifiers &&
-        has_focus(windows)) {
+    if (is_new_press && keyboard_.is_key_for(key.code, combination.keysym, layout_) &&
+        modifiers_held() == combination.modifiers && has_focus(windows)) {
       ++count;
     }
     held_[key.code] = key.type == kRawKeyPress;

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "layer/config/key_combination.hpp"
+#include "layer/control/keyboard.hpp"
 #include "layer/control/xcb.hpp"
 
 namespace cupost::control {
@@ -13,11 +14,13 @@ namespace cupost::control {
 /// application's window, that cannot keep a key from the application; unlike polling, it misses no press.
 class KeyListener {
  public:
-  /// Connects to DISPLAY. Throws Error.
+  /// Connects to DISPLAY, and waits for as long as another client has grabbed the server. Throws Error.
   KeyListener();
 
   /// Readable when presses() has work.
   int fd() const;
+
+  bool has_key(const KeyCombination& combination) const { return keyboard_.has(combination.keysym); }
 
   /// How often the combination was pressed since the last call while one of `windows` had the focus.
   /// Throws Error once the connection is lost.
@@ -27,10 +30,12 @@ class KeyListener {
   template <class Reply>
   XcbMessage<Reply> reply_to(unsigned sequence) const;
   template <class Request>
-  unsigned send_xinput(uint8_t opcode, Request request, bool has_reply);
+  unsigned send(xcb_extension_t& extension, uint8_t opcode, Request request, bool has_reply);
 
+  const xcb_query_extension_reply_t& require(xcb_extension_t& extension) const;
+  void follow_keys();
+  void follow_layouts();
   void read_keyboard();
-  bool is_key(size_t code, uint32_t keysym) const;
   unsigned modifiers_held() const;
   bool is_within(xcb_window_t window, xcb_window_t outer) const;
   bool has_focus(const std::vector<uint32_t>& windows) const;
@@ -39,8 +44,10 @@ class KeyListener {
   std::unique_ptr<xcb_connection_t, decltype(&xcb_disconnect)> connection_;
   xcb_window_t root_ = 0;
   uint8_t xinput_opcode_ = 0;
-  std::vector<std::vector<xcb_keysym_t>> keysyms_;  // by key code
-  std::bitset<256> held_;
+  uint8_t xkb_event_ = 0;
+  Keyboard keyboard_;
+  size_t layout_ = 0;
+  std::bitset<Keyboard::kKeyCodes> held_;
 };
 
 }  // namespace cupost::control

@@ -2,7 +2,8 @@
 xcb_headers = dependency('xcb').partial_dependency(compile_args: true, includes: true)
 
 control_sources = files(
-  'channel.cpp', 'control.cpp', 'file_watcher.cpp', 'key_listener.cpp', 'messages.cpp', 'toggle_key.cpp')
+  'channel.cpp', 'control.cpp', 'endpoints.cpp', 'file_watcher.cpp', 'key_listener.cpp', 'keyboard.cpp',
+  'load_notice.cpp', 'messages.cpp', 'toggle_key.cpp')
 
 control = declare_dependency(
   link_with: static_library('cupost_control', control_sources,

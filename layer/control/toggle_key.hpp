@@ -1,6 +1,7 @@
 // Keeps a KeyListener for as long as the config names a key and the application has an X11 window.
 #pragma once
 
+#include <future>
 #include <memory>
 #include <mutex>
 
@@ -23,11 +24,15 @@ class ToggleKey {
   void interrupt();
 
  private:
+  /// False while the X server has not answered yet. Throws Error.
+  bool connect();
   void set_listener(std::unique_ptr<KeyListener> listener);
 
   Controlled& layer_;
   std::string key_;
   bool given_up_ = false;
+  bool is_checked_ = false;  // whether the keyboard has the key
+  std::future<std::unique_ptr<KeyListener>> connecting_;
   std::mutex mutex_;  // for changing listener_, and for interrupted_
   bool interrupted_ = false;
   std::unique_ptr<KeyListener> listener_;

@@ -20,7 +20,6 @@ namespace cupost::control {
   X(xcb_get_extension_data)     \
   X(xcb_get_file_descriptor)    \
   X(xcb_get_input_focus)        \
-  X(xcb_get_keyboard_mapping)   \
   X(xcb_get_setup)              \
   X(xcb_poll_for_event)         \
   X(xcb_query_pointer)          \

@@ -125,10 +125,13 @@ class Process:
 
         return wait_until(met, what)
 
-    def wait(self, timeout=TIMEOUT):
-        """Closes standard input and waits for the end."""
+    def close_input(self):
         with contextlib.suppress(BrokenPipeError):
             self._process.stdin.close()
+
+    def wait(self, timeout=TIMEOUT):
+        """Closes standard input and waits for the end."""
+        self.close_input()
         try:
             self._process.wait(timeout)
         except subprocess.TimeoutExpired:

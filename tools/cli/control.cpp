@@ -2,16 +2,19 @@
 #include <fnmatch.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <ctime>
 #include <filesystem>
+#include <functional>
 #include <thread>
 
 #include "layer/config/locations.hpp"
 #include "layer/config/spelling.hpp"
-#include "layer/control/channel.hpp"
+#include "layer/control/endpoints.hpp"
 #include "layer/control/messages.hpp"
 #include "tools/cli/commands.hpp"
+#include "tools/cli/output.hpp"
 #include "tools/cli/terminal.hpp"
 
 namespace cupost::cli {
@@ -25,8 +28,14 @@ constexpr auto kPatience = 10s;
 
 std::vector<Endpoint> endpoints_of(const std::string& target) {
   std::vector<Endpoint> endpoints = find_endpoints();
+  // A process id as `ps` shows it means that one process, whatever the ids within containers are.
+  const auto has_that_pid = [&](const Endpoint& endpoint) { return target == std::to_string(endpoint.pid); };
+  if (std::ranges::any_of(endpoints, has_that_pid)) {
+    std::erase_if(endpoints, std::not_fn(has_that_pid));
+    return endpoints;
+  }
   std::erase_if(endpoints, [&](const Endpoint& endpoint) {
-    return !target.empty() && target != std::to_string(endpoint.pid) && target != endpoint.executable &&
+    return !target.empty() && target != std::to_string(endpoint.inner_pid) && target != endpoint.executable &&
            fnmatch(target.c_str(), endpoint.executable.c_str(), FNM_CASEFOLD) != 0;
   });
   return endpoints;
@@ -75,7 +84,8 @@ std::string status_text(const Endpoint& endpoint, const Json& status) {
     }
   }
   rows.push_back({"last error", status["last_error"].text.empty() ? "none" : status["last_error"].text});
-  return formatted("{}: {}\n{}", title_of(endpoint), status["enabled"].is_true() ? "on" : "off", table(rows));
+  return formatted("{}: {}\n{}", printable(title_of(endpoint)), status["enabled"].is_true() ? "on" : "off",
+                   table(rows));
 }
 
 int show_status(const ControlOptions& options) {
@@ -95,7 +105,7 @@ int show_status(const ControlOptions& options) {
   } else {
     const char* clear = isatty(STDOUT_FILENO) != 0 ? "\033[H\033[J" : "\n";
     print_text((options.watch ? clear : "") +
-               (endpoints.empty() ? nobody(options.target) + '\n' : joined(texts, "\n")));
+               (endpoints.empty() ? printable(nobody(options.target)) + '\n' : joined(texts, "\n")));
   }
   return endpoints.empty() && !options.target.empty() ? kFailed : result;
 }
@@ -153,8 +163,8 @@ int screenshot(const ControlOptions& options) {
                       channel.receive(image->bytes);
                     }
                     const std::string stem = screenshot_stem(options.output, endpoint, endpoints.size() > 1);
-                    write_png(stem + "-before.png", pair.before);
-                    write_png(stem + "-after.png", pair.after);
+                    write_output(stem + "-before.png", encode_png(pair.before, stem));
+                    write_output(stem + "-after.png", encode_png(pair.after, stem));
                     print("{0}-before.png\n{0}-after.png", stem);
                   });
 }
