@@ -10,7 +10,9 @@ from rig import Rig, host  # noqa: E402
 from rig.xserver import XServer  # noqa: E402
 
 
-def pytest_sessionstart():
+def pytest_sessionstart(session):
+    if session.config.option.markexpr == "gpu" and not host.nvidia():
+        pytest.exit("the GPU suite needs an NVIDIA GPU, with its Vulkan driver and CUDA", 1)
     if not host.PROGRAMS.is_dir():
         pytest.exit(f"no test programs in {host.PREFIX}: run tools/test, or set CUPOST_TEST_PREFIX", 1)
 

@@ -43,8 +43,10 @@ def test_exit_with_nothing_destroyed(rig, route):
 
 @every_route
 def test_exit_with_frames_in_flight(rig, route):
+    assert_all_filtered(run_scenario(rig, "exit_without_destroying", validate=False))
+    # Saving a frame waits for it, so only here are some still in flight.
     result = run_scenario(rig, "exit_without_destroying", validate=False, save=None)
-    assert "invert" in result.log
+    assert (result.stats["frames_filtered"], result.stats["frames_passed"]) == (5, 0)
     assert result.complaints == []
 
 

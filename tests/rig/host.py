@@ -3,6 +3,7 @@
 import ctypes
 import functools
 import os
+import re
 import subprocess
 from pathlib import Path
 
@@ -42,6 +43,21 @@ def nvidia():
     named = [Path(name) for name in os.environ.get("VK_DRIVER_FILES", "").split(":") if "nvidia" in name]
     etc = sorted(Path("/etc/vulkan/icd.d").glob("nvidia*.json"))
     return next(iter(named + etc), None) or find_manifest("icd.d/nvidia*.json")
+
+
+def is_own_program(program):
+    """Whether the project builds it, so that its absence is a fault and not a reason to skip."""
+    recipes = "".join(
+        path.read_text() for top in ("tests", "tools") for path in (ROOT / top).rglob("meson.build")
+    )
+    return (
+        Path(program).name in re.findall(r"executable\('([^']+)'", recipes) or PREFIX in Path(program).parents
+    )
+
+
+@functools.cache
+def built_with_cuda():
+    return b"cuImportExternalMemory" in next(PREFIX.rglob("libVkLayer_cupost.so")).read_bytes()
 
 
 def shared_file(name):

@@ -48,7 +48,8 @@ class Rig:
         self.driver = (host.lavapipe() if route in host.ROUTES_WITHOUT_GPU else None) or host.nvidia()
         if not self.driver or (self.simulated and not self.on_lavapipe):
             pytest.skip("lavapipe is not installed")
-        if self.simulated and not (host.DOUBLES / "cuda").exists():
+        if self.simulated and not (host.DOUBLES / "cuda/libcuda.so.1").exists():
+            assert not host.built_with_cuda(), f"the CUDA double is missing from {host.DOUBLES}"
             pytest.skip("cupost was built without nvcc")
         self._x_server = x_server
         self._processes = []
@@ -69,6 +70,12 @@ class Rig:
         for process in self._processes:
             reports = sanitizers.reports(process.stderr)
             assert not reports, "\n".join([" ".join(process.command), *reports])
+
+    def require(self, *programs):
+        """Skips unless others' programs that the test starts indirectly are installed."""
+        for program in programs:
+            if not shutil.which(program):
+                pytest.skip(f"{program} is not installed")
 
     def screen(self):
         return self._x_server().screen()
@@ -128,14 +135,17 @@ class Rig:
         faults    the calls that fail: see doubles/faults.hpp
         env       has the last word; None unsets
         """
-        folder = self.folder / f"run{len(self._processes)}"
-        folder.mkdir()
         variables = self.environment(x11)
         if not shutil.which(str(command[0]), path=variables["PATH"]):
+            is_own = host.is_own_program(command[0]) or self.folder in Path(command[0]).parents
+            assert not is_own, f"{command[0]} is the project's own, and is missing"
             pytest.skip(f"{command[0]} is not installed")
         preloads = "LD_PRELOAD" not in (env or {})
         if sanitizers.IS_THREAD and preloads and {"sh", "bash", "start_a_program"} & set(map(str, command)):
             pytest.skip("a shell does not run under ThreadSanitizer")
+
+        folder = self.folder / f"run{len(self._processes)}"
+        folder.mkdir()
 
         # Old loaders order explicit layers by folder and new ones by name, so both lists agree.
         layers = [(VALIDATION_LAYER, None)] if validate else []
