@@ -53,7 +53,7 @@ class DescriptorSink final : public spdlog::sinks::base_sink<spdlog::details::nu
     const std::string gap =
         dropped_ == 0 ? ""
                       : formatted("[cupost] warning: {} lines are lost: the log was not read\n", dropped_);
-    if (!write_within(fd, gap + std::string(line), patience).empty()) return errno == EAGAIN && drop();
+    if (!write_within(fd, gap + std::string(line), patience)) return errno == EAGAIN && drop();
     dropped_ = 0;
     return true;
   }
@@ -114,7 +114,9 @@ void write(Level level, fmt::string_view pattern, fmt::format_args arguments) no
   try {
     Log& log = the_log();
     if (level != Level::error && !log.logger.should_log(to_spdlog(level))) return;
-    const std::string line = formatted_from(pattern, arguments);
+    const std::string line =
+        printable(formatted_from(pattern, arguments),
+                  std::string_view(pattern.data(), pattern.size()).find('\n') != std::string_view::npos);
     const ForkLock lock;
     if (level == Level::error) log.last_error = line;
     if (log.told.size() >= kMostRemembered) log.told.clear();

@@ -14,7 +14,7 @@
 
 namespace cupost {
 
-std::string_view write_within(int fd, std::string_view bytes, std::chrono::milliseconds patience) {
+bool write_within(int fd, std::string_view bytes, std::chrono::milliseconds patience) {
   // Another writer may take the room that poll() saw, and a terminal may have less than a line's worth.
   // Opened again, the stream has flags of its own. A socket cannot be, but reports only ample room.
   struct stat status {};
@@ -36,7 +36,7 @@ std::string_view write_within(int fd, std::string_view bytes, std::chrono::milli
     if (count > 0) bytes.remove_prefix(static_cast<size_t>(count));
     if (count < 0 && errno != EINTR && (errno != EAGAIN || patience.count() == 0)) break;
   }
-  return bytes;
+  return bytes.empty();
 }
 
 bool is_filling_up(int fd) {
