@@ -2,8 +2,9 @@
 
 #include <algorithm>
 
+#include "cuda/base/fork.hpp"
 #include "cuda/base/log.hpp"
-#include "cuda/tap/tap_filter.hpp"
+#include "layer/control/load_notice.hpp"
 #include "layer/vulkan/layer_kit.hpp"
 #include "layer/vulkan/vulkan_device.hpp"
 
@@ -26,13 +27,6 @@ void tell_problems(const LoadedConfig& loaded) {
   for (const std::string& error : loaded.errors) log::error("{}", error);
 }
 
-Chain all_filters(const Config& config) {
-  Chain all = config.filters;
-  for (const OffscreenRule& rule : config.offscreen)
-    all.insert(all.end(), rule.filters.begin(), rule.filters.end());
-  return all;
-}
-
 }  // namespace
 
 bool is_disabled() { return is_set("CUPOST_DISABLE"); }
@@ -41,6 +35,7 @@ bool lists_images() { return is_set("CUPOST_LIST_IMAGES"); }
 
 Instance::Instance(const VkInstanceCreateInfo& info) {
   if (is_disabled()) return;
+  control::announce_load();
   try {
     application.executable = executable_name();
     if (const VkApplicationInfo* about = info.pApplicationInfo) {
@@ -50,6 +45,7 @@ Instance::Instance(const VkInstanceCreateInfo& info) {
     }
     config_ = std::make_shared<LoadedConfig>(load_config(application));
     files_ = config_->files;
+    starts_enabled_ = config_->config.enabled;
     tell_problems(*config_);
     idle_ = !config_->idle_reason.empty() && !lists_images();
     static std::atomic<bool> told = false;
@@ -88,24 +84,31 @@ VkResult Instance::create(const VkInstanceCreateInfo& info, const VkAllocationCa
 }
 
 std::shared_ptr<const LoadedConfig> Instance::config() const {
-  const std::lock_guard lock(mutex_);
+  const ForkLock lock;
   return config_;
 }
 
 bool Instance::reload() {
+  read_at_ = control::FileWatcher::Clock::now();
   auto loaded = std::make_shared<const LoadedConfig>(load_config(application));
   tell_problems(*loaded);
-  const std::lock_guard lock(mutex_);
+  const ForkLock lock;
   // A config that has gone is still watched: some editors delete a file before they write it.
   if (!loaded->files.empty()) files_ = loaded->files;
   if (!loaded->errors.empty()) return false;
-  tap::end_obsolete_waits(all_filters(config_->config), all_filters(loaded->config));
+  starts_enabled_ = loaded->config.enabled;
   config_.swap(loaded);
   return true;
 }
 
+bool Instance::is_outdated() const {
+  control::FileWatcher watcher;
+  watcher.watch(watched_files(), read_at_);
+  return watcher.look();
+}
+
 std::vector<std::string> Instance::watched_files() const {
-  const std::lock_guard lock(mutex_);
+  const ForkLock lock;
   return files_;
 }
 

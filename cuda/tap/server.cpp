@@ -10,6 +10,8 @@
 #include <map>
 #include <mutex>
 
+#include "cuda/base/fork.hpp"
+#include "cuda/base/signals.hpp"
 #include "cuda/base/sockets.hpp"
 #include "cuda/base/thread.hpp"
 #include "cuda/tap/exchange.hpp"
@@ -26,15 +28,13 @@ constexpr auto kBetweenTriesForName = 500ms;
 constinit std::mutex state_mutex;
 /// Held while a ring comes or goes, which may start or join a thread. Taken before the other.
 constinit std::mutex membership_mutex;
-/// The forks that lie between the first process and this one.
-constinit std::atomic<unsigned> generation = 0;
-constinit std::atomic<const std::atomic<bool>*> waiting_switch = nullptr;
+constinit std::atomic<bool> is_waiting_allowed = true;
 
 /// For the application's threads. A signal handler may end its thread, fork or exit, so none may run while
 /// the thread has a lock.
 struct GuestLock {
   explicit GuestLock(std::mutex& mutex) : lock(mutex) {}
-  SignalsBlocked blocked;
+  SignalsDeferred deferred;
   std::lock_guard<std::mutex> lock;
 };
 
@@ -84,14 +84,13 @@ class Server {
 
   /// Before the exchange decides on a frame. It would be no use to wait for a reader that cannot attach.
   void update_waiting() {
-    const std::atomic<bool>* const enabled = waiting_switch;
-    exchange.allow_waiting((enabled == nullptr || *enabled) && (listener_ || exchange.has_readers()));
+    exchange.allow_waiting(is_waiting_allowed && (listener_ || exchange.has_readers()));
   }
 
   void wake() const { eventfd_write(alarm_.get(), 1); }
 
   /// Whether this is a copy that a fork has made. It has no thread, and its state may be half written.
-  bool is_orphan() const { return generation_ != generation; }
+  bool is_orphan() const { return generation_ != fork_generation(); }
 
   /// In the child of a fork, which would otherwise keep the name taken and the readers waiting.
   void close_descriptors() {
@@ -158,7 +157,7 @@ class Server {
   }
 
   const std::string name_;
-  const unsigned generation_ = generation;
+  const unsigned generation_ = fork_generation();
   UniqueFd listener_;
   Clock::time_point next_try_;
   UniqueFd alarm_;
@@ -190,7 +189,6 @@ void after_fork_in_parent() {
 }
 
 void after_fork_in_child() {
-  ++generation;
   if (has_locked_for_fork && servers != nullptr) {
     for (const auto& [name, server] : *servers) server->close_descriptors();
   }
@@ -224,7 +222,7 @@ __attribute__((destructor)) void hang_up() {
 }  // namespace
 
 // Neither wakes the tap's thread: while a frame waits, that looks every few milliseconds.
-void wait_only_while(const std::atomic<bool>& enabled) { waiting_switch = &enabled; }
+void allow_waiting(bool allowed) { is_waiting_allowed = allowed; }
 
 void dismiss_rings(const std::string& name) {
   const std::shared_ptr<Server> server = server_named(name);

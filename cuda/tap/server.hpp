@@ -1,7 +1,6 @@
 // A tap's socket and thread. All rings of one name in a process share them. Thread safe.
 #pragma once
 
-#include <atomic>
 #include <memory>
 
 #include "cuda/model/frame_format.hpp"
@@ -34,8 +33,8 @@ class Outlet {
   std::shared_ptr<Server> server_;
 };
 
-/// Taps hold frames back only while this switch is on. It must last as long as the process.
-void wait_only_while(const std::atomic<bool>& enabled);
+/// While false, no tap in the process holds a frame back. Takes no lock.
+void allow_waiting(bool allowed);
 
 /// The rings that have this name now hold no frame back any more. Later ones do.
 void dismiss_rings(const std::string& name);

@@ -5,6 +5,7 @@
 #include "cuda/base/text.hpp"
 #include "layer/config/vulkan_names.hpp"
 #include "layer/vulkan/formats.hpp"
+#include "layer/vulkan/layer_kit.hpp"
 
 namespace cupost::offscreen {
 namespace {
@@ -15,20 +16,30 @@ std::string format_as_json(VkFormat format) {
   return find_format(name) ? in_quotes(name) : formatted("{}", static_cast<int>(format));
 }
 
+const newer::ExtendedFlags* extended(const VkImageCreateInfo& info, VkStructureType type) {
+  return layer_kit::find_next<newer::ExtendedFlags>(info.pNext, type);
+}
+
+VkFlags flags_of(const VkImageCreateInfo& info, VkStructureType type, VkFlags plain) {
+  return extended(info, type) ? static_cast<VkFlags>(extended(info, type)->bits) : plain;
+}
+
 }  // namespace
 
 ImageFacts::ImageFacts(const VkImageCreateInfo& info)
     : width(info.extent.width),
       height(info.extent.height),
       format(info.format),
-      usage(info.usage),
-      flags(info.flags),
+      usage(flags_of(info, newer::kImageUsageFlags2, info.usage)),
+      flags(flags_of(info, newer::kImageCreateFlags2, info.flags)),
       type(info.imageType),
       tiling(info.tiling),
       samples(info.samples),
       levels(info.mipLevels),
       layers(info.arrayLayers),
-      concurrent(info.sharingMode == VK_SHARING_MODE_CONCURRENT) {}
+      concurrent(info.sharingMode == VK_SHARING_MODE_CONCURRENT),
+      has_extended_flags(extended(info, newer::kImageUsageFlags2) ||
+                         extended(info, newer::kImageCreateFlags2)) {}
 
 std::string ImageFacts::shape() const { return formatted("{}x{} {}", width, height, format_name(format)); }
 
@@ -87,9 +98,11 @@ const char* to_string(When when) {
 
 std::string literal_glob(const std::string& name) {
   std::string glob;
-  for (const char letter : name) {
-    if (std::string_view("*?[\\").find(letter) != std::string_view::npos) glob += '\\';
-    glob += letter;
+  for (std::string_view rest = name; !rest.empty();) {
+    const size_t length = utf8_length(rest);
+    if (std::string_view("*?[\\").find(rest[0]) != std::string_view::npos) glob += '\\';
+    glob += length == 0 ? "?" : rest.substr(0, length);  // a config cannot hold a byte that is not UTF-8
+    rest.remove_prefix(std::max<size_t>(length, 1));
   }
   return glob;
 }
@@ -98,10 +111,9 @@ std::string in_quotes(const std::string& name) {
   std::string text = "\"";
   for (const char letter : name) {
     if (letter == '"' || letter == '\\') text += '\\';
-    const auto code = static_cast<unsigned char>(letter);
-    text += code < ' ' ? formatted("\\u{:04x}", unsigned{code}) : std::string(1, letter);
+    text += letter;
   }
-  return text + '"';
+  return printable(text) + '"';
 }
 
 }  // namespace cupost::offscreen
