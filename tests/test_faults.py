@@ -47,6 +47,19 @@ BEYOND_VALIDATION = (
 #: The watchdog signals a value that CUDA was going to signal.
 WATCHDOGS_SIGNAL = "VUID-VkSemaphoreSignalInfo-value-03259"
 
+#: How often the layer asks these depends on the timing, so only the first call is sure to come again.
+POLLS = {
+    "cuEventElapsedTime",
+    "cuEventQuery",
+    "cuEventRecord",
+    "cuGraphLaunch",
+    "cuLaunchKernel",
+    "cuStreamQuery",
+    "vkGetQueryPoolResults",
+    "vkGetSemaphoreCounterValue",
+    "vkWaitSemaphores",
+}
+
 SHARES = 4
 ALL_CALLS = 10**6 if os.environ.get("CUPOST_TEST_ALL_FAULTS") else 0
 
@@ -94,6 +107,8 @@ def test_each_call_fails_in_turn(rig, route, share):
             fine = fine and result.findings <= rig.false_findings | allowed
         else:
             fine = name in APPLICATIONS_OWN and "OUT_OF_HOST_MEMORY" in result.stderr and "?" not in frames
+        if name not in result.fired and not (name in POLLS and number > 1):
+            wrong.append(f"=== {name} {number} was never called")
         if not fine or "MISUSE" in result.stderr:
             wrong.append(f"=== {name} {number} gave {frames}: {result!r}")
     assert not wrong, "\n".join(wrong)
@@ -109,7 +124,7 @@ def test_the_device_is_lost_at_each_submit(rig, route, share):
         result = run_scenario(
             rig, "plain", filters=CHAIN, faults=f"{name}:{number}:{DEVICE_LOST}", validate=False, status=None
         )
-        assert result.returncode == 0 or "VK_ERROR_DEVICE_LOST" in result.stderr, repr(result)
+        assert result.returncode == 1 and "VK_ERROR_DEVICE_LOST" in result.stderr, repr(result)
         assert "?" not in letters(result, clean)
         assert len(result.complaints) <= 1, repr(result)
 

@@ -73,6 +73,6 @@ def test_two_windows_on_two_threads(rig, route):
 
 def test_destroying_right_after_present(rig, route):
     # Saving a frame would wait for it, so only the last is saved.
-    result = run_scenario(rig, "destroy_after_present", save=7, faults="stall:1+:20")
+    result = run_scenario(rig, "destroy_after_present", save=7, faults="stall:1+:20" if rig.simulated else "")
     assert outcomes(result) == "F"
     assert result.stats["frames_filtered"] == 8

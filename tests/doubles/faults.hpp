@@ -2,7 +2,8 @@
 //
 // CUPOST_TEST_FAULTS is a list such as "vkAllocateMemory:3:-2 cuLaunchKernel:2+:719": the third allocation
 // returns -2, and every launch from the second on returns 719. CUPOST_TEST_CALLS names a file that gets a
-// line "NAME NUMBER" for each call that comes straight from cupost.
+// line "NAME NUMBER" for each call that comes straight from cupost, and CUPOST_TEST_FIRED one that gets the
+// same for each call that was made to fail.
 #pragma once
 
 #include <dlfcn.h>
@@ -24,14 +25,18 @@ inline const char* setting(const char* name) {
   return value ? value : "";
 }
 
-inline void trace(const char* name, long number, const void* caller) {
-  Dl_info library{};
-  const char* path = setting("CUPOST_TEST_CALLS");
-  if (!*path || !dladdr(caller, &library) || !std::strstr(library.dli_fname, "libVkLayer_cupost.so")) return;
+inline void note_call(const char* path, const char* name, long number) {
   if (FILE* file = std::fopen(path, "ae")) {
     std::fprintf(file, "%s %ld\n", name, number);
     std::fclose(file);
   }
+}
+
+inline void trace(const char* name, long number, const void* caller) {
+  Dl_info library{};
+  const char* path = setting("CUPOST_TEST_CALLS");
+  if (!*path || !dladdr(caller, &library) || !std::strstr(library.dli_fname, "libVkLayer_cupost.so")) return;
+  note_call(path, name, number);
 }
 
 /// Counts the call, and returns the result planned for it, or 0.
@@ -47,7 +52,10 @@ inline int planned_fault(const char* name, const void* caller = nullptr) {
     char* rest = nullptr;
     const long first = std::strtol(entry + prefix.size(), &rest, 10);
     const bool onwards = *rest == '+';
-    if (number == first || (onwards && number > first)) return std::atoi(rest + (onwards ? 2 : 1));
+    if (number == first || (onwards && number > first)) {
+      note_call(setting("CUPOST_TEST_FIRED"), name, number);
+      return std::atoi(rest + (onwards ? 2 : 1));
+    }
     entry = rest;
   }
   return 0;

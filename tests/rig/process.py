@@ -95,6 +95,11 @@ class Process:
         """The names of the rules that the validation layer found broken."""
         return set(FINDING.findall(self.stdout + self.stderr))
 
+    @property
+    def fired(self):
+        """The names of the planned faults that took place."""
+        return {line.split()[0] for line in self._text("fired").splitlines()}
+
     def saved(self):
         """The files that the virtual display has saved, in the order of their frames."""
         paths = [path for path in self.folder.iterdir() if re.fullmatch(r"\d+\.(png|raw)", path.name)]

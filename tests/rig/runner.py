@@ -146,6 +146,7 @@ class Rig:
             variables |= {
                 "CUPOST_TEST_DEVICE": device if self.on_lavapipe else "",
                 "CUPOST_TEST_FAULTS": faults,
+                "CUPOST_TEST_FIRED": folder / "fired",
             }
         if validate:
             variables |= _validation_settings(folder)
@@ -185,6 +186,8 @@ class Rig:
         if process.returncode == SKIPPED:
             pytest.skip(process.stderr.strip())
         assert status is None or process.returncode == status, repr(process)
+        planned = {fault.split(":")[0] for fault in (options.get("faults") or "").split()}
+        assert planned == process.fired, f"not every fault fired in {process}"
         return process
 
     def cupost(self, *arguments, **options):
