@@ -36,7 +36,7 @@ engine_dependencies = [base, image_files, dl, cuda_headers, cuda_switch]
 engine = declare_dependency(
   link_with: static_library('cupost_engine',
     'host/host_executor.cpp', 'host/workers.cpp',
-    'model/filter.cpp', 'model/plan.cpp', 'model/plan_builder.cpp', 'model/registry.cpp',
+    'model/filter.cpp', 'model/memory_budget.cpp', 'model/plan.cpp', 'model/plan_builder.cpp', 'model/registry.cpp',
     filter_sources, driver_sources, kernel_file_sources, plugin_sources, tap_sources,
     include_directories: all_filters_include, link_with: host_loops,
     dependencies: [engine_dependencies, json]),

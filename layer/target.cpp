@@ -5,15 +5,26 @@
 #include "layer/process.hpp"
 
 namespace cupost {
+namespace {
+
+/// The most pictures that a route keeps of an image: the frame, the result, and a copy for a read-back.
+constexpr size_t kPicturesOfRoute = 3;
+
+}  // namespace
 
 Target::Target(Device& device, std::string name, const FrameFormat& format)
     : device_(device), name_(std::move(name)), format_(format) {}
 
-std::shared_ptr<Program> Target::make_program(const Config& config) {
+std::shared_ptr<Program> Target::make_program(const LoadedConfig& loaded) {
+  const Config& config = loaded.config;
+  reservation_.reset();
   Plan plan = make_plan(chain_of(config), format_, config.fuse);
   for (const std::string& message : plan.skipped) log::warn("{}", message);
   if (plan.passes.empty()) return nullptr;
   for (const Pass& pass : plan.passes) log::debug("{}: pass {}", name_, pass.name);
+  reservation_ = loaded.budget->reserve(
+      plan.bytes_needed() + kPicturesOfRoute * format_.byte_size(),
+      formatted("{}: the chain for a {}x{} image", loaded.origin, format_.width, format_.height));
   device_.route->start();
   device_.reaper->retire(std::exchange(preloaded_, device_.route->preload(config)));
   if (!canvas_) canvas_ = make_canvas();
@@ -25,7 +36,7 @@ void Target::prepare() noexcept {
   if (closed_) return;
   try {
     const std::shared_ptr<const LoadedConfig> loaded = device_.instance.config();
-    std::shared_ptr<Program> program = make_program(loaded->config);
+    std::shared_ptr<Program> program = make_program(*loaded);
     std::string chain = describe(chain_of(loaded->config));
     const std::lock_guard lock(mutex_);
     program_.swap(program);
@@ -33,6 +44,7 @@ void Target::prepare() noexcept {
     problem_.clear();
     age_ = 0;
   } catch (const std::exception& error) {
+    if (std::exchange(reservation_, nullptr)) give_back_free_memory();
     const std::lock_guard lock(mutex_);
     const bool goes_on = program_ && !program_->is_off();
     if (!goes_on) problem_ = error.what();
@@ -63,9 +75,15 @@ std::optional<Job> Target::next_job(uint32_t source, bool wanted) {
               static_cast<float>(interval)}};
 }
 
+void Target::end_reservation() {
+  const std::lock_guard preparing(preparing_);
+  reservation_.reset();
+}
+
 void Target::close() {
   const std::lock_guard preparing(preparing_);
   closed_ = true;
+  reservation_.reset();
   const std::lock_guard lock(mutex_);
   program_.reset();
   device_.reaper->retire(std::move(canvas_), last_use);

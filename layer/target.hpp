@@ -32,6 +32,9 @@ class Target {
   /// Waits for a running prepare(), and lets go of the program and the canvas without waiting for the GPU.
   void close();
 
+  /// For a target that the application is replacing: its memory no longer counts against the config's limit.
+  void end_reservation();
+
   TargetStatus status() const;
 
  protected:
@@ -47,7 +50,7 @@ class Target {
  private:
   using Clock = std::chrono::steady_clock;
 
-  std::shared_ptr<Program> make_program(const Config& config);
+  std::shared_ptr<Program> make_program(const LoadedConfig& loaded);
 
   const std::string name_;
   const FrameFormat format_;
@@ -56,6 +59,7 @@ class Target {
   bool closed_ = false;
   std::shared_ptr<Canvas> canvas_;
   std::shared_ptr<const void> preloaded_;
+  MemoryBudget::Reservation reservation_;
 
   mutable std::mutex mutex_;
   std::shared_ptr<Program> program_;

@@ -31,7 +31,22 @@ int standard_stream_of(const struct stat& file) {
   return -1;
 }
 
+int64_t nanoseconds(const timespec& time) {
+  // Wraps for a time set centuries away, which still tells one stamp from another.
+  return static_cast<int64_t>(static_cast<uint64_t>(time.tv_sec) * 1'000'000'000 +
+                              static_cast<uint64_t>(time.tv_nsec));
+}
+
 }  // namespace
+
+FileStamp FileStamp::of(const std::string& path) {
+  struct stat status {};
+  if (stat(path.c_str(), &status) != 0) return {};
+  // A device's times move whenever anyone uses it.
+  if (!S_ISREG(status.st_mode) && !S_ISDIR(status.st_mode)) return {-1};
+  return {static_cast<int64_t>(status.st_dev), static_cast<int64_t>(status.st_ino), status.st_size,
+          nanoseconds(status.st_ctim), nanoseconds(status.st_mtim)};
+}
 
 UniqueFd::~UniqueFd() {
   if (fd_ >= 0) close(fd_);

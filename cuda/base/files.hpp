@@ -1,7 +1,9 @@
 // Files and descriptors. Paths are plain strings of bytes. Thread safe.
 #pragma once
 
+#include <chrono>
 #include <cstddef>
+#include <cstdint>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -26,6 +28,23 @@ class UniqueFd {
 
  private:
   int fd_ = -1;
+};
+
+/// Tells one file, and one state of it, from another.
+struct FileStamp {
+  /// The kernel stamps files from a clock that lags by up to this.
+  static constexpr std::chrono::milliseconds kTick{10};
+
+  /// All zero for a missing file.
+  static FileStamp of(const std::string& path);
+
+  std::chrono::system_clock::time_point saved_at() const {
+    return std::chrono::system_clock::time_point(std::chrono::nanoseconds(changed));
+  }
+  auto operator<=>(const FileStamp&) const = default;
+
+  int64_t device = 0, inode = 0, size = 0;
+  int64_t changed = 0, modified = 0;  ///< in nanoseconds
 };
 
 /// Opens a regular file for reading. Throws an Error that names the path for anything else, without

@@ -2,7 +2,7 @@
 
 #include <cstring>
 
-#include "cuda/base/text.hpp"
+#include "cuda/base/log.hpp"
 #include "cuda/kernels/fatbin.hpp"
 #include "cuda/model/stages.hpp"
 
@@ -37,7 +37,13 @@ Context::Context(CUdevice device) : device_(device) {
   check(loaded, "loading the built-in kernels");
 }
 
-Context::~Context() { driver().cuCtxDestroy(context_); }
+Context::~Context() {
+  {
+    const Current current(*this);
+    tables_.clear();
+  }
+  driver().cuCtxDestroy(context_);
+}
 
 std::string Context::device_name() const {
   std::array<char, 256> name{};
@@ -60,6 +66,26 @@ CUfunction Context::kernel(const std::string& name) const {
   CUfunction function = nullptr;
   check(driver().cuModuleGetFunction(&function, kernels_, name.c_str()), "loading a kernel");
   return function;
+}
+
+Context::UploadedTable::UploadedTable(const SharedTable& table, CUstream stream) {
+  const std::string doing = "uploading " + table.name;
+  log::debug("{}: {} bytes", doing, table.bytes.size());
+  check(driver().cuMemAlloc(&address, table.bytes.size()), doing.c_str());
+  CUresult result = driver().cuMemcpyHtoDAsync(address, table.bytes.data(), table.bytes.size(), stream);
+  if (result == CUDA_SUCCESS) result = driver().cuStreamSynchronize(stream);
+  if (result != CUDA_SUCCESS) driver().cuMemFree(address);
+  check(result, doing.c_str());
+}
+
+CUdeviceptr Context::upload(const std::shared_ptr<const SharedTable>& table, CUstream stream) {
+  const Current current(*this);
+  return tables_.get(table, stream).address;
+}
+
+void Context::free_unused() {
+  const Current current(*this);
+  tables_.free_unused();
 }
 
 Memory allocate(const std::shared_ptr<Context>& context, size_t size) {

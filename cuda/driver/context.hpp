@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "cuda/driver/api.hpp"
+#include "cuda/model/shared_table.hpp"
 
 namespace cupost::gpu {
 
@@ -32,6 +33,11 @@ class Context {
   /// One of the built-in kernels.
   CUfunction kernel(const std::string& name) const;
 
+  /// The table's copy on the GPU, valid while the caller holds the table. Throws Error.
+  CUdeviceptr upload(const std::shared_ptr<const SharedTable>& table, CUstream stream);
+  /// Frees the copies of tables that have gone, which waits for all streams.
+  void free_unused();
+
   /// Makes the context current for a scope, and then leaves the thread's as it was. In the default
   /// capture mode, calls such as cuEventQuery would spoil a graph that the application is recording.
   class Current {
@@ -54,9 +60,20 @@ class Context {
   };
 
  private:
+  /// Made and destroyed with the context current.
+  struct UploadedTable {
+    UploadedTable(const SharedTable& table, CUstream stream);
+    ~UploadedTable() { driver().cuMemFree(address); }
+    UploadedTable(const UploadedTable&) = delete;
+    UploadedTable& operator=(const UploadedTable&) = delete;
+
+    CUdeviceptr address = 0;
+  };
+
   CUdevice device_;
   CUcontext context_ = nullptr;
   CUmodule kernels_ = nullptr;
+  DeviceCopies<SharedTable, UploadedTable> tables_;
 };
 
 /// Owns a handle, and keeps its context alive. `Destroy` is a member of Driver.

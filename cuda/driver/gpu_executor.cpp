@@ -38,6 +38,11 @@ GpuExecutor::GpuExecutor(std::shared_ptr<gpu::Context> context, Plan plan,
           "uploading the filters' tables");
   }
 
+  std::vector<Address> shared_tables;
+  shared_tables.reserve(plan_.shared_tables.size());
+  for (const auto& table : plan_.shared_tables)
+    shared_tables.push_back(context_->upload(table, stream.get()));
+
   events_.push_back(gpu::make_event(context_));
   bool joinable = false;
   for (size_t i = 0; i < plan_.passes.size(); ++i) {
@@ -63,7 +68,8 @@ GpuExecutor::GpuExecutor(std::shared_ptr<gpu::Context> context, Plan plan,
   for (const Binding& binding : bindings) {
     std::vector<PassArguments>& placed = arguments_.emplace_back();
     for (const Pass& pass : plan_.passes) {
-      placed.push_back(pass.placed({binding.source, binding.target, memory_.get(), binding.frame}));
+      placed.push_back(
+          pass.placed({binding.source, binding.target, memory_.get(), binding.frame, shared_tables}));
     }
     for (Segment& segment : segments_) {
       if (segment.end - segment.first == 1 && !segment.completes) continue;
@@ -78,6 +84,8 @@ GpuExecutor::~GpuExecutor() {
   const gpu::Context::Current current(*context_);
   segments_.clear();
   runners_.clear();
+  plan_.shared_tables.clear();
+  context_->free_unused();
 }
 
 GpuExecutor::Graph GpuExecutor::record(size_t binding, const Segment& segment, CUstream stream) {

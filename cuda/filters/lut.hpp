@@ -1,9 +1,10 @@
 #pragma once
 
 #include "cuda/filters/authoring.hpp"
+#include "cuda/filters/lut/packed_entry.hpp"
 
 #ifdef CUPOST_DECLARE_FILTERS
-#include "cuda/filters/lut/lut_file.hpp"
+#include "cuda/filters/lut/lut_tables.hpp"
 #endif
 
 namespace cupost::filters::lut {
@@ -34,14 +35,6 @@ struct Cell {
 
   int index;
   float share;
-};
-
-/// An entry in half the bytes of a Texel, so that twice as much of a cube stays in the cache. A channel is 15
-/// bits of the mantissa of a float from 2 to 4. Red and green are used as they are; their last bytes hold
-/// blue.
-struct alignas(8) PackedEntry {
-  static constexpr float kBias = 2.5F;
-  Word red, green;
 };
 
 template <class Entry>
@@ -153,29 +146,16 @@ using Stages = StageList<Plain, General>;
 
 #ifdef CUPOST_DECLARE_FILTERS
 inline std::shared_ptr<const Asset> load(const Filter& filter) {
-  return std::make_shared<Lut>(read_lut(filter.text("file")));
-}
-
-inline bool is_packable(const Texel& entry) {
-  const auto fits = [](float value) { return value > -0.49F && value < 1.49F; };
-  return fits(entry.color.r) && fits(entry.color.g) && fits(entry.color.b);
-}
-
-inline PackedEntry packed(const Texel& entry) {
-  const auto nearest = [](float value, Word last_byte) {
-    return ((bits_of(value + PackedEntry::kBias) - last_byte + 0x80) & ~0xFFU) | last_byte;
-  };
-  const Word blue = nearest(entry.color.b, 0x40);
-  return {nearest(entry.color.r, blue >> 16 & 0xFF), nearest(entry.color.g, blue >> 8 & 0xFF)};
+  return LutTables::load(filter.text("file"));
 }
 
 template <class Entry>
-Grid<Entry> add_grid(PlanBuilder& builder, const LutTable& table, const std::vector<Entry>& entries,
-                     size_t padding) {
+Grid<Entry> add_grid(PlanBuilder& builder, const LutTable& table,
+                     std::shared_ptr<const SharedTable> entries) {
   if (table.size == 0) return {};
   const Rgb width = table.high - table.low;
   const Rgb scale{1 / width.r, 1 / width.g, 1 / width.b};
-  return {builder.constant(entries, padding),
+  return {builder.shared<Entry>(std::move(entries)),
           {scale, gray(0) - table.low * scale},
           static_cast<float>(table.size - 1),
           table.size};
@@ -188,17 +168,15 @@ inline void plan(const Filter& filter, PlanBuilder& builder) {
     return builder.skip("a table made for SDR would clip this HDR image; set \"hdr\" if it was made for HDR");
   }
   if (!filter.asset) fail("{}: has not been read", filter.text("file"));
-  const auto& lut = static_cast<const Lut&>(*filter.asset);
-  const size_t padding = (lut.cube.size + 1) * lut.cube.size + 1;
+  const auto& tables = static_cast<const LutTables&>(*filter.asset);
+  const Lut& lut = tables.lut();
   const bool is_trilinear = filter.text("interpolation") == "trilinear";
   if (lut.curves.size == 0 && !is_trilinear && strength == 1 && !builder.format().is_hdr() &&
-      bytes_per_pixel(builder.format().pixels) == 4 && std::ranges::all_of(lut.cube.entries, is_packable)) {
-    std::vector<PackedEntry> entries(lut.cube.entries.size());
-    std::ranges::transform(lut.cube.entries, entries.begin(), packed);
-    return builder.add<Plain>(add_grid(builder, lut.cube, entries, padding));
+      bytes_per_pixel(builder.format().pixels) == 4 && tables.packed_cube()) {
+    return builder.add<Plain>(add_grid<PackedEntry>(builder, lut.cube, tables.packed_cube()));
   }
-  builder.add<General>({add_grid(builder, lut.curves, lut.curves.entries, 1),
-                        add_grid(builder, lut.cube, lut.cube.entries, padding), strength, is_trilinear});
+  builder.add<General>({add_grid<Texel>(builder, lut.curves, tables.curves()),
+                        add_grid<Texel>(builder, lut.cube, tables.cube()), strength, is_trilinear});
 }
 
 inline FilterType declare() {
@@ -224,7 +202,8 @@ inline FilterType declare() {
                      Parameter::boolean("hdr", false,
                                         "The table was made for HDR values; otherwise HDR images skip it.")},
       .plan = plan,
-      .load = load};
+      .load = load,
+      .bytes_to_load = LutTables::bytes_needed};
 }
 #endif
 

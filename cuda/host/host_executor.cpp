@@ -51,13 +51,7 @@ class PassRun {
   int across() const { return (pass_.width - 1) / PatchSize::kWidth + 1; }
 
   Pixel pixel(int x, int y) const {
-    return {x,
-            y,
-            pass_.width,
-            pass_.height,
-            true,
-            *host::pointer_to<const FrameValues>(pass_.frame),
-            host::pointer_to<char>(pass_.memory)};
+    return {x, y, pass_.width, pass_.height, true, *host::pointer_to<const FrameValues>(pass_.frame)};
   }
 
   void load(int x, int y, int count, Row row) const {
@@ -146,12 +140,15 @@ HostExecutor::HostExecutor(Plan plan)
     floats = std::max(floats, PatchSize(pass.stage()).floats());
     runners_.push_back(pass.external ? pass.external->start(plan_.format, nullptr) : nullptr);
   }
-  scratch_.assign(workers_->size(), std::vector<float>(floats));
+  workers_->reserve_scratch(floats);
+  for (const auto& table : plan_.shared_tables) {
+    shared_tables_.push_back(reinterpret_cast<Address>(table->bytes.data()));
+  }
 }
 
 void HostExecutor::run(const ImageView& source, const ImageView& target, const FrameValues& frame) {
   const Placement placement{source, target, reinterpret_cast<Address>(memory_.data()),
-                            reinterpret_cast<Address>(&frame)};
+                            reinterpret_cast<Address>(&frame), shared_tables_};
   for (size_t i = 0; i < plan_.passes.size(); ++i) {
     const auto start = std::chrono::steady_clock::now();
     const PassArguments arguments = plan_.passes[i].placed(placement);
@@ -159,9 +156,7 @@ void HostExecutor::run(const ImageView& source, const ImageView& target, const F
       runners_[i]->run({arguments.input, arguments.output, placement.frame, frame, nullptr});
     } else {
       const PassRun run(arguments, plan_.passes[i].stage());
-      workers_->for_each(run.patches(), [&run, this](int patch, size_t worker) {
-        run.run_patch(patch, scratch_[worker].data());
-      });
+      workers_->for_each(run.patches(), [&run](int patch, float* scratch) { run.run_patch(patch, scratch); });
     }
     times_.add(i,
                std::chrono::duration<double, std::micro>(std::chrono::steady_clock::now() - start).count());

@@ -31,7 +31,7 @@ class HostExecutor {
   Plan plan_;
   std::vector<Texel> memory_;
   std::shared_ptr<host::Workers> workers_ = host::Workers::shared();
-  std::vector<std::vector<float>> scratch_;               // for each worker
+  std::vector<Address> shared_tables_;
   std::vector<std::unique_ptr<ExternalRunner>> runners_;  // for each pass
   PassTimes times_;
 };

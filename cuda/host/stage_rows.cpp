@@ -77,8 +77,7 @@ template <class Stage>
 CUPOST_PORTABLE void run_row(const RowWork work) {  // NOLINT(performance-unnecessary-value-param)
   const auto params = params_of<Stage>(*work.operation);
   const auto pixel_at = [&](int i) __attribute__((always_inline)) {
-    return Pixel{work.pixel.x + i, work.pixel.y,     work.pixel.width, work.pixel.height, true,
-                 work.pixel.frame, work.pixel.memory};
+    return Pixel{work.pixel.x + i, work.pixel.y, work.pixel.width, work.pixel.height, true, work.pixel.frame};
   };
   if constexpr (Stage::shape == Shape::pixel) {
     CUPOST_INDEPENDENT

@@ -42,6 +42,14 @@ Workers::~Workers() {
   for (std::thread& thread : threads_) thread.join();
 }
 
+void Workers::reserve_scratch(size_t floats) {
+  if (floats <= scratch_floats_) return;
+  const std::lock_guard one_caller(one_caller_);
+  if (floats <= scratch_floats_) return;
+  scratch_ = std::vector(size(), std::vector<float>(floats));
+  scratch_floats_ = floats;
+}
+
 void Workers::for_each(int count, const Body& body) {
   const std::lock_guard one_caller(one_caller_);
   std::unique_lock lock(mutex_);
@@ -70,7 +78,7 @@ void Workers::serve(size_t worker) {
 }
 
 void Workers::take_items(size_t worker) {
-  for (int item = next_++; item < count_; item = next_++) (*body_)(item, worker);
+  for (int item = next_++; item < count_; item = next_++) (*body_)(item, scratch_[worker].data());
 }
 
 }  // namespace cupost::host

@@ -24,7 +24,10 @@ class Workers {
   /// The caller of for_each is one of them.
   size_t size() const { return threads_.size() + 1; }
 
-  using Body = std::function<void(int item, size_t worker)>;
+  /// Gives each worker at least this many floats of its own, which all callers' items use in turn.
+  void reserve_scratch(size_t floats);
+
+  using Body = std::function<void(int item, float* scratch)>;
 
   /// Returns when every item from 0 to count - 1 is done. The body must not throw.
   void for_each(int count, const Body& body);
@@ -42,6 +45,8 @@ class Workers {
   std::atomic<int> next_ = 0;
   int busy_ = 0;
   bool stopping_ = false;
+  std::vector<std::vector<float>> scratch_;  // for each worker
+  std::atomic<size_t> scratch_floats_ = 0;
   std::vector<std::thread> threads_;
 };
 

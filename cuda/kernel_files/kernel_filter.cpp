@@ -67,6 +67,11 @@ class Kernel final : public Asset, public ExternalStage {
 
   std::string description() const override { return "kernel " + source.path(); }
 
+  size_t bytes_needed(const FrameFormat& format) const override {
+    if (!source.declarations.reads_previous) return 0;
+    return 2 * FrameFormat{format.width, format.height, PixelFormat::rgba32f}.byte_size();
+  }
+
   std::unique_ptr<ExternalRunner> start(const FrameFormat& format,
                                         const std::shared_ptr<gpu::Context>& context) const override;
 

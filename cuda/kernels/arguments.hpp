@@ -24,10 +24,10 @@ struct FrameValues {
   float delta;  ///< seconds since the previous frame
 };
 
-/// An array in the plan's memory. Pixel::operator[] turns it into a pointer.
+/// An array where the stage runs, whose address the executor fills in. Pixel::operator[] gives the pointer.
 template <class Element>
 struct Table {
-  Address offset;
+  Address address;
 };
 
 /// Where and when a stage is being evaluated.
@@ -38,11 +38,14 @@ struct Pixel {
   /// A stage must test it before it touches a per-pixel Table.
   bool inside;
   FrameValues frame;
-  char* memory;
 
   template <class Element>
   CUPOST_PORTABLE Element* operator[](Table<Element> table) const {
-    return reinterpret_cast<Element*>(memory + table.offset);
+    auto* const elements = reinterpret_cast<Element*>(table.address);
+#ifdef __CUDACC__
+    __builtin_assume(__isGlobal(elements));
+#endif
+    return elements;
   }
 };
 
@@ -60,7 +63,6 @@ struct PassArguments {
   ImageView original;  ///< the input of the pass before, for a stage that sets `reads_original`
   ImageView output;
   int width, height;
-  Address memory;
   Address frame;       ///< of the FrameValues; zero for a launch that is recorded anew in each frame
   FrameValues values;  ///< for such a launch
   int before_count;    ///< operations on the input; the rest of `count` act on the result

@@ -21,8 +21,7 @@ CUPOST_PORTABLE Pixel pixel_at(const PassArguments& pass, int x, int y) {
           pass.width,
           pass.height,
           x < pass.width && y < pass.height,
-          pass.frame != 0 ? *global_pointer<const FrameValues>(pass.frame) : pass.values,
-          global_pointer<char>(pass.memory)};
+          pass.frame != 0 ? *global_pointer<const FrameValues>(pass.frame) : pass.values};
 }
 
 /// `pixel(i)` is the Pixel of the quad's texel i.

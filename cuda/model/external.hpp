@@ -55,6 +55,9 @@ class ExternalStage {
   /// False for a step that only looks at the picture.
   virtual bool writes() const { return true; }
 
+  /// What start() will allocate, as far as cupost can know.
+  virtual size_t bytes_needed(const FrameFormat& /*format*/) const { return 0; }
+
   /// `context` is current, or null on the cpu route. Throws Error where the step cannot run.
   virtual std::unique_ptr<ExternalRunner> start(const FrameFormat& format,
                                                 const std::shared_ptr<gpu::Context>& context) const = 0;

@@ -96,6 +96,9 @@ struct FilterType {
   /// Optional. Checks values against each other and reads files, once, when the config is read.
   /// Throws Error; may return null.
   std::shared_ptr<const Asset> (*load)(const Filter&) = nullptr;
+  /// Optional. The memory that loading and using the parameter `file` will take, judged without reading it
+  /// all.
+  size_t (*bytes_to_load)(const std::string& path) = nullptr;
 };
 
 struct Filter {

@@ -169,9 +169,21 @@ PassArguments Pass::placed(const Placement& placement) const {
   result.input = place(input, placement);
   result.original = place(original, placement);
   result.output = place(output, placement);
-  result.memory = placement.memory;
   result.frame = placement.frame;
+  for (const auto& [at, source] : tables) {
+    const Address address =
+        source.shared ? placement.shared_tables[*source.shared] : placement.memory + source.offset;
+    std::memcpy(reinterpret_cast<char*>(&result) + at, &address, sizeof address);
+  }
   return result;
+}
+
+size_t Plan::bytes_needed() const {
+  size_t bytes = memory_size;
+  for (const Pass& pass : passes) {
+    bytes += sizeof pass + (pass.external ? pass.external->bytes_needed(format) : 0);
+  }
+  return bytes;
 }
 
 std::vector<std::string> Plan::externals() const {

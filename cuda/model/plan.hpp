@@ -5,6 +5,7 @@
 
 #include "cuda/model/external.hpp"
 #include "cuda/model/filter.hpp"
+#include "cuda/model/shared_table.hpp"
 #include "cuda/model/stages.hpp"
 
 namespace cupost {
@@ -22,6 +23,19 @@ struct Placement {
   ImageView target;
   Address memory;
   Address frame;
+  std::span<const Address> shared_tables;  ///< in the order of the plan's
+};
+
+/// Where a Table lies: in the plan's memory, or in a shared table.
+struct TableSource {
+  size_t offset = 0;
+  std::optional<size_t> shared;
+};
+
+/// A place in a pass's arguments that gets a table's address.
+struct TableSlot {
+  size_t at;
+  TableSource source;
 };
 
 struct Pass {
@@ -30,6 +44,7 @@ struct Pass {
   PassArguments arguments{};                      ///< without what comes from the Placement
   std::shared_ptr<const ExternalStage> external;  ///< if set, the pass has no built-in stages
   Variant variant = Variant::general;
+  std::vector<TableSlot> tables;
 
   PassArguments placed(const Placement& placement) const;
   const StageInfo& stage() const { return stage_info(arguments.main.stage); }
@@ -46,8 +61,12 @@ struct Plan {
   /// The plan's memory starts with these bytes; the rest starts as zeros.
   std::vector<char> constants;
   size_t memory_size = 0;
+  std::vector<std::shared_ptr<const SharedTable>> shared_tables;
   /// One message for each filter that was left out.
   std::vector<std::string> skipped;
+
+  /// All that an executor will allocate, but for the shared tables.
+  size_t bytes_needed() const;
 
   /// The descriptions of the external steps.
   std::vector<std::string> externals() const;

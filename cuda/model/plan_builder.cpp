@@ -7,6 +7,13 @@
 #include "cuda/kernels/light.hpp"
 
 namespace cupost {
+namespace {
+
+/// Until a plan is placed, a Table holds this plus its number, by which it is found in a stage's Params. Both
+/// halves are signalling NaNs, which no arithmetic gives.
+constexpr Address kTableMark = 0x7FA57AB1'7FA00000;
+
+}  // namespace
 
 PlanBuilder::PlanBuilder(const Chain& chain, const FrameFormat& format, size_t constants_size)
     : plan_{.format = format, .memory_size = constants_size}, current_(curve_of(Light::stored)) {
@@ -49,16 +56,29 @@ void PlanBuilder::convert_light() {
   current_ = wanted_;
 }
 
-Address PlanBuilder::add_constant(const void* bytes, size_t size, size_t padding) {
+Address PlanBuilder::add_constant(const void* bytes, size_t size) {
   const size_t offset = plan_.constants.size();
-  plan_.constants.resize(offset + aligned_in_plan(size + padding));
+  plan_.constants.resize(offset + aligned_in_plan(size));
   if (size != 0) std::memcpy(&plan_.constants[offset], bytes, size);
-  return offset;
+  return add_table({offset});
 }
 
 Address PlanBuilder::add_state(size_t size) {
   has_state_ = true;
-  return std::exchange(plan_.memory_size, plan_.memory_size + aligned_in_plan(size));
+  return add_table({std::exchange(plan_.memory_size, plan_.memory_size + aligned_in_plan(size))});
+}
+
+Address PlanBuilder::add_table(TableSource source) {
+  tables_.push_back(source);
+  return kTableMark + tables_.size() - 1;
+}
+
+void PlanBuilder::find_tables(Pass& pass) const {
+  for (size_t at = 0; at < sizeof pass.arguments; at += sizeof(Address)) {
+    Address word = 0;
+    std::memcpy(&word, reinterpret_cast<const char*>(&pass.arguments) + at, sizeof word);
+    if (word - kTableMark < tables_.size()) pass.tables.push_back({at, tables_[word - kTableMark]});
+  }
 }
 
 Plan make_plan(const Chain& chain, const FrameFormat& format, bool fuse) {
@@ -73,6 +93,7 @@ Plan make_plan(const Chain& chain, const FrameFormat& format, bool fuse) {
   if (builder.has_state_ && constants_size != 0) builder = PlanBuilder(chain, format, constants_size);
   builder.plan_.memory_size = std::max(builder.plan_.memory_size, constants_size);
   fuse_steps(builder.steps_, fuse, builder.plan_);
+  for (Pass& pass : builder.plan_.passes) builder.find_tables(pass);
   return std::move(builder.plan_);
 }
 

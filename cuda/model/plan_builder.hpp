@@ -34,10 +34,17 @@ class PlanBuilder {
   /// Tells the user why the filter adds nothing.
   void skip(std::string_view reason);
 
-  /// The elements, and then `padding` more that are zero.
+  /// A small table that follows from the filter's values.
   template <class Element>
-  Table<Element> constant(const std::vector<Element>& elements, size_t padding = 0) {
-    return {add_constant(elements.data(), elements.size() * sizeof(Element), padding * sizeof(Element))};
+  Table<Element> constant(const std::vector<Element>& elements) {
+    return {add_constant(elements.data(), elements.size() * sizeof(Element))};
+  }
+
+  /// For what is too large to copy for each image.
+  template <class Element>
+  Table<Element> shared(std::shared_ptr<const SharedTable> table) {
+    plan_.shared_tables.push_back(std::move(table));
+    return {add_table({.shared = plan_.shared_tables.size() - 1})};
   }
 
   /// Memory that starts as zeros and lasts from frame to frame.
@@ -67,11 +74,14 @@ class PlanBuilder {
 
   Curve curve_of(Light light) const;
   void convert_light();
-  Address add_constant(const void* bytes, size_t size, size_t padding);
+  Address add_constant(const void* bytes, size_t size);
   Address add_state(size_t size);
+  Address add_table(TableSource source);
+  void find_tables(Pass& pass) const;
 
   Plan plan_;
   std::vector<Step> steps_;
+  std::vector<TableSource> tables_;
   std::string filter_;
   bool has_state_ = false;
   Curve current_ = Curve::srgb;

@@ -22,6 +22,12 @@ class Tap final : public ExternalStage {
   std::string description() const override { return "tap " + settings_.name; }
   bool writes() const override { return false; }
 
+  size_t bytes_needed(const FrameFormat& format) const override {
+    // A GPU gives shareable memory in such steps.
+    constexpr size_t kStep = size_t{2} << 20;
+    return (buffer_stride(settings_, format) * settings_.buffers + kStep - 1) / kStep * kStep;
+  }
+
   std::unique_ptr<ExternalRunner> start(
       const FrameFormat& format,
       [[maybe_unused]] const std::shared_ptr<gpu::Context>& context) const override {

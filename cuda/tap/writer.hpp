@@ -7,6 +7,16 @@
 
 namespace cupost::tap {
 
+inline PixelFormat pixels_of(Dtype dtype) {
+  return std::array{PixelFormat::rgba8, PixelFormat::rgba16f, PixelFormat::rgba32f}.at(
+      static_cast<size_t>(dtype));
+}
+
+/// The bytes from one buffer of a ring to the next.
+inline size_t buffer_stride(const Settings& settings, const FrameFormat& format) {
+  return aligned_in_plan(bytes_per_pixel(pixels_of(settings.dtype)) * format.width * format.height);
+}
+
 class Writer : public ExternalRunner {
  public:
   std::chrono::milliseconds longest_hold() const override {
@@ -23,13 +33,12 @@ class Writer : public ExternalRunner {
                     .dtype = settings.dtype,
                     .color_space = static_cast<uint32_t>(format.color_space),
                     .buffers = settings.buffers};
-    ring_.layout.stride = aligned_in_plan(size_t{buffer_at(0).pitch} * format.height);
+    ring_.layout.stride = buffer_stride(settings, format);
     ring_.layout.size = ring_.layout.stride * settings.buffers;
   }
 
   ImageView buffer_at(Address address) const {
-    constexpr std::array kFormats{PixelFormat::rgba8, PixelFormat::rgba16f, PixelFormat::rgba32f};
-    const PixelFormat format = kFormats.at(static_cast<size_t>(ring_.layout.dtype));
+    const PixelFormat format = pixels_of(ring_.layout.dtype);
     return {address, static_cast<Word>(ring_.layout.width * bytes_per_pixel(format)), format};
   }
 

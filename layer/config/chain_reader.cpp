@@ -129,8 +129,16 @@ void ChainReader::load(const Field& entry, Filter& filter) {
       return;
     }
   }
-  filter.asset = filter.type->load(filter);
-  if (!filter.asset) return;
+  const bool is_large = filter.type->bytes_to_load != nullptr;
+  const std::pair file{filter.type, is_large ? filter.text("file") : ""};
+  if (const auto failed = failures_.find(file); failed != failures_.end()) throw Error(failed->second);
+  try {
+    filter.asset = filter.type->load(filter);
+  } catch (const Error& error) {
+    if (is_large) failures_[file] = error.what();
+    throw;
+  }
+  if (!filter.asset || std::ranges::count(loaded_, filter.asset, &Filter::asset) != 0) return;
   loaded_.push_back(filter);
   for (const std::string& path : filter.asset->files) note_file(entry.report(), path);
   for (const std::string& warning : filter.asset->warnings) entry.report().warnings.push_back(warning);

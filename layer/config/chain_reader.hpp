@@ -37,6 +37,8 @@ class ChainReader {
   std::map<std::string, Json> preset_trees_;
   std::vector<std::string> open_presets_;
   std::vector<Filter> loaded_;
+  /// Why large files could not be loaded, so that none is tried twice.
+  std::map<std::pair<const FilterType*, std::string>, std::string> failures_;
   size_t entries_read_ = 0;
 };
 

@@ -1,5 +1,7 @@
 #include "layer/config/config.hpp"
 
+#include <set>
+
 #include "cuda/base/files.hpp"
 #include "layer/config/application.hpp"
 #include "layer/config/key_combination.hpp"
@@ -40,6 +42,9 @@ void read_settings(const Field& section, Config& config) {
   if (const auto value = section.member_value(keys::deadline_ms())) {
     config.deadline = std::chrono::milliseconds(static_cast<int>(std::get<double>(*value)));
   }
+  if (const auto value = section.member_value(keys::memory_limit_mib())) {
+    config.memory_limit_mib = static_cast<size_t>(std::get<double>(*value));
+  }
   if (section.json()["compare"].kind == Json::Kind::boolean) {
     config.compare = section.json()["compare"].is_true() ? 0.5F : 0.0F;
   } else if (const auto value = section.member_value(keys::compare())) {
@@ -48,15 +53,34 @@ void read_settings(const Field& section, Config& config) {
   if (const auto field = section.member("toggle_key")) read_toggle_key(*field, config);
 }
 
+/// A file counts once, under whatever names.
+size_t bytes_to_load(const Config& config) {
+  size_t bytes = 0;
+  std::set<FileStamp> counted;
+  const auto add = [&](const Chain& chain) {
+    for (const Filter& filter : chain) {
+      if (!filter.enabled || filter.type->bytes_to_load == nullptr) continue;
+      const std::string& path = filter.text("file");
+      if (counted.insert(FileStamp::of(path)).second) bytes += filter.type->bytes_to_load(path);
+    }
+  };
+  add(config.filters);
+  for (const OffscreenRule& rule : config.offscreen) add(rule.filters);
+  return bytes;
+}
+
 class ConfigLoader {
  public:
   ConfigLoader(const ConfigSource& source, const Application& application)
-      : source_(source), application_(application), left_alone_(is_compositor(application)) {}
+      : source_(source), application_(application) {}
 
   LoadedConfig load() {
-    if (!source_.file.empty()) guarded([this] { read_config_file(); });
-    if (!source_.filters.text.empty()) guarded([this] { read_short_form(); });
-    if (!source_.route.text.empty()) read_route();
+    // First without the chains' files, so that too many or too large ones are refused before any is read.
+    read(ConfigSource::Files::none);
+    if (source_.files != ConfigSource::Files::none && reserve_for_files()) {
+      result_ = {.budget = result_.budget, .memory_of_files = result_.memory_of_files};
+      read(source_.files);
+    }
 
     if (source_.file.empty() && source_.filters.text.empty()) {
       const std::vector<std::string> folders = config_folders();
@@ -68,11 +92,32 @@ class ConfigLoader {
     if (!result_.errors.empty() || left_alone_) {
       result_.config.filters.clear();
       result_.config.offscreen.clear();
+      result_.other_profiles.clear();
+      chains_ = {};
+      if (!result_.errors.empty()) give_back_free_memory();
     }
     return std::move(result_);
   }
 
  private:
+  void read(ConfigSource::Files files) {
+    files_ = files;
+    chains_ = {};
+    left_alone_ = is_compositor(application_);
+    if (!source_.file.empty()) guarded([this] { read_config_file(); });
+    if (!source_.filters.text.empty()) guarded([this] { read_short_form(); });
+    if (!source_.route.text.empty()) read_route();
+  }
+
+  bool reserve_for_files() {
+    result_.budget = std::make_shared<MemoryBudget>(result_.config.memory_limit_mib);
+    guarded([this] {
+      result_.memory_of_files = result_.budget->reserve(left_alone_ ? 0 : bytes_to_load(result_.config),
+                                                        result_.origin + ": the look-up tables");
+    });
+    return result_.memory_of_files != nullptr;
+  }
+
   template <class Step>
   void guarded(Step step) {
     try {
@@ -85,8 +130,8 @@ class ConfigLoader {
   }
 
   ChainReader::Depth depth(bool in_use) const {
-    if (source_.files == ConfigSource::Files::all) return {.open_files = true, .open_disabled = true};
-    return {.open_files = source_.files == ConfigSource::Files::in_use && in_use && !left_alone_};
+    if (files_ == ConfigSource::Files::all) return {.open_files = true, .open_disabled = true};
+    return {.open_files = files_ == ConfigSource::Files::in_use && in_use && !left_alone_};
   }
 
   void read_config_file() {
@@ -104,7 +149,7 @@ class ConfigLoader {
         list ? list->elements(kMostProfiles, "profiles") : std::vector<Field>();
     const Field* winner = choose_profile(profiles);
     read_section(root, result_.config, true, winner);
-    const bool keeps_all = source_.files == ConfigSource::Files::all;
+    const bool keeps_all = files_ == ConfigSource::Files::all;
     const Config base = keeps_all ? result_.config : Config();
     for (const Field& profile : profiles) {
       Config other = base;
@@ -165,7 +210,8 @@ class ConfigLoader {
 
   const ConfigSource& source_;
   const Application& application_;
-  bool left_alone_;
+  ConfigSource::Files files_ = ConfigSource::Files::none;
+  bool left_alone_ = false;
   ChainReader chains_;
   LoadedConfig result_;
 };

@@ -10,6 +10,7 @@
 
 #include "cuda/model/filter.hpp"
 #include "cuda/model/frame_format.hpp"
+#include "cuda/model/memory_budget.hpp"
 
 namespace cupost {
 
@@ -61,6 +62,7 @@ struct Config {
   std::string toggle_key;
   /// How long CUDA may take over one frame before the watchdog gives it up.
   std::chrono::milliseconds deadline{500};
+  size_t memory_limit_mib = MemoryBudget::kDefaultMebibytes;
 };
 
 /// What profiles are matched against.
@@ -73,6 +75,9 @@ struct Application {
 struct LoadedConfig {
   /// With errors it has no filters and no rules, but keeps those other settings that were readable.
   Config config;
+  /// What the chains' files take is reserved in it, and each image adds its own part. Never null.
+  std::shared_ptr<MemoryBudget> budget = std::make_shared<MemoryBudget>(config.memory_limit_mib);
+  MemoryBudget::Reservation memory_of_files;
   /// With ConfigSource::Files::all: what each profile that did not match would give, by its line.
   std::vector<std::pair<int, Config>> other_profiles;
   /// Where it came from, for the log: the file, the profile that matched, CUPOST_FILTERS.

@@ -60,8 +60,13 @@ Parameter deadline_ms() {
                             "How long CUDA may take over one frame before it is shown unfiltered.");
 }
 
+Parameter memory_limit_mib() {
+  return Parameter::integer(MemoryBudget::kKey, MemoryBudget::kDefaultMebibytes, 1, 1 << 20,
+                            "The most memory that the config may take, on the host and the GPU together.");
+}
+
 std::vector<Parameter> settings() {
-  return {route(), enabled(), fuse(), compare(), toggle_key(), deadline_ms()};
+  return {route(), enabled(), fuse(), compare(), toggle_key(), deadline_ms(), memory_limit_mib()};
 }
 
 Parameter when() {

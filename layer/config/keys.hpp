@@ -26,6 +26,7 @@ Parameter fuse();
 Parameter compare();
 Parameter toggle_key();
 Parameter deadline_ms();
+Parameter memory_limit_mib();
 std::vector<Parameter> settings();
 
 // In an offscreen rule and its match.

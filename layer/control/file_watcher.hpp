@@ -1,11 +1,11 @@
 // Notices when files are saved. One thread at a time may use it.
 #pragma once
 
-#include <array>
 #include <chrono>
-#include <cstdint>
 #include <string>
 #include <vector>
+
+#include "cuda/base/files.hpp"
 
 namespace cupost::control {
 
@@ -17,8 +17,7 @@ class FileWatcher {
 
   /// A save is reported at the second look after it, so within twice this.
   static constexpr std::chrono::milliseconds kInterval{40};
-  /// The kernel stamps files from a clock that lags by up to this.
-  static constexpr std::chrono::milliseconds kTick{10};
+  static constexpr std::chrono::milliseconds kTick = FileStamp::kTick;
 
   /// `read_at` is when the files began to be read. One that was saved since then counts as changed.
   void watch(const std::vector<std::string>& paths, Clock::time_point read_at);
@@ -27,14 +26,9 @@ class FileWatcher {
   bool look();
 
  private:
-  /// Device, inode, size, and the times of change and modification; all zero for a missing file.
-  using Stamp = std::array<int64_t, 5>;
-
-  static Stamp stamp_of(const std::string& path);
-
   struct File {
     std::string path;
-    Stamp stamp;
+    FileStamp stamp;
   };
 
   std::vector<File> files_;

@@ -3,12 +3,50 @@
 #include <cstring>
 #include <map>
 
+#include "cuda/base/log.hpp"
 #include "cuda/kernels/fatbin.hpp"
 #include "cuda/model/pass_times.hpp"
 #include "layer/routes/round.hpp"
 
 namespace cupost {
 namespace {
+
+/// A shared table on the device. The layer has no queue of its own, so the first frame that needs it carries
+/// the copy. Thread safe.
+class InlineTable {
+ public:
+  InlineTable(const SharedTable& table, const VulkanDevice& device)
+      : memory_(device, table.bytes.size(), MemoryKind::addressable),
+        staging_(device, table.bytes.size(), MemoryKind::host) {
+    log::debug("uploading {}: {} bytes", table.name, table.bytes.size());
+    std::memcpy(staging_.memory().mapped(), table.bytes.data(), table.bytes.size());
+  }
+
+  Address address() const { return memory_.address(); }
+
+  /// Records the copy, unless an earlier one is sure to precede these commands. Waiting for another queue's
+  /// could deadlock, so while that is under way the same bytes are written again.
+  void require(Commands& commands, Milestone end) {
+    const std::lock_guard lock(mutex_);
+    if (copied_.timeline != nullptr && (copied_.timeline == end.timeline || copied_.is_reached())) return;
+    if (std::exchange(recorded_in_, commands.serial()) == commands.serial()) return;
+    const VkBufferCopy all{0, 0, memory_.size()};
+    commands.device().CmdCopyBuffer(commands.next(), staging_.get(), memory_.get(), 1, &all);
+  }
+
+  /// Commands that required it are on the queue.
+  void submitted(Milestone end) {
+    const std::lock_guard lock(mutex_);
+    if (copied_.timeline == nullptr) copied_ = end;
+  }
+
+ private:
+  const Buffer memory_;
+  const Buffer staging_;
+  std::mutex mutex_;
+  uint64_t recorded_in_ = 0;
+  Milestone copied_;
+};
 
 class InlineRoute final : public Route {
  public:
@@ -52,6 +90,7 @@ class InlineRoute final : public Route {
   }
 
   const VulkanDevice& device;
+  DeviceCopies<SharedTable, InlineTable> tables;
 
  private:
   std::mutex mutex_;
@@ -147,11 +186,20 @@ class InlineProgram final : public Program {
       }
       kernels_.push_back(canvas_->route.kernel(pass.kernel()));
     }
+    for (const auto& table : plan_.shared_tables) {
+      tables_.push_back(&canvas_->route.tables.get(table, device_));
+      table_addresses_.push_back(tables_.back()->address());
+    }
     if (plan_.memory_size != 0) memory_.emplace(device_, plan_.memory_size, MemoryKind::addressable);
     if (plan_.constants.empty()) return;
     constants_.emplace(device_, plan_.constants.size(), MemoryKind::host);
     std::memcpy(constants_->memory().mapped(), plan_.constants.data(), plan_.constants.size());
     plan_.constants = std::vector<char>();
+  }
+
+  ~InlineProgram() override {
+    plan_.shared_tables.clear();
+    canvas_->route.tables.free_unused();
   }
 
   const Plan& plan() const override { return plan_; }
@@ -161,7 +209,10 @@ class InlineProgram final : public Program {
     Commands& commands = round.before();
     const FrameFormat& format = plan_.format;
     const Buffer& buffer = canvas_->buffer;
-    if (last_use.timeline == nullptr) record_first_contents(commands);
+    if (last_use.timeline == nullptr) {
+      record_first_contents(commands);
+      for (InlineTable* table : tables_) table->require(commands, round.end());
+    }
     const bool direct = pair.destination.view && split == 0;
     if (!direct) {
       const CanvasHeader header{job.values, ticket, ticket};
@@ -171,7 +222,8 @@ class InlineProgram final : public Program {
         .source = {pair.source.surface, 0, format.pixels},
         .target = direct ? ImageView{pair.destination.surface, 0, format.pixels}
                          : ImageView{buffer.address() + CanvasHeader::kSize, format.pitch(), format.pixels},
-        .memory = memory_ ? memory_->address() : 0};
+        .memory = memory_ ? memory_->address() : 0,
+        .shared_tables = table_addresses_};
 
     const bool timed = timer_.begin(round, job.values);
     for (size_t pass = 0; pass < plan_.passes.size(); ++pass) {
@@ -182,6 +234,10 @@ class InlineProgram final : public Program {
     commands.barrier();
     if (timed) timer_.stamp(commands, plan_.passes.size());
     if (!direct) canvas_->route.composer().record_result(commands, pair, format, canvas_->described, split);
+  }
+
+  void submitted() override {
+    for (InlineTable* table : tables_) table->submitted(last_use);
   }
 
   void record_in_place(Round& /*round*/, const Job& /*job*/) override {
@@ -223,6 +279,8 @@ class InlineProgram final : public Program {
   Plan plan_;
   PassTimer timer_;
   std::vector<VkCuFunctionNVX> kernels_;
+  std::vector<InlineTable*> tables_;
+  std::vector<Address> table_addresses_;
   std::optional<Buffer> memory_;
   std::optional<Buffer> constants_;
 };

@@ -141,6 +141,7 @@ void Lane::submit(Round& round, VkSemaphore signal) {
   for (const Job& job : round.jobs_) {
     job.program->last_use = round.end_;
     ++job.program->ticket;
+    job.program->submitted();
   }
   round.jobs_.clear();
   rounds_.splice(rounds_.end(), rounds_, rounds_.begin());

@@ -73,6 +73,9 @@ class Program {
   /// then holds the result, or still the frame if the chain failed. Any queue that can copy will do.
   virtual void record_in_place(Round& round, const Job& job) = 0;
 
+  /// What it recorded last is on the queue, and ends at `last_use`.
+  virtual void submitted() {}
+
   /// Stops the use of this program for good, and tells the user once. Thread safe.
   void switch_off(std::string_view reason);
   bool is_off() const { return off_; }

@@ -58,6 +58,7 @@ VkResult Swapchains::create(const VkSwapchainCreateInfoKHR& info, const VkAlloca
     const auto swapchain = std::make_shared<Swapchain>(
         device_, formatted("swapchain {}x{} {}", format.width, format.height, format_name(info.imageFormat)),
         format, info, real, abilities_.aliases);
+    if (Swapchain* const old = find(info.oldSwapchain)) old->end_reservation();
     device_.add(swapchain);
     const std::lock_guard lock(mutex_);
     swapchains_[real.handle] = swapchain;

@@ -1,6 +1,7 @@
 #include "layer/vulkan/commands.hpp"
 
 #include <algorithm>
+#include <atomic>
 
 namespace cupost {
 namespace {
@@ -31,6 +32,8 @@ Commands::Commands(const VulkanDevice& device, VkCommandPool pool, uint32_t fami
 }
 
 void Commands::begin(bool kept) {
+  static std::atomic<uint64_t> begun = 0;
+  serial_ = ++begun;
   // A recording that a failure cut short cannot be begun again.
   if (std::exchange(recording_, false)) device_.ResetCommandBuffer(handle_, 0);
   images_.clear();

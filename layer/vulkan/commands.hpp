@@ -26,6 +26,9 @@ class Commands {
   const VulkanDevice& device() const { return device_; }
   VkCommandBuffer handle() const { return handle_; }
 
+  /// Tells the present recording from every other, of any command buffer. Not 0.
+  uint64_t serial() const { return serial_; }
+
   /// Commands that are `kept` may be submitted again once they are over.
   void begin(bool kept);
   void end();
@@ -61,6 +64,7 @@ class Commands {
   const VulkanDevice& device_;
   uint32_t family_;
   VkCommandBuffer handle_ = VK_NULL_HANDLE;
+  uint64_t serial_ = 0;
   bool recording_ = false;
   bool barrier_due_ = false;
   bool with_host_ = false;

@@ -17,6 +17,10 @@ class CubeParser {
   void feed(std::string_view bytes);
   Lut finish();
 
+  bool has_rows() const { return rows_ != 0; }
+  /// By the sizes that it has read so far.
+  size_t rows_wanted() const;
+
  private:
   enum class Encoding { unknown, bytes, little_endian, big_endian };
 
@@ -37,7 +41,6 @@ class CubeParser {
   void set_domains();
   void set_domain(LutTable& table, Rgb low, Rgb high, size_t line) const;
   void undo_video_range();
-  size_t rows_wanted() const;
   std::string sizes() const;
 
   template <class... Arguments>

@@ -21,10 +21,14 @@ struct LutTable {
 };
 
 /// One table or both; the curves come first.
-struct Lut : Asset {
+struct Lut {
   LutTable curves;
   LutTable cube;
+  std::vector<std::string> warnings;
 };
+
+/// How many entries read_lut() would give, by the file's header alone. 0 where that is at fault.
+size_t count_lut_entries(const std::string& path);
 
 // Each throws an Error that names the file, the line where there is one, and the cause.
 

@@ -73,10 +73,14 @@ struct Layout {
 
 }  // namespace
 
+size_t count_picture_entries(const std::string& path, std::string_view start) {
+  if (start.size() < 24 || start.substr(12, 4) != "IHDR") return 0;
+  const size_t size = cube_size(big_endian(start.substr(16, 4)), big_endian(start.substr(20, 4)), path);
+  return size * size * size;
+}
+
 Lut read_lut_picture(const std::string& path, std::string_view start) {
-  if (start.size() >= 24 && start.substr(12, 4) == "IHDR") {
-    cube_size(big_endian(start.substr(16, 4)), big_endian(start.substr(20, 4)), path);
-  }
+  count_picture_entries(path, start);  // refuses a wrong size before the picture is decoded
   const Image image = read_png(path);
   const int size = cube_size(image.width, image.height, path);
   const Layout hald{image, size, true};
