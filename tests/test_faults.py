@@ -122,9 +122,9 @@ def test_the_device_is_lost_at_each_submit(rig, route, share):
     assert submits
     for name, number in submits[share::2][:5]:
         result = run_scenario(
-            rig, "plain", filters=CHAIN, faults=f"{name}:{number}:{DEVICE_LOST}", validate=False, status=None
+            rig, "plain", filters=CHAIN, faults=f"{name}:{number}:{DEVICE_LOST}", validate=False, status=1
         )
-        assert result.returncode == 1 and "VK_ERROR_DEVICE_LOST" in result.stderr, repr(result)
+        assert "VK_ERROR_DEVICE_LOST" in result.stderr, repr(result)
         assert "?" not in letters(result, clean)
         assert len(result.complaints) <= 1, repr(result)
 

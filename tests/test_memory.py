@@ -145,7 +145,7 @@ def test_a_chain_past_the_limit_keeps_the_last_good_one(rig, route, chain):
     reload(application, config | {"filters": chain, "memory_limit_mib": 30})
     application.do("show 1")
     result = application.finish()
-    assert outcomes(result)[:2] == "FF" and outcomes(result)[2] != "F"
+    assert re.fullmatch("FF[^F]", outcomes(result))
     assert result.stats["frames_filtered"] == 3
     (complaint,) = result.complaints
     assert re.search(LIMIT, complaint)[1] == "14"
