@@ -66,8 +66,15 @@ Parameter swapchain_color_space() {
   return parameter;
 }
 
+Parameter memory_limit_mib() {
+  return Parameter::integer(MemoryBudget::kKey, MemoryBudget::kDefaultMebibytes, 1, 1 << 20,
+                            "The most memory that the config may take, on the host and the GPU together.");
+}
+
 std::vector<Parameter> settings() {
-  return {route(), enabled(), fuse(), compare(), toggle_key(), deadline_ms(), swapchain_color_space()};
+  return {
+      route(),           enabled(), fuse(), compare(), toggle_key(), deadline_ms(), swapchain_color_space(),
+      memory_limit_mib()};
 }
 
 Parameter when() {

@@ -27,6 +27,7 @@ Parameter compare();
 Parameter toggle_key();
 Parameter deadline_ms();
 Parameter swapchain_color_space();
+Parameter memory_limit_mib();
 std::vector<Parameter> settings();
 
 // In an offscreen rule and its match.
