@@ -20,6 +20,7 @@ vulkan = dependency('vulkan')
 vulkan_headers = vulkan.partial_dependency(compile_args: true, includes: true)
 guest_link_args = ['-static-libstdc++', '-static-libgcc', '-Wl,--exclude-libs,ALL', '-Wl,-Bsymbolic']
 
+subdir('common')
 subdir('cuda')
 subdir('layer')
 subdir('manifest')

@@ -1,6 +1,6 @@
 #include "layer/device.hpp"
 
-#include "cuda/base/log.hpp"
+#include "common/log.hpp"
 #include "layer/config/locations.hpp"
 #include "layer/device_request.hpp"
 #include "layer/offscreen/offscreen.hpp"

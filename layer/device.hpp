@@ -1,7 +1,7 @@
 // The layer's state for one VkDevice. Thread safe.
 #pragma once
 
-#include "cuda/base/fork.hpp"
+#include "common/fork.hpp"
 #include "layer/instance.hpp"
 #include "layer/reaper.hpp"
 #include "layer/target.hpp"

@@ -5,7 +5,7 @@
 #include <cstdlib>
 #include <thread>
 
-#include "cuda/base/fork.hpp"
+#include "common/fork.hpp"
 
 namespace cupost {
 namespace {

@@ -1,7 +1,7 @@
 // What all hooks share. A hook finds its object, calls one method and returns.
 #pragma once
 
-#include "cuda/base/log.hpp"
+#include "common/log.hpp"
 #include "layer/device.hpp"
 #include "layer/vulkan/layer_kit.hpp"
 

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "cuda/base/fork.hpp"
-#include "cuda/base/log.hpp"
+#include "common/fork.hpp"
+#include "common/log.hpp"
 #include "layer/control/load_notice.hpp"
 #include "layer/vulkan/layer_kit.hpp"
 #include "layer/vulkan/vulkan_device.hpp"

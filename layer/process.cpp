@@ -2,11 +2,11 @@
 
 #include <set>
 
-#include "cuda/base/fork.hpp"
-#include "cuda/base/log.hpp"
-#include "cuda/base/thread.hpp"
-#include "cuda/tap/server.hpp"
-#include "cuda/tap/tap_filter.hpp"
+#include "common/fork.hpp"
+#include "common/log.hpp"
+#include "common/thread.hpp"
+#include "cuda/filters/tap/server.hpp"
+#include "cuda/filters/tap/tap_filter.hpp"
 #include "layer/control/control.hpp"
 #include "layer/device.hpp"
 #include "layer/exit_gate.hpp"

@@ -1,6 +1,6 @@
 #include "layer/reaper.hpp"
 
-#include "cuda/base/thread.hpp"
+#include "common/thread.hpp"
 #include "layer/exit_gate.hpp"
 
 namespace cupost {

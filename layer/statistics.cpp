@@ -1,6 +1,6 @@
 #include "layer/statistics.hpp"
 
-#include "layer/config/json.hpp"
+#include "common/json.hpp"
 
 namespace cupost {
 

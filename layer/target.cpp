@@ -1,6 +1,6 @@
 #include "layer/target.hpp"
 
-#include "cuda/base/log.hpp"
+#include "common/log.hpp"
 #include "layer/device.hpp"
 #include "layer/process.hpp"
 

@@ -2,8 +2,8 @@
 
 #include <dlfcn.h>
 
-#include "cuda/base/fork.hpp"
-#include "cuda/base/text.hpp"
+#include "common/fork.hpp"
+#include "common/text.hpp"
 
 namespace cupost::gpu {
 namespace {

@@ -2,9 +2,9 @@
 
 #include <cstring>
 
-#include "cuda/base/log.hpp"
-#include "cuda/kernels/fatbin.hpp"
-#include "cuda/model/stages.hpp"
+#include "common/log.hpp"
+#include "cuda/device/fatbin.hpp"
+#include "cuda/graph/stages.hpp"
 
 namespace cupost::gpu {
 

@@ -9,7 +9,7 @@
 #include <utility>
 
 #include "cuda/driver/api.hpp"
-#include "cuda/model/shared_table.hpp"
+#include "cuda/graph/shared_table.hpp"
 
 namespace cupost::gpu {
 

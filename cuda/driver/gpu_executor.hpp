@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cuda/driver/context.hpp"
-#include "cuda/model/pass_times.hpp"
+#include "cuda/graph/pass_times.hpp"
 
 namespace cupost {
 

@@ -2,7 +2,7 @@
 // which it puts under CUPOST_DECLARE_FILTERS, only into the registry.
 #pragma once
 
-#include "cuda/kernels/stage.hpp"
+#include "cuda/device/stage.hpp"
 
 #ifdef CUPOST_DECLARE_FILTERS
 #include <algorithm>
@@ -10,6 +10,6 @@
 #include <cmath>
 #include <optional>
 
-#include "cuda/base/text.hpp"
-#include "cuda/model/plan_builder.hpp"
+#include "common/text.hpp"
+#include "cuda/graph/plan_builder.hpp"
 #endif

@@ -3,7 +3,7 @@
 #include "cuda/filters/authoring.hpp"
 
 #ifdef CUPOST_DECLARE_FILTERS
-#include "cuda/kernel_files/kernel_filter.hpp"
+#include "cuda/filters/kernel_file/kernel_filter.hpp"
 #endif
 
 namespace cupost::filters::kernel {

@@ -3,7 +3,7 @@
 #include "cuda/filters/authoring.hpp"
 
 #ifdef CUPOST_DECLARE_FILTERS
-#include "cuda/plugins/plugin_filter.hpp"
+#include "cuda/filters/plugin/plugin_filter.hpp"
 #endif
 
 namespace cupost::filters::plugin {

@@ -3,7 +3,7 @@
 #include "cuda/filters/authoring.hpp"
 
 #ifdef CUPOST_DECLARE_FILTERS
-#include "cuda/tap/tap_filter.hpp"
+#include "cuda/filters/tap/tap_filter.hpp"
 #endif
 
 namespace cupost::filters::tap {

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "cuda/device/light.hpp"
 #include "cuda/filters/authoring.hpp"
-#include "cuda/kernels/light.hpp"
 
 namespace cupost::filters::tonemap {
 

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <cstring>
 
-#include "cuda/kernels/arguments.hpp"
+#include "cuda/device/arguments.hpp"
 
 namespace cupost::host {
 

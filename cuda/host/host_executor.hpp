@@ -1,8 +1,8 @@
 // Runs a plan on the processor's cores.
 #pragma once
 
+#include "cuda/graph/pass_times.hpp"
 #include "cuda/host/workers.hpp"
-#include "cuda/model/pass_times.hpp"
 
 namespace cupost {
 

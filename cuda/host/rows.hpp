@@ -3,7 +3,7 @@
 
 #include <cstddef>
 
-#include "cuda/kernels/arguments.hpp"
+#include "cuda/device/arguments.hpp"
 
 namespace cupost::host {
 

@@ -4,8 +4,8 @@
 
 #include <system_error>
 
-#include "cuda/base/fork.hpp"
-#include "cuda/base/thread.hpp"
+#include "common/fork.hpp"
+#include "common/thread.hpp"
 
 namespace cupost::host {
 

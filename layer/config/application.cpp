@@ -5,10 +5,10 @@
 #include <algorithm>
 #include <array>
 
-#include "cuda/base/files.hpp"
+#include "common/files.hpp"
+#include "common/spelling.hpp"
 #include "layer/config/keys.hpp"
 #include "layer/config/locations.hpp"
-#include "layer/config/spelling.hpp"
 
 namespace cupost {
 namespace {

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "cuda/base/files.hpp"
+#include "common/files.hpp"
+#include "common/spelling.hpp"
 #include "layer/config/keys.hpp"
-#include "layer/config/spelling.hpp"
 
 namespace cupost {
 namespace {
@@ -17,7 +17,7 @@ constexpr size_t kDeepestPresets = 8;
 bool read_values(const Field& entry, const std::vector<Parameter>& parameters, bool watch, Filter& filter) {
   bool complete = true;
   for (const Parameter& parameter : parameters) {
-    filter.values[parameter.name] = parameter.preset;
+    filter.values[parameter.name] = parameter.default_value;
     const std::optional<Field> field = entry.member(parameter.name);
     if (!field) {
       if (parameter.required) entry.error("{} needs \"{}\"", filter.type->name, parameter.name);

@@ -2,13 +2,13 @@
 
 #include <set>
 
-#include "cuda/base/files.hpp"
+#include "common/files.hpp"
+#include "common/spelling.hpp"
 #include "layer/config/application.hpp"
 #include "layer/config/key_combination.hpp"
 #include "layer/config/keys.hpp"
 #include "layer/config/offscreen_rules.hpp"
 #include "layer/config/short_form.hpp"
-#include "layer/config/spelling.hpp"
 
 namespace cupost {
 namespace {

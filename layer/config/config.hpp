@@ -8,9 +8,9 @@
 #include <string>
 #include <vector>
 
-#include "cuda/model/filter.hpp"
-#include "cuda/model/frame_format.hpp"
-#include "cuda/model/memory_budget.hpp"
+#include "cuda/graph/filter.hpp"
+#include "cuda/graph/frame_format.hpp"
+#include "cuda/graph/memory_budget.hpp"
 
 namespace cupost {
 

@@ -4,8 +4,8 @@
 #include <climits>
 #include <cmath>
 
+#include "common/spelling.hpp"
 #include "layer/config/locations.hpp"
-#include "layer/config/spelling.hpp"
 
 namespace cupost {
 namespace {

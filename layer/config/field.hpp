@@ -5,9 +5,9 @@
 #include <string>
 #include <vector>
 
-#include "cuda/base/text.hpp"
+#include "common/json.hpp"
+#include "common/text.hpp"
 #include "layer/config/config.hpp"
-#include "layer/config/json.hpp"
 
 namespace cupost {
 

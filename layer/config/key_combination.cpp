@@ -6,8 +6,8 @@
 #include <utility>
 #include <vector>
 
-#include "cuda/base/text.hpp"
-#include "layer/config/spelling.hpp"
+#include "common/spelling.hpp"
+#include "common/text.hpp"
 
 namespace cupost {
 namespace {

@@ -12,8 +12,8 @@
 #include <map>
 #include <memory>
 
-#include "cuda/base/text.hpp"
-#include "layer/config/spelling.hpp"
+#include "common/spelling.hpp"
+#include "common/text.hpp"
 
 namespace cupost {
 namespace {

@@ -1,12 +1,12 @@
 x11_protocol = dependency('xproto')  # only for the names of keys
 
 config_sources = files(
-  'application.cpp', 'chain_reader.cpp', 'config.cpp', 'field.cpp', 'json.cpp', 'key_combination.cpp',
-  'keys.cpp', 'locations.cpp', 'offscreen_rules.cpp', 'short_form.cpp', 'spelling.cpp', 'strict_json.cpp',
+  'application.cpp', 'chain_reader.cpp', 'config.cpp', 'field.cpp', 'key_combination.cpp',
+  'keys.cpp', 'locations.cpp', 'offscreen_rules.cpp', 'short_form.cpp',
   'vulkan_names.cpp')
 
 # Whatever links this links the filters too.
 config = declare_dependency(
   link_with: static_library('cupost_config', config_sources,
-    dependencies: [base, json, vulkan_headers, x11_protocol]),
+    dependencies: [base, vulkan_headers, x11_protocol]),
   dependencies: [base, vulkan_headers, dl])

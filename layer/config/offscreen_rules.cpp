@@ -1,7 +1,7 @@
 #include "layer/config/offscreen_rules.hpp"
 
+#include "common/spelling.hpp"
 #include "layer/config/keys.hpp"
-#include "layer/config/spelling.hpp"
 #include "layer/config/vulkan_names.hpp"
 
 namespace cupost {

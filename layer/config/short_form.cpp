@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "cuda/base/text.hpp"
-#include "layer/config/spelling.hpp"
+#include "common/spelling.hpp"
+#include "common/text.hpp"
 
 namespace cupost {
 namespace {

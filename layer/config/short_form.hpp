@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "layer/config/json.hpp"
+#include "common/json.hpp"
 
 namespace cupost {
 

@@ -2,7 +2,7 @@
 
 #include <vulkan/vk_enum_string_helper.h>
 
-#include "cuda/base/text.hpp"
+#include "common/text.hpp"
 
 namespace cupost {
 namespace {

@@ -9,9 +9,9 @@
 #include <cerrno>
 #include <charconv>
 
-#include "cuda/base/sockets.hpp"
-#include "cuda/base/text.hpp"
-#include "layer/config/spelling.hpp"
+#include "common/sockets.hpp"
+#include "common/spelling.hpp"
+#include "common/text.hpp"
 
 namespace cupost::control {
 namespace {

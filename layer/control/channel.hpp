@@ -9,7 +9,7 @@
 #include <span>
 #include <string>
 
-#include "cuda/base/files.hpp"
+#include "common/files.hpp"
 
 namespace cupost::control {
 

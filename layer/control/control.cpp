@@ -6,7 +6,7 @@
 
 #include <atomic>
 
-#include "cuda/base/thread.hpp"
+#include "common/thread.hpp"
 #include "layer/control/channel.hpp"
 #include "layer/control/file_watcher.hpp"
 #include "layer/control/messages.hpp"

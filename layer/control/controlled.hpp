@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "cuda/image/image_file.hpp"
-#include "cuda/model/plan.hpp"
+#include "common/image/image_file.hpp"
+#include "cuda/graph/plan.hpp"
 #include "layer/config/config.hpp"
 
 namespace cupost {

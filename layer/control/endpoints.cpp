@@ -5,8 +5,8 @@
 #include <map>
 #include <set>
 
-#include "cuda/base/text.hpp"
-#include "layer/config/spelling.hpp"
+#include "common/spelling.hpp"
+#include "common/text.hpp"
 
 namespace cupost::control {
 namespace {

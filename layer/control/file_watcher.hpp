@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "cuda/base/files.hpp"
+#include "common/files.hpp"
 
 namespace cupost::control {
 

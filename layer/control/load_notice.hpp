@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "cuda/base/files.hpp"
+#include "common/files.hpp"
 
 namespace cupost::control {
 

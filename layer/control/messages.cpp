@@ -4,8 +4,8 @@
 #include <array>
 #include <cmath>
 
-#include "cuda/base/text.hpp"
-#include "layer/config/spelling.hpp"
+#include "common/spelling.hpp"
+#include "common/text.hpp"
 
 namespace cupost::control {
 namespace {

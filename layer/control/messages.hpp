@@ -1,7 +1,7 @@
 // What passes over a control socket: one line of JSON each way, and after a screenshot's, its pixels.
 #pragma once
 
-#include "layer/config/json.hpp"
+#include "common/json.hpp"
 #include "layer/control/controlled.hpp"
 
 namespace cupost::control {

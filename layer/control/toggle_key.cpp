@@ -2,7 +2,7 @@
 
 #include <sys/socket.h>
 
-#include "cuda/base/thread.hpp"
+#include "common/thread.hpp"
 
 namespace cupost::control {
 

@@ -9,7 +9,7 @@
 #include <cstdlib>
 #include <memory>
 
-#include "cuda/base/text.hpp"
+#include "common/text.hpp"
 
 namespace cupost::control {
 

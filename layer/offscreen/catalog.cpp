@@ -1,6 +1,6 @@
 #include "layer/offscreen/catalog.hpp"
 
-#include "cuda/base/log.hpp"
+#include "common/log.hpp"
 #include "layer/device.hpp"
 #include "layer/vulkan/layer_kit.hpp"
 

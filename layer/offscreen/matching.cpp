@@ -2,7 +2,7 @@
 
 #include <fnmatch.h>
 
-#include "cuda/base/text.hpp"
+#include "common/text.hpp"
 #include "layer/config/vulkan_names.hpp"
 #include "layer/vulkan/formats.hpp"
 #include "layer/vulkan/layer_kit.hpp"

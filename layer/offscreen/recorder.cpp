@@ -1,6 +1,6 @@
 #include "layer/offscreen/recorder.hpp"
 
-#include "cuda/base/log.hpp"
+#include "common/log.hpp"
 #include "layer/vulkan/formats.hpp"
 
 namespace cupost::offscreen {

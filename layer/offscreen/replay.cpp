@@ -1,6 +1,6 @@
 #include "layer/offscreen/replay.hpp"
 
-#include "cuda/base/log.hpp"
+#include "common/log.hpp"
 #include "layer/offscreen/image_request.hpp"
 
 namespace cupost::offscreen {

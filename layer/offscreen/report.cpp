@@ -2,10 +2,10 @@
 
 #include <unistd.h>
 
-#include "cuda/base/fork.hpp"
-#include "cuda/base/log.hpp"
-#include "cuda/base/streams.hpp"
-#include "cuda/base/thread.hpp"
+#include "common/fork.hpp"
+#include "common/log.hpp"
+#include "common/streams.hpp"
+#include "common/thread.hpp"
 #include "layer/config/vulkan_names.hpp"
 
 namespace cupost::offscreen {

@@ -1,7 +1,7 @@
 #include "layer/offscreen/scheduler.hpp"
 
-#include "cuda/base/log.hpp"
-#include "cuda/base/signals.hpp"
+#include "common/log.hpp"
+#include "common/signals.hpp"
 #include "layer/device.hpp"
 #include "layer/offscreen/batches.hpp"
 

@@ -1,6 +1,6 @@
 #include "layer/offscreen/tracked_image.hpp"
 
-#include "cuda/base/log.hpp"
+#include "common/log.hpp"
 #include "layer/device.hpp"
 
 namespace cupost::offscreen {

@@ -3,7 +3,7 @@
 #include <cstring>
 #include <list>
 
-#include "cuda/base/thread.hpp"
+#include "common/thread.hpp"
 #include "cuda/host/host_executor.hpp"
 #include "layer/routes/owed_signals.hpp"
 #include "layer/routes/round.hpp"

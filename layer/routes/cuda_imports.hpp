@@ -3,7 +3,7 @@
 #pragma once
 
 #include "cuda/driver/context.hpp"
-#include "cuda/model/frame_format.hpp"
+#include "cuda/graph/frame_format.hpp"
 #include "layer/vulkan/resources.hpp"
 
 namespace cupost {

@@ -3,9 +3,9 @@
 #include <cstring>
 #include <map>
 
-#include "cuda/base/log.hpp"
-#include "cuda/kernels/fatbin.hpp"
-#include "cuda/model/pass_times.hpp"
+#include "common/log.hpp"
+#include "cuda/device/fatbin.hpp"
+#include "cuda/graph/pass_times.hpp"
 #include "layer/routes/round.hpp"
 
 namespace cupost {

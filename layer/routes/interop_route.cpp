@@ -1,6 +1,6 @@
 // The interop route: CUDA reads the application's image where it lies, and writes only to the layer's own
 // buffer. Two exported timelines order it with the queue.
-#include "cuda/base/log.hpp"
+#include "common/log.hpp"
 #include "cuda/driver/gpu_executor.hpp"
 #include "layer/exit_gate.hpp"
 #include "layer/routes/cuda_imports.hpp"

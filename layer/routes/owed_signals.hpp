@@ -3,8 +3,8 @@
 
 #include <condition_variable>
 
-#include "cuda/base/log.hpp"
-#include "cuda/base/signals.hpp"
+#include "common/log.hpp"
+#include "common/signals.hpp"
 #include "layer/routes/route.hpp"
 
 namespace cupost {

@@ -1,6 +1,6 @@
 #include "layer/routes/route.hpp"
 
-#include "cuda/base/log.hpp"
+#include "common/log.hpp"
 
 namespace cupost {
 

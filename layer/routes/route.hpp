@@ -10,7 +10,7 @@
 #include <optional>
 #include <span>
 
-#include "cuda/model/plan.hpp"
+#include "cuda/graph/plan.hpp"
 #include "layer/config/config.hpp"
 #include "layer/routes/composer.hpp"
 

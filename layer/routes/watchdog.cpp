@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "cuda/base/thread.hpp"
+#include "common/thread.hpp"
 #include "layer/exit_gate.hpp"
 
 namespace cupost {

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "cuda/base/log.hpp"
-#include "cuda/base/signals.hpp"
+#include "common/log.hpp"
+#include "common/signals.hpp"
 #include "layer/device.hpp"
 #include "layer/offscreen/offscreen.hpp"
 #include "layer/swapchain/swapchains.hpp"

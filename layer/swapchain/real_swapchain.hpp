@@ -1,7 +1,7 @@
 // The swapchain that is really presented, which only the layer writes to.
 #pragma once
 
-#include "cuda/model/frame_format.hpp"
+#include "cuda/graph/frame_format.hpp"
 #include "layer/vulkan/vulkan_device.hpp"
 
 namespace cupost {

@@ -1,6 +1,6 @@
 #include "layer/swapchain/swapchains.hpp"
 
-#include "cuda/base/log.hpp"
+#include "common/log.hpp"
 #include "layer/config/vulkan_names.hpp"
 #include "layer/device.hpp"
 #include "layer/process.hpp"

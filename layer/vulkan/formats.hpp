@@ -5,7 +5,7 @@
 
 #include <optional>
 
-#include "cuda/model/frame_format.hpp"
+#include "cuda/graph/frame_format.hpp"
 
 namespace cupost {
 

@@ -4,7 +4,7 @@
 #include <chrono>
 #include <cstddef>
 
-#include "cuda/base/files.hpp"
+#include "common/files.hpp"
 #include "layer/vulkan/vulkan_device.hpp"
 
 namespace cupost {

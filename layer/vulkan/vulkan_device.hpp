@@ -7,7 +7,7 @@
 #include <utility>
 #include <vector>
 
-#include "cuda/base/text.hpp"
+#include "common/text.hpp"
 #include "layer/vulkan/functions.hpp"
 
 namespace cupost {

@@ -2,7 +2,7 @@
 #include <cstdio>
 #include <cstring>
 
-#include "cuda/base/files.hpp"
+#include "common/files.hpp"
 #include "tools/vulkan_client/names.hpp"
 #include "tools/vulkan_client/swapchain.hpp"
 

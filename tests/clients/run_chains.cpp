@@ -5,11 +5,11 @@
 #include <cstring>
 #include <iostream>
 
-#include "cuda/base/files.hpp"
-#include "cuda/base/text.hpp"
+#include "common/files.hpp"
+#include "common/json.hpp"
+#include "common/text.hpp"
 #include "cuda/host/host_executor.hpp"
 #include "layer/config/config.hpp"
-#include "layer/config/json.hpp"
 #if CUPOST_HAS_CUDA
 #include "cuda/driver/gpu_executor.hpp"
 #endif

@@ -2,8 +2,8 @@
 #include <cstdint>
 #include <cstdlib>
 
-#include "cuda/base/files.hpp"
-#include "cuda/base/text.hpp"
+#include "common/files.hpp"
+#include "common/text.hpp"
 #include "tests/fuzz/targets.hpp"
 
 namespace {

@@ -6,10 +6,10 @@
 #include <algorithm>
 #include <cmath>
 
-#include "cuda/base/files.hpp"
-#include "cuda/base/text.hpp"
+#include "common/files.hpp"
+#include "common/text.hpp"
+#include "cuda/filters/kernel_file/declarations.hpp"
 #include "cuda/filters/lut/lut_file.hpp"
-#include "cuda/kernel_files/declarations.hpp"
 #include "layer/config/short_form.hpp"
 #include "layer/control/channel.hpp"
 #include "layer/control/messages.hpp"
@@ -41,7 +41,7 @@ void check_chain(const Chain& chain) {
   for (const Filter& filter : chain) {
     for (const Parameter& parameter : filter.type->parameters) {
       const Value& value = filter.value(parameter.name);
-      require(value.index() == parameter.preset.index(), "a value has its parameter's type");
+      require(value.index() == parameter.default_value.index(), "a value has its parameter's type");
       if (!cli::has_range(parameter)) continue;
       require(std::get<double>(value) >= parameter.low && std::get<double>(value) <= parameter.high,
               "a value is in range");
@@ -129,7 +129,7 @@ bool kernel_parameters(std::string_view input) {
     require(std::ranges::count(found.parameters, parameter.name, &Parameter::name) == 1, "a name is unique");
     require(parameter.kind != Parameter::Kind::choice || !parameter.choices.empty(), "a choice has choices");
     if (!cli::has_range(parameter)) continue;
-    const double preset = std::get<double>(parameter.preset);
+    const double default_value = std::get<double>(parameter.default_value);
     require(std::isfinite(preset) && preset >= parameter.low && preset <= parameter.high,
             "a default is in range");
   }
@@ -211,7 +211,7 @@ std::vector<std::string> every_filter(std::string (*write)(const Json& list),
     Json filter = Json::object({{"type", type.name}});
     for (const Parameter& parameter : type.parameters) {
       const bool needs_text = parameter.required && !cli::has_range(parameter);
-      filter.add(parameter.name, needs_text ? "a, b" : cli::json_of(parameter, parameter.preset));
+      filter.add(parameter.name, needs_text ? "a, b" : cli::json_of(parameter, parameter.default_value));
     }
     seeds.push_back(write(Json::array({filter})));
   }

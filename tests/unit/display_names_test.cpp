@@ -1,6 +1,6 @@
 #include <gtest/gtest.h>
 
-#include "cuda/base/text.hpp"
+#include "common/text.hpp"
 #include "tools/vulkan_client/names.hpp"
 
 namespace cupost::client {

@@ -4,9 +4,9 @@
 #include <clocale>
 #include <random>
 
-#include "cuda/base/text.hpp"
+#include "common/json.hpp"
+#include "common/text.hpp"
 #include "layer/config/config.hpp"
-#include "layer/config/json.hpp"
 #include "tests/fuzz/targets.hpp"
 
 namespace cupost {

@@ -6,8 +6,8 @@
 #include <csignal>
 #include <thread>
 
-#include "cuda/base/text.hpp"
-#include "cuda/tap/server.hpp"
+#include "common/text.hpp"
+#include "cuda/filters/tap/server.hpp"
 
 namespace cupost::tap {
 namespace {

@@ -5,7 +5,7 @@
 #include <deque>
 
 #include "cas.h"
-#include "layer/config/json.hpp"
+#include "common/json.hpp"
 #include "scene.h"
 #include "tools/bench/bare_switch.hpp"
 #include "tools/bench/workload.hpp"

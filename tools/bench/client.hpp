@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "cuda/model/frame_format.hpp"
+#include "cuda/graph/frame_format.hpp"
 
 namespace cupost::bench {
 

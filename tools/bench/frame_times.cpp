@@ -1,7 +1,7 @@
 // The time that a case adds to an application's frame: the client's frame time with it, less that without.
-#include "cuda/base/files.hpp"
-#include "cuda/base/text.hpp"
-#include "layer/config/json.hpp"
+#include "common/files.hpp"
+#include "common/json.hpp"
+#include "common/text.hpp"
 #include "layer/config/locations.hpp"
 #include "tools/bench/client.hpp"
 #include "tools/bench/workload.hpp"

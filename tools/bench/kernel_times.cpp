@@ -1,7 +1,7 @@
 // Kernel times. As on the interop route, a chain reads a surface and writes rows.
 #include <functional>
 
-#include "cuda/base/text.hpp"
+#include "common/text.hpp"
 #include "cuda/driver/gpu_executor.hpp"
 #include "tools/bench/npp.hpp"
 #include "tools/bench/workload.hpp"

@@ -3,7 +3,7 @@
 
 #include <cstdio>
 
-#include "cuda/base/text.hpp"
+#include "common/text.hpp"
 #include "tools/bench/client.hpp"
 #include "tools/bench/workload.hpp"
 #include "tools/vulkan_client/device.hpp"

@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "cuda/base/text.hpp"
-#include "cuda/model/frame_format.hpp"
+#include "common/text.hpp"
+#include "cuda/graph/frame_format.hpp"
 
 namespace cupost::bench {
 

@@ -2,7 +2,7 @@
 
 #include <dlfcn.h>
 
-#include "cuda/base/text.hpp"
+#include "common/text.hpp"
 
 namespace cupost::bench {
 namespace {

@@ -3,7 +3,7 @@
 #include <chrono>
 #include <deque>
 
-#include "layer/config/json.hpp"
+#include "common/json.hpp"
 #include "point.h"
 #include "tools/bench/client.hpp"
 #include "tools/bench/measurement.hpp"

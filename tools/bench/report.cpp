@@ -2,8 +2,8 @@
 #include <cmath>
 #include <set>
 
-#include "cuda/base/text.hpp"
-#include "layer/config/json.hpp"
+#include "common/json.hpp"
+#include "common/text.hpp"
 #include "tools/bench/measurement.hpp"
 
 namespace cupost::bench {

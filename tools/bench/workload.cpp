@@ -4,10 +4,10 @@
 #include <cstring>
 #include <random>
 
-#include "cuda/base/files.hpp"
-#include "cuda/base/text.hpp"
+#include "common/files.hpp"
+#include "common/image/image_file.hpp"
+#include "common/text.hpp"
 #include "cuda/host/host_executor.hpp"
-#include "cuda/image/image_file.hpp"
 #include "layer/config/config.hpp"
 
 namespace cupost::bench {

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <span>
 
-#include "cuda/model/filter.hpp"
+#include "cuda/graph/filter.hpp"
 #include "tools/bench/measurement.hpp"
 #include "tools/cli/process.hpp"
 

@@ -1,4 +1,4 @@
-#include "layer/config/spelling.hpp"
+#include "common/spelling.hpp"
 #include "tools/cli/commands.hpp"
 
 namespace cupost::cli {

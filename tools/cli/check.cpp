@@ -1,5 +1,5 @@
 // cupost check
-#include "cuda/model/plan.hpp"
+#include "cuda/graph/plan.hpp"
 #include "tools/cli/commands.hpp"
 #include "tools/cli/terminal.hpp"
 

@@ -1,6 +1,6 @@
 // Completion scripts. Each asks `cupost generate names` for filters and presets, so the user's own appear.
-#include "cuda/base/text.hpp"
-#include "layer/config/spelling.hpp"
+#include "common/spelling.hpp"
+#include "common/text.hpp"
 #include "tools/cli/manual.hpp"
 
 namespace cupost::cli {

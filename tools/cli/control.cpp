@@ -9,8 +9,8 @@
 #include <functional>
 #include <thread>
 
+#include "common/spelling.hpp"
 #include "layer/config/locations.hpp"
-#include "layer/config/spelling.hpp"
 #include "layer/control/endpoints.hpp"
 #include "layer/control/messages.hpp"
 #include "tools/cli/commands.hpp"

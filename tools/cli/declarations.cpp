@@ -16,7 +16,7 @@ const char* name_of(Light light) {
 Json declaration_of(const Parameter& parameter) {
   Json json = Json::object(
       {{"name", parameter.name}, {"type", cli::name_of(parameter.kind)}, {"required", parameter.required}});
-  if (!parameter.required) json.add("default", json_of(parameter, parameter.preset));
+  if (!parameter.required) json.add("default", json_of(parameter, parameter.default_value));
   if (has_range(parameter)) {
     json.add("minimum", parameter.low);
     json.add("maximum", parameter.high);
@@ -63,7 +63,7 @@ Json json_of(const Chain& chain) {
     Json& entry = list.children.emplace_back(Json::object({{"type", filter.type->name}}));
     for (const Parameter& parameter : parameters) {
       const Value& value = filter.value(parameter.name);
-      if (parameter.required || value != parameter.preset) {
+      if (parameter.required || value != parameter.default_value) {
         entry.add(parameter.name, json_of(parameter, value));
       }
     }

@@ -1,8 +1,8 @@
 // The filters' declarations, and instances of them, as JSON.
 #pragma once
 
-#include "cuda/model/filter.hpp"
-#include "layer/config/json.hpp"
+#include "common/json.hpp"
+#include "cuda/graph/filter.hpp"
 
 namespace cupost::cli {
 

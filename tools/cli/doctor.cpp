@@ -6,10 +6,10 @@
 #include <filesystem>
 #include <functional>
 
-#include "cuda/base/files.hpp"
-#include "cuda/kernel_files/nvrtc.hpp"
+#include "common/files.hpp"
+#include "common/spelling.hpp"
+#include "cuda/filters/kernel_file/nvrtc.hpp"
 #include "layer/config/locations.hpp"
-#include "layer/config/spelling.hpp"
 #include "tools/cli/commands.hpp"
 #include "tools/cli/layer_frame.hpp"
 #include "tools/cli/layers.hpp"

@@ -1,7 +1,7 @@
 // cupost import
 #include <filesystem>
 
-#include "cuda/base/files.hpp"
+#include "common/files.hpp"
 #include "layer/config/locations.hpp"
 #include "tools/cli/commands.hpp"
 #include "tools/cli/output.hpp"

@@ -1,9 +1,9 @@
 #include "tools/cli/layer_frame.hpp"
 
-#include "cuda/base/files.hpp"
-#include "cuda/base/text.hpp"
+#include "common/files.hpp"
+#include "common/spelling.hpp"
+#include "common/text.hpp"
 #include "layer/config/locations.hpp"
-#include "layer/config/spelling.hpp"
 #include "tools/cli/layers.hpp"
 
 namespace cupost::cli {

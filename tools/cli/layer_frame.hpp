@@ -1,9 +1,9 @@
 // One picture through the real layer, shown by cupost-probe on the virtual display.
 #pragma once
 
-#include "cuda/image/image_file.hpp"
+#include "common/image/image_file.hpp"
+#include "common/json.hpp"
 #include "layer/config/config.hpp"
-#include "layer/config/json.hpp"
 
 namespace cupost::cli {
 

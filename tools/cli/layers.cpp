@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <cstdlib>
 
-#include "cuda/base/text.hpp"
+#include "common/spelling.hpp"
+#include "common/text.hpp"
 #include "layer/config/locations.hpp"
-#include "layer/config/spelling.hpp"
 
 namespace cupost::cli {
 namespace {

@@ -1,8 +1,8 @@
 // cupost list
-#include "cuda/base/files.hpp"
+#include "common/files.hpp"
+#include "common/spelling.hpp"
 #include "layer/config/locations.hpp"
 #include "layer/config/short_form.hpp"
-#include "layer/config/spelling.hpp"
 #include "tools/cli/commands.hpp"
 #include "tools/cli/declarations.hpp"
 #include "tools/cli/terminal.hpp"
@@ -33,7 +33,7 @@ std::string allowed_values(const Parameter& parameter) {
 std::string parameter_table(const FilterType& type) {
   Rows rows;
   for (const Parameter& parameter : type.parameters) {
-    const Json preset = json_of(parameter, parameter.preset);
+    const Json preset = json_of(parameter, parameter.default_value);
     const std::string text = preset.text.empty() ? preset.compact() : preset.text;
     rows.push_back({parameter.name + (parameter.required ? " (required)" : "=" + text),
                     allowed_values(parameter), parameter.help});

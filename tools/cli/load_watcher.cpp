@@ -12,8 +12,8 @@
 #include <filesystem>
 #include <random>
 
+#include "common/spelling.hpp"
 #include "layer/config/locations.hpp"
-#include "layer/config/spelling.hpp"
 #include "layer/control/load_notice.hpp"
 #include "tools/cli/obstacles.hpp"
 #include "tools/cli/terminal.hpp"

@@ -2,9 +2,9 @@
 #include <CLI/CLI.hpp>
 #include <deque>
 
+#include "common/spelling.hpp"
 #include "layer/config/keys.hpp"
 #include "layer/config/locations.hpp"
-#include "layer/config/spelling.hpp"
 #include "tools/cli/commands.hpp"
 #include "tools/cli/manual.hpp"
 #include "tools/cli/terminal.hpp"

@@ -1,7 +1,7 @@
 #include "tools/cli/manual.hpp"
 
-#include "cuda/base/text.hpp"
-#include "layer/config/spelling.hpp"
+#include "common/spelling.hpp"
+#include "common/text.hpp"
 
 namespace cupost::cli {
 namespace {

@@ -6,10 +6,10 @@
 
 #include <algorithm>
 
-#include "cuda/base/files.hpp"
-#include "cuda/base/text.hpp"
+#include "common/files.hpp"
+#include "common/spelling.hpp"
+#include "common/text.hpp"
 #include "layer/config/locations.hpp"
-#include "layer/config/spelling.hpp"
 #include "tools/cli/layers.hpp"
 
 namespace cupost::cli {

@@ -4,7 +4,7 @@
 #include <filesystem>
 #include <optional>
 
-#include "cuda/base/files.hpp"
+#include "common/files.hpp"
 
 namespace cupost::cli {
 namespace {

@@ -3,8 +3,8 @@
 
 #include <memory>
 
-#include "cuda/image/image_file.hpp"
-#include "cuda/model/plan.hpp"
+#include "common/image/image_file.hpp"
+#include "cuda/graph/plan.hpp"
 #include "layer/config/config.hpp"
 
 namespace cupost::cli {

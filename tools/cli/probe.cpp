@@ -4,8 +4,8 @@
 
 #include <cstring>
 
-#include "cuda/base/files.hpp"
-#include "layer/config/json.hpp"
+#include "common/files.hpp"
+#include "common/json.hpp"
 #include "tools/vulkan_client/names.hpp"
 #include "tools/vulkan_client/swapchain.hpp"
 

@@ -9,7 +9,7 @@
 #include <filesystem>
 #include <thread>
 
-#include "cuda/base/files.hpp"
+#include "common/files.hpp"
 #include "layer/config/locations.hpp"
 #include "tools/cli/terminal.hpp"
 

@@ -36,8 +36,10 @@ Json schema_of(const Parameter& parameter) {
     schema.add("maximum", parameter.high);
   }
   if (parameter.kind == Kind::choice) schema.add("enum", parameter.choices);
-  const bool is_out_of_range = has_range(parameter) && std::get<double>(parameter.preset) < parameter.low;
-  if (!parameter.required && !is_out_of_range) schema.add("default", json_of(parameter, parameter.preset));
+  const bool is_out_of_range =
+      has_range(parameter) && std::get<double>(parameter.default_value) < parameter.low;
+  if (!parameter.required && !is_out_of_range)
+    schema.add("default", json_of(parameter, parameter.default_value));
   return schema;
 }
 

@@ -4,8 +4,8 @@
 
 #include <cerrno>
 
-#include "cuda/base/files.hpp"
-#include "layer/config/spelling.hpp"
+#include "common/files.hpp"
+#include "common/spelling.hpp"
 
 namespace cupost::cli {
 

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "cuda/base/text.hpp"
+#include "common/text.hpp"
 #include "layer/config/config.hpp"
 
 namespace cupost::cli {

@@ -5,12 +5,12 @@
 #include <map>
 #include <utility>
 
+#include "common/spelling.hpp"
+#include "common/strict_json.hpp"
 #include "layer/config/field.hpp"
 #include "layer/config/key_combination.hpp"
 #include "layer/config/keys.hpp"
 #include "layer/config/locations.hpp"
-#include "layer/config/spelling.hpp"
-#include "layer/config/strict_json.hpp"
 #include "tools/cli/declarations.hpp"
 
 namespace cupost::cli {
@@ -188,13 +188,14 @@ class Translator {
 
   /// vkBasalt takes a number of any size, also with C's suffix f, and its default for anything else.
   double number(const Setting& setting, const Parameter& parameter) {
-    const Field field = take(setting.key, setting.preset);
+    const Field field = take(setting.key, setting.default_value);
     std::string_view text = field.json().text;
     if (text.ends_with('f')) text.remove_suffix(1);
     const std::optional<double> typed = parse_number(text);
     if (!typed) {
-      value_or_warning(field, parameter, formatted("it is left at {}, as in vkBasalt", setting.preset));
-      return parse_number(setting.preset).value_or(0);
+      value_or_warning(field, parameter,
+                       formatted("it is left at {}, as in vkBasalt", setting.default_value));
+      return parse_number(setting.default_value).value_or(0);
     }
     const double nearest = std::clamp(*typed, parameter.low, parameter.high);
     if (nearest != *typed) {

@@ -1,7 +1,7 @@
 // Translates vkBasalt's config.
 #pragma once
 
-#include "layer/config/json.hpp"
+#include "common/json.hpp"
 
 namespace cupost::cli {
 

@@ -10,8 +10,8 @@
 #include <array>
 #include <csignal>
 
-#include "cuda/base/files.hpp"
-#include "cuda/base/text.hpp"
+#include "common/files.hpp"
+#include "common/text.hpp"
 
 namespace cupost::cli {
 namespace {

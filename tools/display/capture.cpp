@@ -3,9 +3,9 @@
 #include <cmath>
 #include <cstring>
 
-#include "cuda/base/files.hpp"
-#include "cuda/base/log.hpp"
-#include "cuda/image/image_file.hpp"
+#include "common/files.hpp"
+#include "common/image/image_file.hpp"
+#include "common/log.hpp"
 #include "tools/vulkan_client/names.hpp"
 
 namespace cupost::display {

@@ -1,7 +1,7 @@
 // The virtual display's Vulkan functions, by name.
 #pragma once
 
-#include "cuda/base/log.hpp"
+#include "common/log.hpp"
 #include "tools/display/state.hpp"
 
 namespace cupost::display {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <charconv>
 
-#include "cuda/base/text.hpp"
+#include "common/text.hpp"
 #include "tools/vulkan_client/names.hpp"
 
 namespace cupost::display {

@@ -8,7 +8,7 @@
 #include <utility>
 #include <vector>
 
-#include "cuda/base/text.hpp"
+#include "common/text.hpp"
 
 namespace cupost::client {
 

@@ -3,8 +3,8 @@
 #include <array>
 #include <charconv>
 
-#include "cuda/base/text.hpp"
-#include "cuda/model/frame_format.hpp"
+#include "common/text.hpp"
+#include "cuda/graph/frame_format.hpp"
 
 namespace cupost::client {
 namespace {

@@ -5,7 +5,7 @@
 #include <cmath>
 #include <vector>
 
-#include "cuda/model/filter.hpp"
+#include "cuda/graph/filter.hpp"
 
 namespace cupost::filters::lens {
 

@@ -3,7 +3,7 @@
 
 #include <map>
 
-#include "cuda/base/text.hpp"
+#include "common/text.hpp"
 #include "cuda/filters/lut/lut_file.hpp"
 
 namespace cupost {

@@ -1,7 +1,7 @@
 #include "cuda/filters/lut/lut_file.hpp"
 
-#include "cuda/base/files.hpp"
-#include "cuda/base/text.hpp"
+#include "common/files.hpp"
+#include "common/text.hpp"
 #include "cuda/filters/lut/cube_parser.hpp"
 #include "cuda/filters/lut/lut_picture.hpp"
 

@@ -5,8 +5,8 @@
 #include <string_view>
 #include <vector>
 
-#include "cuda/kernels/portable.hpp"
-#include "cuda/model/filter.hpp"
+#include "cuda/device/portable.hpp"
+#include "cuda/graph/filter.hpp"
 
 namespace cupost {
 

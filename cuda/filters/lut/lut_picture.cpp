@@ -5,9 +5,9 @@
 #include <cmath>
 #include <cstring>
 
-#include "cuda/base/text.hpp"
-#include "cuda/image/image_file.hpp"
-#include "cuda/model/frame_format.hpp"
+#include "common/image/image_file.hpp"
+#include "common/text.hpp"
+#include "cuda/graph/frame_format.hpp"
 
 namespace cupost {
 namespace {

@@ -4,9 +4,9 @@
 #include <map>
 #include <thread>
 
-#include "cuda/base/files.hpp"
-#include "cuda/base/log.hpp"
-#include "cuda/model/memory_budget.hpp"
+#include "common/files.hpp"
+#include "common/log.hpp"
+#include "cuda/graph/memory_budget.hpp"
 
 namespace cupost {
 namespace {

@@ -5,7 +5,7 @@
 
 #include "cuda/filters/lut/lut_file.hpp"
 #include "cuda/filters/lut/packed_entry.hpp"
-#include "cuda/model/shared_table.hpp"
+#include "cuda/graph/shared_table.hpp"
 
 namespace cupost {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "cuda/kernels/portable.hpp"
+#include "cuda/device/portable.hpp"
 
 namespace cupost::filters::lut {
 

@@ -104,7 +104,7 @@ using Stages = StageList<Window, ShortLine<1, 0>, ShortLine<0, 1>, ShortLine<0, 
                          LongColumn<kMediumRadius>, LongColumn<kLongRadius>>;
 
 #ifdef CUPOST_DECLARE_FILTERS
-inline Parameter sigma_parameter(double preset) {
+inline Parameter sigma_parameter(double default_value) {
   return Parameter::number("sigma", preset, 0, kLongRadius, "The blur's standard deviation, in pixels.");
 }
 

@@ -9,7 +9,7 @@
 #include <optional>
 #include <thread>
 
-#include "cuda/base/files.hpp"
+#include "common/files.hpp"
 #include "tests/clients/scenarios/scenario.hpp"
 
 namespace cupost::client {

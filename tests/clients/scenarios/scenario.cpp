@@ -11,7 +11,7 @@
 #include <cstdio>
 #include <thread>
 
-#include "cuda/base/files.hpp"
+#include "common/files.hpp"
 
 namespace cupost::client {
 namespace {

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "cuda/base/text.hpp"
+#include "common/text.hpp"
 
 namespace script {
 

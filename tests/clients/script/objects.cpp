@@ -2,7 +2,7 @@
 #include <cstring>
 #include <set>
 
-#include "cuda/base/files.hpp"
+#include "common/files.hpp"
 #include "layer/config/vulkan_names.hpp"
 #include "layer/vulkan/newer_vulkan.hpp"
 #include "tests/clients/script/stage.hpp"

@@ -1,8 +1,8 @@
 // Memory: CUDA's own, and what it imports. Device addresses are host addresses.
 #include <sys/mman.h>
 
-#include "cuda/base/files.hpp"
-#include "cuda/kernels/arguments.hpp"
+#include "common/files.hpp"
+#include "cuda/device/arguments.hpp"
 #include "tests/doubles/cuda/objects.hpp"
 #include "tests/doubles/sharing.hpp"
 

@@ -1,6 +1,6 @@
 // Streams, and all that is queued on them.
+#include "cuda/filters/tap/store_arguments.hpp"
 #include "cuda/host/host_executor.hpp"
-#include "cuda/tap/store_arguments.hpp"
 #include "tests/doubles/cuda/objects.hpp"
 #include "tests/doubles/sharing.hpp"
 

@@ -1,4 +1,4 @@
-"""The messages between a tap and its readers. cuda/tap/protocol.hpp is the other end."""
+"""The messages between a tap and its readers. cuda/filters/tap/protocol.hpp is the other end."""
 
 import enum
 import os

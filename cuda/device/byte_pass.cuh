@@ -1,0 +1,158 @@
+// The skeletons for a pass from one 8-bit image to another, which is what most chains come to. A pixel is one
+// word, so a thread can keep its neighbours in registers and needs no shared memory. That matters most on the
+// inline route, where the driver gives a multiprocessor enough shared memory for one tile only.
+#pragma once
+
+#include "cuda/device/fusion.cuh"
+
+namespace cupost {
+
+constexpr int kWarp = 32;
+
+/// The four alphas of a quad, in one register.
+CUPOST_PORTABLE Word alphas_of(const Word* words) {
+  return __byte_perm(__byte_perm(words[0], words[1], 0x73), __byte_perm(words[2], words[3], 0x73), 0x5410);
+}
+
+CUPOST_PORTABLE void write_bytes(const PassArguments& pass, int x, int y, const Quad& quad, Word alphas) {
+  const ByteCodec codec{pass.output.format == PixelFormat::bgra8};
+  Word words[kQuad];
+  CUPOST_UNROLL
+  for (int i = 0; i < kQuad; ++i) words[i] = codec.encode(quad.texels[i].color, alphas, i);
+  if (y < pass.height) write_raw_quad<1>(pass.output, x, y, pass.width, words);
+}
+
+/// A warp takes 32 x 4 pixels at a time: a surface keeps two rows in each memory sector, and a store that
+/// fills half a sector costs as much as a whole one.
+template <int Width, int Height>
+CUPOST_PORTABLE void byte_pixel_pass(const PassArguments& pass) {
+  const int lane = threadIdx.x % kWarp;
+  const int x = blockIdx.x * Width + (threadIdx.x / kWarp * 8 + lane % 8) * kQuad;
+  const int y = blockIdx.y * Height + lane / 8;
+  const ByteCodec codec{pass.input.format == PixelFormat::bgra8};
+  RawQuad<ByteCodec> raw, next;
+  raw.read(pass.input, x, min(y, pass.height - 1), pass.width);
+  next.read(pass.input, x, min(y + Height / 2, pass.height - 1), pass.width);
+#pragma unroll 1
+  for (int down = 0; down < Height; down += Height / 2) {
+    Quad quad = raw.decode(codec);
+    const Word alphas = alphas_of(raw.words);
+    raw = next;
+    follow_up<true>(pass, x, y + down, quad);
+    write_bytes(pass, x, y + down, quad, alphas);
+  }
+}
+
+/// A quad with `Reach` pixels on either side. The warp lies along the row, so only its first and last lanes
+/// load a margin, and the others get theirs from the next lane.
+template <int Reach>
+struct WindowRow {
+  Word words[kQuad + 2 * Reach];
+
+  /// `Whole` promises a surface, and a quad that lies in it.
+  template <bool Whole>
+  CUPOST_PORTABLE void read(const PassArguments& pass, int x, int y) {
+    ImageView view = pass.input;
+    y = clamped(y, 0, pass.height - 1);
+    if constexpr (Whole) {
+      view.pitch = 0;
+      read_words<kQuad>(view, x, y, words + Reach);
+    } else {
+      RawQuad<ByteCodec> raw;
+      raw.read(view, x, y, pass.width);
+      CUPOST_UNROLL
+      for (int i = 0; i < kQuad; ++i) words[Reach + i] = raw.words[i];
+    }
+    const int lane = threadIdx.x % kWarp;
+    if (lane != 0 && lane != kWarp - 1) return;
+    CUPOST_UNROLL
+    for (int i = 0; i < Reach; ++i) {
+      read_words<1>(view, clamped((lane == 0 ? x - Reach : x + kQuad) + i, 0, pass.width - 1), y, words + i);
+    }
+  }
+
+  /// Apart from read(), since it waits for the loads.
+  CUPOST_PORTABLE void exchange() {
+    const int lane = threadIdx.x % kWarp;
+    CUPOST_UNROLL
+    for (int i = 0; i < Reach; ++i) {
+      const Word margin = words[i];
+      const Word left = __shfl_up_sync(~0U, words[kQuad + i], 1);
+      const Word right = __shfl_down_sync(~0U, words[Reach + i], 1);
+      words[i] = lane == 0 ? margin : left;
+      words[Reach + kQuad + i] = lane == kWarp - 1 ? margin : right;
+    }
+  }
+};
+
+template <int Count, int Reach>
+CUPOST_PORTABLE void read_rows(const PassArguments& pass, int x, int y, WindowRow<Reach>* rows) {
+  if (pass.input.pitch == 0 && (blockIdx.x + 1) * kWarp * kQuad <= pass.width) {
+    CUPOST_UNROLL
+    for (int i = 0; i < Count; ++i) rows[i].template read<true>(pass, x, y + i);
+  } else {
+    CUPOST_UNROLL
+    for (int i = 0; i < Count; ++i) rows[i].template read<false>(pass, x, y + i);
+  }
+}
+
+template <int Reach>
+struct WindowSource {
+  static constexpr bool is_in_unit_range = true;
+
+  const WindowRow<Reach>* row;
+  int place;
+  ByteCodec codec;
+
+  CUPOST_PORTABLE Rgb at(int dx, int dy) const {
+    return codec.decode(&row[dy].words[Reach + place + dx]).color;
+  }
+};
+
+/// A thread slides its window down the image two rows at a time, loading the next two meanwhile.
+template <class Stage, int Height, bool Alone>
+CUPOST_PORTABLE void byte_window_pass(const PassArguments& pass) {
+  constexpr int kReach = Stage::reach_x;
+  constexpr int kKept = 2 * kReach;
+  constexpr int kStripHeight = Height * kWarp / kByteThreads;
+  const int x = (blockIdx.x * kWarp + threadIdx.x % kWarp) * kQuad;
+  const int top = blockIdx.y * Height + threadIdx.x / kWarp * kStripHeight;
+  const ByteCodec codec{pass.input.format == PixelFormat::bgra8};
+
+  WindowRow<kReach> rows[kKept + 4] = {};
+  read_rows<kKept + 2>(pass, x, top - kReach, rows + 2);
+  CUPOST_UNROLL
+  for (int i = 0; i < kKept; ++i) rows[i + 2].exchange();
+#pragma unroll 1
+  for (int down = 0; down < kStripHeight; down += 2) {
+    const int y = top + down;
+    CUPOST_UNROLL
+    for (int i = 0; i < kKept + 2; ++i) rows[i] = rows[i + 2];
+    rows[kKept].exchange();
+    rows[kKept + 1].exchange();
+    if (down + 2 < kStripHeight) read_rows<2>(pass, x, y + kReach + 2, rows + kKept + 2);
+
+    Quad quads[2] = {};
+    CUPOST_UNROLL
+    for (int i = 0; i < 2 * kQuad; ++i) {
+      const int place = i / 2, row = i % 2;
+      const WindowSource<kReach> source{rows + kReach + row, place, codec};
+      quads[row].texels[place].color =
+          Stage::apply(params_of<Stage>(pass.main), source, pixel_at(pass, x + place, y + row));
+    }
+    Word alphas[] = {alphas_of(rows[kReach].words + kReach), alphas_of(rows[kReach + 1].words + kReach)};
+    if constexpr (Alone) {
+      write_bytes(pass, x, y, quads[0], alphas[0]);
+      write_bytes(pass, x, y + 1, quads[1], alphas[1]);
+    } else {
+#pragma unroll 1
+      for (int row = 0; row < 2; ++row) {
+        follow_up<true>(pass, x, y + row, quads[0]);
+        write_bytes(pass, x, y + row, quads[0], alphas[0]);
+        quads[0] = quads[1], alphas[0] = alphas[1];
+      }
+    }
+  }
+}
+
+}  // namespace cupost

@@ -1,0 +1,82 @@
+// How a frame is cut into thread blocks. The kernels and whoever launches them both read it here.
+#pragma once
+
+#include "cuda/device/stage.hpp"
+
+namespace cupost {
+
+/// A thread works on quads, four pixels side by side: 16 bytes of an 8-bit image.
+constexpr int kQuad = 4;
+constexpr int kRowsPerThread = 2;
+
+struct BlockGeometry {
+  int width, height;  ///< in pixels
+  int threads;
+  /// The blocks that share a multiprocessor's registers: as many as can have them without spilling.
+  int resident_blocks;
+};
+
+constexpr int whole_quads(int pixels) { return (pixels + kQuad - 1) / kQuad * kQuad; }
+
+/// The block that wastes least on its margin, among those whose tile fits in shared memory. A launch from
+/// Vulkan gets 48 KiB, less the 1 KiB that recent GPUs reserve, and a kernel that wants more loses the
+/// device.
+constexpr BlockGeometry tile_geometry(int reach_x, int reach_y) {
+  constexpr int kMostTexels = 47 * 1024 / static_cast<int>(sizeof(Texel));
+  BlockGeometry best{};
+  double best_yield = 0;
+  for (int threads = 256; threads >= 96; threads -= 32) {
+    for (int width = 16; width <= 256; width *= 2) {
+      const int height = threads * kQuad * kRowsPerThread / width;
+      const int texels = (width + 2 * whole_quads(reach_x)) * (height + 2 * reach_y);
+      if (threads % (width / kQuad) != 0 || texels > kMostTexels) continue;
+      // Rows of 16 texels collide in the shared memory's banks.
+      const double yield = (width == 16 ? 0.5 : 1.0) * width * height / texels;
+      if (yield <= best_yield) continue;
+      best = {width, height, threads, 768 / (threads < 128 ? 128 : threads)};
+      best_yield = yield;
+    }
+  }
+  return best;
+}
+
+template <class Stage>
+constexpr BlockGeometry general_geometry() {
+  if constexpr (Stage::shape == Shape::tile) {
+    constexpr BlockGeometry geometry = tile_geometry(Stage::reach_x, Stage::reach_y);
+    static_assert(geometry.threads != 0, "this reach needs too much shared memory: use a gather stage");
+    return geometry;
+  } else if constexpr (Stage::shape == Shape::pixel) {
+    return {128, 16, 256, 3};
+  } else if constexpr (Stage::shape == Shape::gather) {
+    return {32, 32, 256, 4};
+  } else if constexpr (Stage::shape == Shape::histogram) {
+    return {128, 64, HistogramStage::kBins, 4};
+  } else {
+    return {1 << 20, 1 << 20, 1, 8};
+  }
+}
+
+/// Which of a stage's kernels. The two of byte_pass.cuh go from one 8-bit image to another, and the last of
+/// them has no room for pixel stages.
+enum class Variant { general, bytes, bytes_alone };
+
+constexpr int kByteThreads = 128;
+
+/// It has no threads where there is no such kernel.
+template <class Stage>
+constexpr BlockGeometry geometry_of(Variant variant) {
+  if (variant == Variant::general) return general_geometry<Stage>();
+  if constexpr (Stage::shape == Shape::pixel) {
+    if (variant == Variant::bytes) return {128, 8, kByteThreads, 8};
+  } else if constexpr (Stage::shape == Shape::tile) {
+    if (Stage::reach_x != Stage::reach_y || Stage::reach_x > 2 || Stage::reads_original) return {};
+    // A longer slide loads fewer rows twice, but takes registers that pixel stages need more.
+    if (Stage::reach_x == 2) return {128, 32, kByteThreads, 4};
+    if (variant == Variant::bytes_alone) return {128, 16, kByteThreads, 5};
+    return {128, 8, kByteThreads, 6};
+  }
+  return {};
+}
+
+}  // namespace cupost

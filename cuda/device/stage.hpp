@@ -1,0 +1,113 @@
+// A stage is the part of a filter that touches pixels: a struct with a `Params` of plain data and a
+// static function, derived from one of the shapes below. kernels.cu and host/stage_rows.cpp each hold
+// one skeleton per shape, which loads, fuses, vectorises and stores around that function.
+#pragma once
+
+#include "cuda/device/arguments.hpp"
+
+namespace cupost {
+
+enum class Shape { pixel, tile, gather, histogram, single };
+
+/// Rgb apply(const Params&, Rgb, const Pixel&). Fused into a neighbouring pass, and so evaluated more
+/// than once for some pixels: it writes to no Table.
+struct PixelStage {
+  static constexpr Shape shape = Shape::pixel;
+  /// Set to true where four pixels at once would take more registers than a thread has to spare.
+  static constexpr bool is_bulky = false;
+};
+
+/// template <class Source> Rgb apply(const Params&, const Source&, const Pixel&), where source.at(dx, dy)
+/// is a neighbour within the reach, with edges clamped. Pixel stages fuse into it on both sides.
+template <int ReachX, int ReachY>
+struct TileStage {
+  static constexpr Shape shape = Shape::tile;
+  static constexpr int reach_x = ReachX;
+  static constexpr int reach_y = ReachY;
+  /// Set to true for the second half of a two-pass filter: source.original() is then this pixel as the
+  /// first half got it.
+  static constexpr bool reads_original = false;
+};
+
+/// Whether all that a source gives lies from 0 to 1, as it does straight from an 8-bit image.
+template <class Source>
+constexpr bool kIsInUnitRange = requires {
+  Source::is_in_unit_range;
+};
+
+/// As a tile stage, but the source reaches everywhere: source.at(dx, dy), source.pixel(x, y), and
+/// bilinear(source, x, y). Pixel stages fuse into its end only.
+struct GatherStage {
+  static constexpr Shape shape = Shape::gather;
+};
+
+/// int bin(const Params&, Rgb, const Pixel&), from 0 to kBins - 1. Adds the frame's counts to
+/// `Table<Word> Params::counts` and leaves the picture as it is.
+struct HistogramStage {
+  static constexpr Shape shape = Shape::histogram;
+  static constexpr int kBins = 256;
+};
+
+/// void run(const Params&, const Pixel&), once a frame on one thread, to work on Tables.
+struct SingleStage {
+  static constexpr Shape shape = Shape::single;
+};
+
+/// What a stage is given in place of a float that it could not compute with: one NaN or infinity would spoil
+/// every sum that it enters. Up to kLargest, no stage overflows within itself, not even by the sRGB curve.
+/// The negative side becomes black, since a large negative value would darken all that it spreads to.
+CUPOST_PORTABLE float sanitized(float value) {
+  constexpr float kLargest = 1e15F;
+  constexpr float kLargestHalf = 65504;
+  const float substitute = value > 0 ? kLargestHalf : 0;
+  return absolute(value) <= kLargest ? value : substitute;
+}
+
+CUPOST_PORTABLE Rgb sanitized(Rgb color) {
+  return {sanitized(color.r), sanitized(color.g), sanitized(color.b)};
+}
+
+struct WeightedSum {
+  Rgb color;
+  float weight;
+};
+
+/// Gives `apply` to a tile or gather stage that sums over `int Params::taps` neighbours, with
+/// WeightedSum term(const Params&, const Source&, const Pixel&, int tap) and
+/// Rgb result(const Params&, const Source&, WeightedSum). The host vectorises it by swapping the two loops,
+/// which compilers do not.
+template <class Stage>
+struct SumOfTaps {
+  template <class Params, class Source>
+  static CUPOST_PORTABLE Rgb apply(const Params& params, const Source& source, const Pixel& pixel) {
+    WeightedSum sum{};
+    for (int tap = 0; tap < params.taps; ++tap) {
+      const WeightedSum term = Stage::term(params, source, pixel, tap);
+      sum = {sum.color + term.color, sum.weight + term.weight};
+    }
+    return Stage::result(params, source, sum);
+  }
+};
+
+template <class... Stage>
+struct StageList {};
+
+template <class... First, class... Second>
+StageList<First..., Second...> operator+(StageList<First...>, StageList<Second...>);
+
+/// The colour at a position in pixels, with pixel centres at whole numbers.
+template <class Source>
+CUPOST_PORTABLE Rgb bilinear(const Source& source, float x, float y) {
+  // Bounded so that a wild or NaN position converts to an int safely.
+  const float bounded_x = clamped(x, -1.0F, 32768.0F);
+  const float bounded_y = clamped(y, -1.0F, 32768.0F);
+  const float left = floored(bounded_x);
+  const float top = floored(bounded_y);
+  const int column = static_cast<int>(left);
+  const int row = static_cast<int>(top);
+  const Rgb upper = mix(source.pixel(column, row), source.pixel(column + 1, row), bounded_x - left);
+  const Rgb lower = mix(source.pixel(column, row + 1), source.pixel(column + 1, row + 1), bounded_x - left);
+  return mix(upper, lower, bounded_y - top);
+}
+
+}  // namespace cupost

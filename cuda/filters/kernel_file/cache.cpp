@@ -1,0 +1,143 @@
+#include "cuda/filters/kernel_file/cache.hpp"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <cstdint>
+#include <cstring>
+
+#include "common/files.hpp"
+#include "common/log.hpp"
+#include "cuda/filters/kernel_file/nvrtc_search.hpp"
+
+namespace cupost::kernel_files {
+namespace {
+
+constexpr size_t kLargestEntry = size_t{128} << 20;
+constexpr size_t kMostEntries = 256;
+constexpr std::string_view kSuffix = ".kernel";
+
+/// An entry is a checksum of the rest, and then these fields, each after its size. It holds its whole key,
+/// so two keys with one file name cannot be confused.
+enum Field { kKey, kCompiler, kCompilerStamp, kCode, kProcess, kWarnings, kFieldCount };
+using Fields = std::array<std::string_view, kFieldCount>;
+
+/// FNV-1a, by Fowler, Noll and Vo.
+uint64_t hash_of(std::string_view bytes) {
+  uint64_t hash = 0xCBF29CE484222325;
+  for (const char byte : bytes) hash = (hash ^ static_cast<unsigned char>(byte)) * 0x100000001B3;
+  return hash;
+}
+
+std::string bytes_of(uint64_t number) { return {reinterpret_cast<const char*>(&number), sizeof number}; }
+
+uint64_t take_number(std::string_view& bytes) {
+  uint64_t number = 0;
+  bytes.remove_prefix(bytes.copy(reinterpret_cast<char*>(&number), sizeof number));
+  return number;
+}
+
+std::string packed(const Fields& fields) {
+  std::string body;
+  for (const std::string_view field : fields) body.append(bytes_of(field.size())).append(field);
+  return bytes_of(hash_of(body)) + body;
+}
+
+Fields unpacked(std::string_view bytes) {
+  if (const uint64_t checksum = take_number(bytes); checksum != hash_of(bytes)) fail("the entry is damaged");
+  Fields fields;
+  for (std::string_view& field : fields) {
+    const uint64_t size = take_number(bytes);
+    field = bytes.substr(0, size);
+    bytes.remove_prefix(field.size());
+  }
+  return fields;
+}
+
+std::string stamp_of(const std::string& path) {
+  struct stat status {};
+  if (stat(path.c_str(), &status) != 0) return "missing";
+  return formatted("{} {}.{}\n{}", status.st_size, status.st_mtim.tv_sec, status.st_mtim.tv_nsec,
+                   nvrtc::search_settings());
+}
+
+std::string cache_folder() {
+  std::string root = environment("XDG_CACHE_HOME");
+  if (!root.starts_with('/')) {
+    if (!environment("HOME").starts_with('/')) fail("neither XDG_CACHE_HOME nor HOME is set");
+    root = environment("HOME") + "/.cache";
+  }
+  return root + "/cupost/kernels/";
+}
+
+std::string entry_path(const std::string& key) {
+  return formatted("{}{:016x}{}", cache_folder(), hash_of(key), kSuffix);
+}
+
+/// Entries are code, so no one else may be able to put them there.
+void require_private(const std::string& folder) {
+  struct stat status {};
+  if (stat(folder.c_str(), &status) != 0) fail("{}: {}", folder, system_message(errno));
+  if (status.st_uid != geteuid() || (status.st_mode & (S_IWGRP | S_IWOTH)) != 0) {
+    fail("{}: other users can write to it", folder);
+  }
+}
+
+void make_folders(const std::string& folder) {
+  for (size_t slash = 0; (slash = folder.find('/', slash + 1)) != std::string::npos;) {
+    mkdir(folder.substr(0, slash).c_str(), 0700);
+  }
+}
+
+void remove_least_used(const std::string& folder) {
+  const std::unique_ptr<DIR, int (*)(DIR*)> listing(opendir(folder.c_str()), closedir);
+  if (!listing) return;
+  std::vector<std::pair<time_t, std::string>> entries;
+  while (const dirent* entry = readdir(listing.get())) {
+    const std::string path = folder + entry->d_name;
+    struct stat status {};
+    if (path.ends_with(kSuffix) && stat(path.c_str(), &status) == 0) {
+      entries.emplace_back(status.st_mtime, path);
+    }
+  }
+  std::ranges::sort(entries, std::greater());
+  for (size_t i = kMostEntries; i < entries.size(); ++i) unlink(entries[i].second.c_str());
+}
+
+}  // namespace
+
+std::optional<CacheEntry> find_in_cache(const std::string& key) {
+  try {
+    require_private(cache_folder());
+    const std::string path = entry_path(key);
+    const std::string bytes = read_file(path, kLargestEntry);
+    const Fields fields = unpacked(bytes);
+    if (fields[kKey] != key) return std::nullopt;
+    utimensat(AT_FDCWD, path.c_str(), nullptr, 0);
+    return CacheEntry{
+        {std::string(fields[kCode]), std::string(fields[kProcess]), std::string(fields[kWarnings])},
+        fields[kCompilerStamp] == stamp_of(std::string(fields[kCompiler]))};
+  } catch (const Error& error) {
+    log::debug("the kernel is not in the cache: {}", error.what());
+    return std::nullopt;
+  }
+}
+
+void add_to_cache(const std::string& key, const std::string& compiler_path, const Compiled& compiled) {
+  try {
+    const std::string folder = cache_folder();
+    make_folders(folder);
+    require_private(folder);
+    write_file_atomically(entry_path(key), packed({key, compiler_path, stamp_of(compiler_path), compiled.code,
+                                                   compiled.process, compiled.warnings}));
+    remove_least_used(folder);
+  } catch (const Error& error) {
+    log::warn("compiled kernels cannot be cached: {}", error.what());
+  }
+}
+
+}  // namespace cupost::kernel_files

@@ -1,0 +1,142 @@
+#include "cuda/filters/kernel_file/compiler.hpp"
+
+#include <chrono>
+#include <cstring>
+
+#include "common/log.hpp"
+#include "cuda/filters/kernel_file/cache.hpp"
+#include "cuda/filters/kernel_file/nvrtc.hpp"
+#include "cuda/filters/kernel_file/nvrtc_search.hpp"
+
+extern "C" const char cupost_kernel_headers[];
+
+namespace cupost::kernel_files {
+namespace {
+
+constexpr size_t kMostFindings = 10;
+
+std::string as_literal(const std::string& text) {
+  std::string literal = "\"";
+  for (const char c : text) {
+    if (c == '"' || c == '\\') literal += '\\';
+    literal += c == '\n' ? ' ' : c;
+  }
+  return literal + '"';
+}
+
+nvrtc::Job job_for(const Source& source, int architecture) {
+  // The directives make the compiler count the user's lines as the user does.
+  nvrtc::Job job{.name = source.path(),
+                 .text = formatted("#include <cupost/detail/runtime.cuh>\n#line 1 {}\n{}\n\n"
+                                   "#include <cupost/detail/entry.cuh>\n",
+                                   as_literal(source.path()), source.files.front().text),
+                 .options = {"-std=c++20", "--use_fast_math", "-default-device", "-I" + source.folder()},
+                 .architecture = architecture};
+  if (source.declarations.has_process) {
+    job.expression = "process";
+  } else {
+    job.options.emplace_back("-DCUPOST_DETAIL_SHADE");
+  }
+  if (source.declarations.reads_previous) job.options.emplace_back("-DCUPOST_DETAIL_HISTORY");
+  for (const char* next = cupost_kernel_headers; *next != '\0';) {
+    for (std::vector<const char*>* list : {&job.header_names, &job.header_texts}) {
+      list->push_back(next);
+      next += std::strlen(next) + 1;
+    }
+  }
+  return job;
+}
+
+std::string key_of(const Source& source, const nvrtc::Job& job) {
+  std::vector<std::string> parts = job.options;
+  parts.insert(parts.end(), {"layout 1", std::to_string(job.architecture), nvrtc::named_library()});
+  parts.insert(parts.end(), job.header_texts.begin(), job.header_texts.end());
+  for (const SourceFile& file : source.files) parts.insert(parts.end(), {file.path, file.text});
+  return joined(parts, std::string_view("\0", 1));
+}
+
+std::string_view take_line(std::string_view& text) {
+  const std::string_view line = text.substr(0, text.find('\n'));
+  text.remove_prefix(std::min(line.size() + 1, text.size()));
+  return line;
+}
+
+/// The log's lines of one severity, as `file:line: cause`, which editors and terminals can follow. One that
+/// lies in cupost's own headers, or in no file, is put down to the kernel file.
+std::vector<std::string> findings(std::string_view log, std::string_view severity, const Source& source) {
+  std::vector<std::string> found;
+  while (!log.empty() && found.size() < kMostFindings) {
+    const std::string_view line = take_line(log);
+    if (line.starts_with(' ') || line.find(severity) == std::string_view::npos) continue;
+    const size_t close = line.find("): ");
+    const size_t open = line.rfind('(', close);
+    if (close == std::string_view::npos || open == std::string_view::npos) {
+      const bool is_tally = line.find("detected in the compilation of") != std::string_view::npos;
+      if (!is_tally && !line.starts_with("Remark")) found.push_back(formatted("{}: {}", source.path(), line));
+      continue;
+    }
+    const std::string_view cause = line.substr(close + 3);
+    if (cause.substr(0, cause.find(':')).find(severity) == std::string_view::npos) continue;
+    const std::string place =
+        formatted("{}:{}", line.substr(0, open), line.substr(open + 1, close - open - 1));
+    if (place.starts_with('/')) {
+      found.push_back(formatted("{}: {}", place, cause));
+    } else {
+      found.push_back(formatted("{}: {}", source.path(), cause));
+      if (source.declarations.has_process) continue;
+      found.back() += "; cupost calls `__device__ float4 shade(const cupost::Frame& frame, int x, int y)`";
+      break;
+    }
+  }
+  return found;
+}
+
+/// The compiler reads the headers for itself, so one that was saved meanwhile would spoil the entry.
+bool is_unchanged(const Source& source) {
+  try {
+    return read_source(source.path()).files == source.files;
+  } catch (const Error&) {
+    return false;
+  }
+}
+
+}  // namespace
+
+Compiled compile(const Source& source, int architecture) {
+  const auto start = std::chrono::steady_clock::now();
+  const auto milliseconds = [&start] {
+    return std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start).count();
+  };
+  const nvrtc::Job job = job_for(source, architecture);
+  const std::string key = key_of(source, job);
+  std::optional<CacheEntry> cached = find_in_cache(key);
+  if (cached && cached->has_current_compiler) {
+    log::debug("{}: found in the cache for sm_{} in {:.2f} ms", source.path(), architecture, milliseconds());
+    return std::move(cached->compiled);
+  }
+
+  nvrtc::Result result;
+  try {
+    result = nvrtc::compile(job);
+  } catch (const Error& error) {
+    if (!cached) fail("{}: {}", source.path(), error.what());
+    log::debug("{}: found in the cache for sm_{}, and used as it is, since {}", source.path(), architecture,
+               error.what());
+    return std::move(cached->compiled);
+  }
+  if (!result.log.empty()) log::debug("the compiler says:\n{}", result.log);
+  if (!result.code) {
+    const std::vector<std::string> errors = findings(result.log, "error", source);
+    throw AssetError(errors.empty() ? formatted("{}: {}", source.path(), result.log) : joined(errors, "; "),
+                     source.headers());
+  }
+  log::debug("{}: compiled for sm_{} in {:.2f} ms", source.path(), architecture, milliseconds());
+  Compiled compiled{*std::move(result.code), result.symbol,
+                    joined(findings(result.log, "warning", source), "; ")};
+  if (!source.declarations.has_unknown_include && is_unchanged(source)) {
+    add_to_cache(key, result.library, compiled);
+  }
+  return compiled;
+}
+
+}  // namespace cupost::kernel_files

@@ -1,0 +1,48 @@
+#include "cuda/filters/plugin/options.hpp"
+
+#include <nlohmann/json.hpp>
+
+#include "common/text.hpp"
+
+namespace cupost::plugins {
+
+Setup::Setup(const CupostSetup& plain) : CupostSetup(plain) {
+  const auto object = nlohmann::json::parse(options, nullptr, false);
+  if (!object.is_object()) fail("plugin {}: its options are not a JSON object in UTF-8", file);
+  for (const auto& [name, value] : object.items()) {
+    Option& option = options_[name];
+    if (value.is_number()) option.number = value.get<double>();
+    if (value.is_boolean()) option.number = value.get<bool>() ? 1 : 0;
+    if (value.is_string()) option.text = value.get<std::string>();
+  }
+  number = [](const CupostSetup* setup, const char* name, double absent) {
+    const Option* const option = static_cast<const Setup*>(setup)->read(name, true);
+    return option != nullptr ? *option->number : absent;
+  };
+  text = [](const CupostSetup* setup, const char* name, const char* absent) {
+    const Option* const option = static_cast<const Setup*>(setup)->read(name, false);
+    return option != nullptr ? option->text->c_str() : absent;
+  };
+}
+
+const Setup::Option* Setup::read(const char* name, bool as_number) const {
+  was_asked_ = true;
+  const auto found = options_.find(name);
+  if (found == options_.end()) return nullptr;
+  Option& option = found->second;
+  option.was_read = true;
+  if (as_number ? option.number.has_value() : option.text.has_value()) return &option;
+  mistake_ =
+      formatted("option \"{}\" must be {}", name, as_number ? "a number, true or false" : "text in quotes");
+  return nullptr;
+}
+
+std::vector<std::string> Setup::unread() const {
+  std::vector<std::string> names;
+  for (const auto& [name, option] : options_) {
+    if (was_asked_ && !option.was_read) names.push_back(name);
+  }
+  return names;
+}
+
+}  // namespace cupost::plugins

@@ -1,0 +1,11 @@
+// The filter `plugin`.
+#pragma once
+
+#include "cuda/graph/filter.hpp"
+
+namespace cupost::plugins {
+
+std::shared_ptr<const Asset> load(const Filter& filter);
+void plan(const Filter& filter, PlanBuilder& builder);
+
+}  // namespace cupost::plugins

@@ -1,0 +1,83 @@
+#include "cuda/graph/filter.hpp"
+
+#include "common/text.hpp"
+
+namespace cupost {
+
+Parameter Parameter::number(const char* name, double default_value, double low, double high,
+                            const char* help) {
+  return {.name = name,
+          .kind = Kind::number,
+          .default_value = default_value,
+          .low = low,
+          .high = high,
+          .help = help};
+}
+
+Parameter Parameter::integer(const char* name, double default_value, double low, double high,
+                             const char* help) {
+  return {.name = name,
+          .kind = Kind::integer,
+          .default_value = default_value,
+          .low = low,
+          .high = high,
+          .help = help};
+}
+
+Parameter Parameter::boolean(const char* name, bool default_value, const char* help) {
+  return {.name = name, .kind = Kind::boolean, .default_value = default_value, .help = help};
+}
+
+Parameter Parameter::choice(const char* name, std::initializer_list<const char*> choices, const char* help) {
+  return {.name = name,
+          .kind = Kind::choice,
+          .default_value = std::string(*choices.begin()),
+          .choices = {choices.begin(), choices.end()},
+          .help = help};
+}
+
+Parameter Parameter::text(const char* name, const char* help) {
+  return {.name = name, .kind = Kind::text, .default_value = std::string(), .required = true, .help = help};
+}
+
+Parameter Parameter::file(const char* name, const char* help) {
+  return {.name = name, .kind = Kind::file, .default_value = std::string(), .required = true, .help = help};
+}
+
+Parameter Parameter::object(const char* name, const char* help) {
+  return {.name = name, .kind = Kind::object, .default_value = std::string("{}"), .help = help};
+}
+
+Filter::Filter(const FilterType& filter_type) : type(&filter_type) {
+  for (const Parameter& parameter : filter_type.parameters) values[parameter.name] = parameter.default_value;
+}
+
+const Value& Filter::value(std::string_view name) const {
+  const auto found = values.find(name);
+  if (found == values.end()) fail("filter {} declares no parameter {}", type->name, name);
+  return found->second;
+}
+
+double Filter::precise(std::string_view name) const { return std::get<double>(value(name)); }
+float Filter::number(std::string_view name) const { return static_cast<float>(precise(name)); }
+int Filter::integer(std::string_view name) const { return static_cast<int>(precise(name)); }
+bool Filter::boolean(std::string_view name) const { return std::get<bool>(value(name)); }
+const std::string& Filter::text(std::string_view name) const { return std::get<std::string>(value(name)); }
+
+std::string describe(const Chain& chain) {
+  std::vector<std::string> names;
+  for (const Filter& filter : chain) {
+    if (filter.enabled) names.push_back(filter.type->name);
+  }
+  return names.empty() ? "empty" : joined(names, ", ");
+}
+
+const FilterType* find_filter_type(std::string_view name) {
+  const std::string wanted = lowered(name);
+  for (const FilterType& type : filter_types()) {
+    if (type.name == wanted) return &type;
+  }
+  return nullptr;
+}
+
+}  // namespace cupost
