@@ -13,7 +13,7 @@ constexpr uint32_t kNvidia = 0x10DE;
 
 RouteName choose_route(const VkPhysicalDeviceProperties& device, RouteName wanted) {
   const bool is_nvidia = device.vendorID == kNvidia;
-  if (wanted == RouteName::automatic) {
+  if (wanted == RouteName::automatic || wanted == RouteName::fastest) {
     if (!is_nvidia && device.deviceType != VK_PHYSICAL_DEVICE_TYPE_CPU) {
       fail("it is not an NVIDIA GPU (\"route\": \"cpu\" would filter on the processor, slowly)");
     }

@@ -48,7 +48,7 @@ Parameter Parameter::object(const char* name, const char* help) {
   return {.name = name, .kind = Kind::object, .default_value = std::string("{}"), .help = help};
 }
 
-Filter::Filter(const FilterType& filter_type) : type(&filter_type) {
+Filter::Filter(const FilterType& filter_type) : type(&filter_type), id(filter_type.name) {
   for (const Parameter& parameter : filter_type.parameters) values[parameter.name] = parameter.default_value;
 }
 

@@ -106,6 +106,7 @@ struct Filter {
   explicit Filter(const FilterType& filter_type);
 
   const FilterType* type;
+  std::string id;  ///< names it in a parameter's path; its type's name unless the config gives another
   bool enabled = true;
   std::map<std::string, Value, std::less<>> values;
   std::shared_ptr<const Asset> asset;

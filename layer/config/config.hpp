@@ -14,14 +14,15 @@
 
 namespace cupost {
 
-enum class RouteName { automatic, interop, in_line, cpu };
+enum class RouteName { automatic, interop, in_line, cpu, fastest };
 
-/// As the config spells it: "auto", "interop", "inline" or "cpu".
+/// As the config spells it.
 constexpr const char* to_string(RouteName route) {
   switch (route) {
     case RouteName::interop: return "interop";
     case RouteName::in_line: return "inline";
     case RouteName::cpu: return "cpu";
+    case RouteName::fastest: return "fastest";
     case RouteName::automatic: break;
   }
   return "auto";

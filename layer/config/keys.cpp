@@ -35,8 +35,9 @@ Parameter filter_enabled() { return Parameter::boolean("enabled", true, "Whether
 
 Parameter route() {
   return Parameter::choice(
-      "route", {"auto", "interop", "inline", "cpu"},
-      "How the chain runs. auto is interop on an NVIDIA GPU and cpu on a software device.");
+      "route", {"auto", "interop", "inline", "cpu", "fastest"},
+      "How the chain runs. auto is interop on an NVIDIA GPU and cpu on a software device; fastest "
+      "is inline for chains of built-in filters, and otherwise as auto.");
 }
 
 Parameter enabled() { return Parameter::boolean("enabled", true, "Whether filtering starts switched on."); }
