@@ -130,7 +130,7 @@ bool kernel_parameters(std::string_view input) {
     require(parameter.kind != Parameter::Kind::choice || !parameter.choices.empty(), "a choice has choices");
     if (!cli::has_range(parameter)) continue;
     const double default_value = std::get<double>(parameter.default_value);
-    require(std::isfinite(preset) && preset >= parameter.low && preset <= parameter.high,
+    require(std::isfinite(default_value) && default_value >= parameter.low && default_value <= parameter.high,
             "a default is in range");
   }
   const Extent block = found.block.value_or(Extent{1, 1});

@@ -37,7 +37,7 @@ struct Setting {
   /// Null where ours has none that means the same.
   const char* parameter = nullptr;
   /// vkBasalt's, which holds for a file that is silent.
-  const char* preset = nullptr;
+  const char* default_value = nullptr;
 };
 
 constexpr std::array kSettings = {

@@ -139,11 +139,11 @@ class Parser {
     parameter.low = number(whole);
     require(",");
     parameter.high = number(whole);
-    if (preset < parameter.low || preset > parameter.high) {
-      refuse(formatted("the default of {}, {}, is not within its range of {} to {}", parameter.name, preset,
-                       parameter.low, parameter.high));
+    if (default_value < parameter.low || default_value > parameter.high) {
+      refuse(formatted("the default of {}, {}, is not within its range of {} to {}", parameter.name,
+                       default_value, parameter.low, parameter.high));
     }
-    parameter.default_value = preset;
+    parameter.default_value = default_value;
     end_parameter(parameter);
   }
 

@@ -105,7 +105,8 @@ using Stages = StageList<Window, ShortLine<1, 0>, ShortLine<0, 1>, ShortLine<0, 
 
 #ifdef CUPOST_DECLARE_FILTERS
 inline Parameter sigma_parameter(double default_value) {
-  return Parameter::number("sigma", preset, 0, kLongRadius, "The blur's standard deviation, in pixels.");
+  return Parameter::number("sigma", default_value, 0, kLongRadius,
+                           "The blur's standard deviation, in pixels.");
 }
 
 inline Parameter radius_parameter() {
