@@ -1,25 +1,24 @@
-// The layer's state for one VkDevice. Thread safe.
+// The layer's state for one VkDevice, which wires the parts together. Only hooks and the Process see it.
+// Thread safe.
 #pragma once
 
 #include "common/fork.hpp"
 #include "layer/instance.hpp"
-#include "layer/reaper.hpp"
-#include "layer/target.hpp"
-
-#include <deque>
+#include "layer/offscreen/offscreen.hpp"
+#include "layer/swapchain/swapchains.hpp"
 
 namespace cupost {
 
 class DeviceRequest;
-class Offscreen;
-class Swapchains;
 
 class Device {
  public:
-  explicit Device(Instance& instance);
-  ~Device();
+  /// What a device needs hooks for. A hook serves one or more of these.
+  enum Need : unsigned { presents = 1, imageless_twins = 2, tracks_commands = 4 };
 
-  /// Creates the device below, with what its route needs, and says in the log how it will be filtered.
+  explicit Device(Instance& instance) : instance(instance) {}
+
+  /// Creates the device below, with what its routes need, and says in the log how it will be filtered.
   VkResult create(VkPhysicalDevice physical, const VkDeviceCreateInfo& info,
                   const VkAllocationCallbacks* allocator, VkDevice* created);
 
@@ -30,19 +29,14 @@ class Device {
   /// As the process exits: waits a while for the layer's work, and leaves no queue waiting for CUDA.
   void come_to_rest();
 
-  /// Where a call of the application's goes when the swapchain hooks are done with it.
-  PFN_vkVoidFunction onward_function(const char* name) const;
-
-  Queue& queue(VkQueue handle);
-  /// For the thread that holds the queue. Throws Error.
-  Lane& lane(Queue& queue);
-
-  /// Prepares the target, which then follows reloads.
-  void add(const std::shared_ptr<Target>& target);
-  /// Closes the target.
-  void remove(Target& target);
-
-  bool has_targets() const { return target_count_ != 0; }
+  unsigned needs() const {
+    return (swapchains ? presents : 0U) | (swapchains && imageless_ ? imageless_twins : 0U) |
+           (offscreen ? tracks_commands : 0U);
+  }
+  bool has_targets() const { return context && context->has_targets(); }
+  uint64_t frames() const {
+    return context ? context->counters.frames_filtered + context->counters.frames_passed : 0;
+  }
 
   /// After the instance has a new config.
   void follow_config();
@@ -52,32 +46,27 @@ class Device {
 
   Instance& instance;
   PFN_vkGetDeviceProcAddr next = nullptr;
-  VulkanDevice vulkan;     ///< for the layer's own calls
-  DeviceFunctions onward;  ///< for the application's
-  Counters counters;
-  std::deque<Queue> queues;
+  VulkanDevice vulkan;
   bool can_present = false;
-  /// These two are null on a device that the layer leaves alone.
-  std::unique_ptr<Route> route;
-  std::unique_ptr<Reaper> reaper;
-  /// Null as well if the device cannot present.
-  std::unique_ptr<Swapchains> swapchains;
-  /// Null unless there are offscreen rules that the route can serve, or images to list.
-  std::unique_ptr<Offscreen> offscreen;
+  Queues queues;
+  /// These three are empty on a device that the layer leaves alone.
+  std::optional<FilterContext> context;
+  std::optional<FrameSubmitter> submitter;
+  std::optional<tracking::Tracking> tracking;
+  /// Empty as well if the device cannot present, or has no route.
+  std::optional<Swapchains> swapchains;
+  /// Empty unless there are offscreen rules, or images to list.
+  std::optional<offscreen::Offscreen> offscreen;
 
  private:
-  std::unique_ptr<DeviceRequest> make_request(const VkDeviceCreateInfo& info);
-  void start(const DeviceRequest& request, const VkDeviceCreateInfo& original);
-  void start_offscreen(const VkDeviceCreateInfo& info);
-  void find_queues(const VkDeviceCreateInfo& info);
-  std::vector<std::shared_ptr<Target>> targets();
+  std::vector<std::unique_ptr<DeviceRequest>> make_requests(const VkDeviceCreateInfo& info);
+  void start(const DeviceRequest* request, const VkDeviceCreateInfo& original);
+  void destroy_parts();
 
-  RouteName asked_route_ = RouteName::automatic;
   const unsigned generation_ = fork_generation();
-  std::atomic<size_t> target_count_ = 0;
-  std::mutex mutex_;
-  std::vector<std::shared_ptr<Target>> targets_;
-  std::vector<PassTime> closed_passes_;  // of the target that was closed last
+  RouteName asked_route_ = RouteName::automatic;
+  bool has_route_ = false;
+  bool imageless_ = false;
 };
 
 }  // namespace cupost

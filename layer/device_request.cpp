@@ -11,21 +11,21 @@ namespace {
 
 constexpr uint32_t kNvidia = 0x10DE;
 
-RouteName choose_route(const VkPhysicalDeviceProperties& device, RouteName wanted) {
-  const bool is_nvidia = device.vendorID == kNvidia;
-  if (wanted == RouteName::automatic || wanted == RouteName::fastest) {
-    if (!is_nvidia && device.deviceType != VK_PHYSICAL_DEVICE_TYPE_CPU) {
-      fail("it is not an NVIDIA GPU (\"route\": \"cpu\" would filter on the processor, slowly)");
-    }
-    wanted = is_nvidia ? RouteName::interop : RouteName::cpu;
-  }
-  if (wanted == RouteName::cpu) return wanted;
-  if (!is_nvidia) fail("the {} route needs an NVIDIA GPU", to_string(wanted));
-  if (!CUPOST_HAS_CUDA) fail("the {} route is missing, as cupost was built without nvcc", to_string(wanted));
-  return wanted;
-}
-
 }  // namespace
+
+std::vector<RouteSet> route_sets_for(const VkPhysicalDeviceProperties& device, RouteName wanted) {
+  const bool is_nvidia = device.vendorID == kNvidia;
+  const bool chooses = wanted == RouteName::automatic || wanted == RouteName::fastest;
+  if (chooses && !is_nvidia && device.deviceType != VK_PHYSICAL_DEVICE_TYPE_CPU) {
+    fail("it is not an NVIDIA GPU (\"route\": \"cpu\" would filter on the processor, slowly)");
+  }
+  if (wanted == RouteName::cpu || (chooses && !is_nvidia)) return {{.cpu = true}};
+  const char* const name = to_string(chooses ? RouteName::interop : wanted);
+  if (!is_nvidia) fail("the {} route needs an NVIDIA GPU", name);
+  if (!CUPOST_HAS_CUDA) fail("the {} route is missing, as cupost was built without nvcc", name);
+  if (wanted == RouteName::fastest) return {{.interop = true, .in_line = true}, {.interop = true}};
+  return {{.interop = wanted != RouteName::in_line, .in_line = wanted == RouteName::in_line}};
+}
 
 bool enables(const VkDeviceCreateInfo& info, std::string_view extension) {
   return std::ranges::count(std::span(info.ppEnabledExtensionNames, info.enabledExtensionCount), extension) !=
@@ -33,8 +33,8 @@ bool enables(const VkDeviceCreateInfo& info, std::string_view extension) {
 }
 
 DeviceRequest::DeviceRequest(const Instance& instance, const VulkanDevice& device,
-                             const VkDeviceCreateInfo& original, RouteName wanted)
-    : route_(choose_route(device.properties, wanted)),
+                             const VkDeviceCreateInfo& original, RouteSet routes)
+    : routes_(routes),
       info_(original),
       extensions_(original.ppEnabledExtensionNames,
                   original.ppEnabledExtensionNames + original.enabledExtensionCount) {
@@ -61,12 +61,12 @@ DeviceRequest::DeviceRequest(const Instance& instance, const VulkanDevice& devic
   require({VK_KHR_TIMELINE_SEMAPHORE_EXTENSION_NAME, VK_KHR_MAINTENANCE_2_EXTENSION_NAME});
   enable(&VkPhysicalDeviceVulkan12Features::timelineSemaphore, timelines_,
          &VkPhysicalDeviceTimelineSemaphoreFeatures::timelineSemaphore);
-  if (route_ == RouteName::interop) {
+  if (routes.interop) {
     require({VK_KHR_EXTERNAL_MEMORY_EXTENSION_NAME, VK_KHR_EXTERNAL_MEMORY_FD_EXTENSION_NAME,
              VK_KHR_EXTERNAL_SEMAPHORE_EXTENSION_NAME, VK_KHR_EXTERNAL_SEMAPHORE_FD_EXTENSION_NAME,
              VK_KHR_GET_MEMORY_REQUIREMENTS_2_EXTENSION_NAME, VK_KHR_DEDICATED_ALLOCATION_EXTENSION_NAME});
   }
-  if (route_ == RouteName::in_line) {
+  if (routes.in_line) {
     if (enables(original, VK_EXT_BUFFER_DEVICE_ADDRESS_EXTENSION_NAME)) {
       fail("the inline route cannot run beside the application's VK_EXT_buffer_device_address");
     }
@@ -75,7 +75,7 @@ DeviceRequest::DeviceRequest(const Instance& instance, const VulkanDevice& devic
     enable(&VkPhysicalDeviceVulkan12Features::bufferDeviceAddress, addresses_,
            &VkPhysicalDeviceBufferDeviceAddressFeatures::bufferDeviceAddress);
   }
-  if (route_ != RouteName::cpu && enables(original, VK_KHR_SWAPCHAIN_EXTENSION_NAME) &&
+  if (!routes.cpu && enables(original, VK_KHR_SWAPCHAIN_EXTENSION_NAME) &&
       is_offered(VK_KHR_SWAPCHAIN_MUTABLE_FORMAT_EXTENSION_NAME)) {
     require({VK_KHR_IMAGE_FORMAT_LIST_EXTENSION_NAME, VK_KHR_SWAPCHAIN_MUTABLE_FORMAT_EXTENSION_NAME});
   }
@@ -88,7 +88,12 @@ bool DeviceRequest::is_offered(std::string_view extension) const {
 void DeviceRequest::require(std::initializer_list<const char*> extensions) {
   for (const char* name : extensions) {
     if (enables(info_, name)) continue;
-    if (!is_offered(name)) fail("the {} route needs {}, which the driver lacks", to_string(route_), name);
+    if (!is_offered(name))
+      fail("the {} route needs {}, which the driver lacks",
+           routes_.in_line   ? "inline"
+           : routes_.interop ? "interop"
+                             : "cpu",
+           name);
     extensions_.push_back(name);
     info_.enabledExtensionCount = count_of(extensions_);
     info_.ppEnabledExtensionNames = extensions_.data();

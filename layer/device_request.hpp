@@ -1,23 +1,25 @@
-// Which route a device gets, and the application's VkDeviceCreateInfo with what that route needs added.
+// Which routes a device gets, and the application's VkDeviceCreateInfo with what they need added.
 #pragma once
 
-#include <optional>
-
 #include "layer/instance.hpp"
-#include "layer/vulkan/chain_copy.hpp"
+#include "layer/routes/routes.hpp"
+#include "layer/vulkan/pnext_copy.hpp"
 #include "layer/vulkan/vulkan_device.hpp"
 
 namespace cupost {
 
+/// The sets that would do, the best first. Throws an Error that says why none would.
+std::vector<RouteSet> route_sets_for(const VkPhysicalDeviceProperties& device, RouteName wanted);
+
 class DeviceRequest {
  public:
-  /// Throws an Error that says why no route can run.
+  /// Throws an Error that says why these routes cannot run.
   DeviceRequest(const Instance& instance, const VulkanDevice& device, const VkDeviceCreateInfo& original,
-                RouteName wanted);
+                RouteSet routes);
   DeviceRequest(const DeviceRequest&) = delete;
   DeviceRequest& operator=(const DeviceRequest&) = delete;
 
-  RouteName route() const { return route_; }
+  RouteSet routes() const { return routes_; }
   const VkDeviceCreateInfo& info() const { return info_; }
 
  private:
@@ -26,11 +28,11 @@ class DeviceRequest {
   template <class Features>
   void enable(VkBool32 VkPhysicalDeviceVulkan12Features::*in_1_2, Features& own, VkBool32 Features::*in_own);
 
-  RouteName route_;
+  RouteSet routes_;
   VkDeviceCreateInfo info_;
   std::vector<VkExtensionProperties> offered_;
   std::vector<const char*> extensions_;
-  ChainCopy chain_;
+  PNextCopy chain_;
   VkPhysicalDeviceTimelineSemaphoreFeatures timelines_{
       VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_TIMELINE_SEMAPHORE_FEATURES};
   VkPhysicalDeviceBufferDeviceAddressFeatures addresses_{

@@ -1,8 +1,6 @@
 // The library's one exported function, and the life of instances and devices.
 #include "layer/hooks.hpp"
-#include "layer/offscreen/offscreen.hpp"
 #include "layer/process.hpp"
-#include "layer/swapchain/swapchains.hpp"
 
 namespace cupost {
 namespace {
@@ -49,11 +47,15 @@ PFN_vkVoidFunction get_device_function(VkDevice handle, const char* name) {
   if (const PFN_vkVoidFunction hook = layer_kit::find_hook(hooks, name)) return hook;
   const Device& device = Devices::at(handle);
   // A function that is absent below stays absent.
-  const PFN_vkVoidFunction onward = device.onward_function(name);
-  if (!onward || !device.swapchains) return onward;
-  PFN_vkVoidFunction hook = find_swapchain_hook(name);
-  if (!hook && device.swapchains->imageless) hook = find_imageless_hook(name);
-  return hook ? hook : onward;
+  const PFN_vkVoidFunction below = device.next(handle, name);
+  if (!below || device.needs() == 0) return below;
+  std::string_view plain = name;
+  if (plain.ends_with("KHR")) plain.remove_suffix(3);
+  for (const auto section : {object_hooks(), command_hooks(), queue_hooks(), swapchain_hooks()}) {
+    const auto hook = std::ranges::find(section, plain, &DeviceHook::name);
+    if (hook != section.end() && (hook->needs & device.needs())) return hook->function;
+  }
+  return below;
 }
 
 PFN_vkVoidFunction get_instance_function(VkInstance handle, const char* name) {
@@ -70,7 +72,7 @@ PFN_vkVoidFunction get_instance_function(VkInstance handle, const char* name) {
   const Instance& instance = Instances::at(handle);
   const PFN_vkVoidFunction below = instance.next(handle, name);
   if (!below || instance.is_idle()) return below;
-  if (const PFN_vkVoidFunction hook = Offscreen::find_instance_hook(name)) return hook;
+  if (const PFN_vkVoidFunction hook = find_naming_hook(name)) return hook;
   const PFN_vkVoidFunction hook = find_surface_hook(name);
   return hook ? hook : below;
 }

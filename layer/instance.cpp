@@ -5,6 +5,7 @@
 #include "common/fork.hpp"
 #include "common/log.hpp"
 #include "layer/control/load_notice.hpp"
+#include "layer/process.hpp"
 #include "layer/vulkan/layer_kit.hpp"
 #include "layer/vulkan/vulkan_device.hpp"
 
@@ -87,6 +88,8 @@ std::shared_ptr<const LoadedConfig> Instance::config() const {
   const ForkLock lock;
   return config_;
 }
+
+bool Instance::is_enabled() const { return Process::get().is_enabled(*this); }
 
 bool Instance::reload() {
   read_at_ = control::FileWatcher::Clock::now();

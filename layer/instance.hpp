@@ -4,13 +4,13 @@
 #include <atomic>
 #include <memory>
 
-#include "layer/config/config.hpp"
+#include "layer/config/live_config.hpp"
 #include "layer/control/file_watcher.hpp"
 #include "layer/vulkan/functions.hpp"
 
 namespace cupost {
 
-class Instance {
+class Instance final : public LiveConfig {
  public:
   /// Reads the config.
   explicit Instance(const VkInstanceCreateInfo& info);
@@ -21,7 +21,8 @@ class Instance {
 
   /// Decided once: an idle layer changes nothing and hooks nothing until the next instance.
   bool is_idle() const { return idle_; }
-  std::shared_ptr<const LoadedConfig> config() const;
+  std::shared_ptr<const LoadedConfig> config() const override;
+  bool is_enabled() const override;
 
   /// Reads the config again. False if it has errors, and the last good one stays.
   bool reload();

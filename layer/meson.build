@@ -7,23 +7,35 @@ foreach words : ['1', '2', '4']
   foreach result : ['0', '1']
     name = 'compose_@0@_@1@'.format(words, result)
     compose_shaders += custom_target(name, input: 'routes/compose.comp', output: name + '.h',
+      depend_files: 'routes/result_header.h',
       command: [glslang, '--quiet', '-V', '-DWORDS=' + words, '-DRESULT=' + result, '--vn', name,
                 '-o', '@OUTPUT@', '@INPUT@'])
   endforeach
 endforeach
 
+# Apart from the layer, since the unit tests use it too.
+tracking = declare_dependency(
+  link_with: static_library('cupost_tracking',
+  'tracking/attachment_tracker.cpp', 'tracking/command_buffers.cpp', 'tracking/command_tracker.cpp',
+  'tracking/image_facts.cpp', 'tracking/image_tracker.cpp', 'tracking/imageless_framebuffer.cpp',
+  'tracking/submit_analyzer.cpp', 'tracking/tracked_image.cpp',
+  'vulkan/commands.cpp', 'vulkan/deletion_queue.cpp', 'vulkan/exit_gate.cpp', 'vulkan/pnext_copy.cpp',
+  'vulkan/queue.cpp', 'vulkan/resources.cpp', 'vulkan/submission.cpp',
+  dependencies: [config, engine]),
+  dependencies: [config, engine])
+
 layer_sources = files(
-  'device.cpp', 'device_request.cpp', 'entry.cpp', 'exit_gate.cpp', 'instance.cpp',
-  'process.cpp', 'reaper.cpp', 'statistics.cpp', 'target.cpp',
-  'offscreen/attachments.cpp', 'offscreen/binary_signals.cpp', 'offscreen/catalog.cpp',
-  'offscreen/command_hooks.cpp', 'offscreen/image_list.cpp', 'offscreen/image_request.cpp',
-  'offscreen/image_target.cpp', 'offscreen/matching.cpp', 'offscreen/object_hooks.cpp',
-  'offscreen/offscreen.cpp', 'offscreen/recorder.cpp', 'offscreen/recordings.cpp', 'offscreen/replay.cpp',
-  'offscreen/report.cpp', 'offscreen/scheduler.cpp', 'offscreen/tracked_image.cpp', 'offscreen/work.cpp',
-  'routes/composer.cpp', 'routes/cpu_route.cpp', 'routes/lane.cpp', 'routes/round.cpp', 'routes/route.cpp',
-  'swapchain/camera.cpp', 'swapchain/hooks.cpp', 'swapchain/imageless.cpp', 'swapchain/presenter.cpp',
-  'swapchain/real_swapchain.cpp', 'swapchain/swapchain.cpp', 'swapchain/swapchains.cpp',
-  'vulkan/chain_copy.cpp', 'vulkan/commands.cpp', 'vulkan/resources.cpp')
+  'command_hooks.cpp', 'device.cpp', 'device_request.cpp', 'entry.cpp', 'instance.cpp', 'object_hooks.cpp',
+  'process.cpp', 'queue_hooks.cpp', 'statistics.cpp', 'swapchain_hooks.cpp',
+  'frames/filter_context.cpp', 'frames/frame_submitter.cpp', 'frames/target.cpp',
+  'offscreen/binary_waits.cpp', 'offscreen/image_frames.cpp', 'offscreen/image_list.cpp',
+  'offscreen/image_request.cpp', 'offscreen/image_selector.cpp', 'offscreen/image_target.cpp',
+  'offscreen/image_targets.cpp', 'offscreen/matching.cpp', 'offscreen/offscreen.cpp',
+  'offscreen/report.cpp', 'offscreen/submit_splitter.cpp',
+  'routes/completion.cpp', 'routes/composer.cpp', 'routes/cpu_route.cpp', 'routes/route.cpp',
+  'routes/routes.cpp',
+  'swapchain/presented_frames.cpp', 'swapchain/real_swapchain.cpp', 'swapchain/screenshot_capture.cpp',
+  'swapchain/swapchain.cpp', 'swapchain/swapchains.cpp')
 if nvcc.found()
   layer_sources += files(
     'routes/cuda_imports.cpp', 'routes/inline_route.cpp', 'routes/interop_route.cpp', 'routes/watchdog.cpp')
@@ -31,7 +43,7 @@ endif
 
 # It stays loaded: it has an exit handler, and CUDA cannot be unloaded anyway.
 shared_module('VkLayer_cupost', layer_sources, compose_shaders,
-  dependencies: [config, control, engine, forced_unwind, vulkan_headers],
+  dependencies: [config, control, engine, forced_unwind, tracking, vulkan_headers],
   link_args: guest_link_args + ['-Wl,--version-script=' + meson.current_source_dir() / 'exports.map',
                                 '-Wl,-z,nodelete', '-Wl,--no-undefined'],
   link_depends: 'exports.map',

@@ -9,9 +9,7 @@
 #include "cuda/filters/tap/tap_filter.hpp"
 #include "layer/control/control.hpp"
 #include "layer/device.hpp"
-#include "layer/exit_gate.hpp"
-#include "layer/offscreen/offscreen.hpp"
-#include "layer/swapchain/swapchains.hpp"
+#include "layer/vulkan/exit_gate.hpp"
 
 namespace cupost {
 namespace {
@@ -54,7 +52,7 @@ void Process::add(Device& device) noexcept {
     }
     tell_taps();
     // The log has said why its swapchains will not be filtered.
-    if (device.can_present && !device.route) note_swapchain();
+    if (device.can_present && !device.swapchains) note_swapchain();
     ExitGate::close_at_exit(report_at_exit);
     if (!control_) control_ = std::make_unique<Control>(*this);
   } catch (const std::exception& error) {
@@ -128,8 +126,7 @@ void Process::say_why_idle() {
 
 Device* Process::main_device() const {
   const auto activity = [](const Device* device) {
-    return std::pair(device->has_targets(),
-                     device->counters.frames_filtered + device->counters.frames_passed);
+    return std::pair(device->has_targets(), device->frames());
   };
   // Of equals, the newest.
   const auto found = std::ranges::max_element(devices_.rbegin(), devices_.rend(), {}, activity);
@@ -255,7 +252,7 @@ Screenshot Process::screenshot() {
       if (!device->swapchains) continue;
       for (const std::shared_ptr<Swapchain>& swapchain : device->swapchains->all()) {
         has_swapchain = true;
-        if (std::optional<Screenshot> taken = swapchain->camera().collect(end)) return std::move(*taken);
+        if (std::optional<Screenshot> taken = swapchain->screenshots().collect(end)) return std::move(*taken);
       }
     }
   }

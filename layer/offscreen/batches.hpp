@@ -4,8 +4,8 @@
 #include <list>
 #include <span>
 
-#include "layer/vulkan/chain_copy.hpp"
 #include "layer/vulkan/layer_kit.hpp"
+#include "layer/vulkan/pnext_copy.hpp"
 
 namespace cupost::offscreen {
 
@@ -103,7 +103,7 @@ class BatchParts {
   }
 
  private:
-  ChainCopy chains_;
+  PNextCopy chains_;
   std::list<std::vector<VkSemaphoreSubmitInfo>> signals_;
 };
 

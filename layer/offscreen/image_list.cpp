@@ -15,7 +15,8 @@ bool is_drawn(const ListedImage& image) {
 std::string remark(const ListedImage& image) {
   const std::string obstacle = image.facts.obstacle();
   if (image.times_read_back != 0 && !obstacle.empty()) return "readback cannot follow this: " + obstacle;
-  if (image.doubt) return formatted("readback cannot follow this: {}", image.doubt);
+  if (image.note_unfiltered_read_back)
+    return formatted("readback cannot follow this: {}", image.note_unfiltered_read_back);
   if (is_drawn(image) && !obstacle.empty()) return "cannot be filtered: " + obstacle;
   if (is_drawn(image) && (image.host_visible || image.facts.has_host_copies()) &&
       image.times_read_back == 0) {
@@ -102,7 +103,7 @@ std::string image_table(std::span<const ListedImage> images) {
 }
 
 std::string suggested_rules(std::span<const ListedImage> images) {
-  // What is read back is the output, and whatever else is drawn is then a step on the way to it.
+  // What is read back is the output, and whatever else is drawn is then a command on the way to it.
   const When when = choose(images, When::readback).empty() ? When::submit : When::readback;
   std::vector<std::pair<ImageMatch, std::vector<std::string>>> rules;
   for (const ListedImage* image : choose(images, when)) {

@@ -1,7 +1,8 @@
 // The text of `cupost run --list-images`. Thread safe.
 #pragma once
 
-#include "layer/offscreen/tracked_image.hpp"
+#include "layer/offscreen/matching.hpp"
+#include "layer/tracking/tracked_image.hpp"
 
 namespace cupost::offscreen {
 
@@ -13,7 +14,7 @@ struct ListedImage {
   uint64_t times_written;
   uint64_t times_read_back;
   bool host_visible;
-  const char* doubt;  ///< why `readback` cannot follow one of its read-backs, or null
+  const char* note_unfiltered_read_back;  ///< why `readback` cannot follow one of its read-backs, or null
 };
 
 /// A row for each image, and under it what stands in the way of filtering that.

@@ -1,6 +1,5 @@
 #include "layer/offscreen/image_request.hpp"
 
-#include "layer/offscreen/matching.hpp"
 #include "layer/vulkan/formats.hpp"
 
 namespace cupost::offscreen {
@@ -29,7 +28,7 @@ bool allows_copies(const VulkanDevice& device, const VkImageCreateInfo& info) {
 }  // namespace
 
 ImageRequest::ImageRequest(const VulkanDevice& device, const VkImageCreateInfo& original,
-                           const std::vector<OffscreenRule>& rules, bool may_export)
+                           const std::vector<OffscreenRule>& rules, Reach wanted)
     : info_(original) {
   const ImageFacts facts(original);
   bool in_place = false;
@@ -42,16 +41,18 @@ ImageRequest::ImageRequest(const VulkanDevice& device, const VkImageCreateInfo& 
   if (!in_place || facts.has_extended_flags || !facts.obstacle().empty() || !allows_copies(device, original))
     return;
   info_.usage |= kCopyUsage;
-  if (may_export && known_at_binding && is_plain(original)) make_exportable(device);
+  if (wanted != Reach::none && known_at_binding && is_plain(original)) make_reachable(device, wanted);
 }
 
-void ImageRequest::make_exportable(const VulkanDevice& device) {
+void ImageRequest::make_reachable(const VulkanDevice& device, Reach wanted) {
   VkImageCreateInfo changed = info_;
   changed.flags |= kAnyViewFormat;
   changed.usage |= VK_IMAGE_USAGE_STORAGE_BIT;
-  // One that `index` passes over gets the application's memory, which need not be dedicated.
-  const ExportSupport support = export_support(device, changed);
-  if (!support.possible || support.dedicated_only) return;
+  if (wanted == Reach::exported) {
+    // One that `index` passes over gets the application's memory, which need not be dedicated.
+    const ExportSupport support = export_support(device, changed);
+    if (!support.possible || support.dedicated_only) return;
+  }
 
   auto* list = chain_.edit<VkImageFormatListCreateInfo>(changed.pNext,
                                                         VK_STRUCTURE_TYPE_IMAGE_FORMAT_LIST_CREATE_INFO);
@@ -63,7 +64,8 @@ void ImageRequest::make_exportable(const VulkanDevice& device) {
   }
   external_ = exportable_image(changed.pNext);
   info_ = changed;
-  info_.pNext = &external_;
+  if (wanted == Reach::exported) info_.pNext = &external_;
+  reach_ = wanted;
 }
 
 }  // namespace cupost::offscreen

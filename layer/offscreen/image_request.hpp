@@ -1,33 +1,36 @@
 // The application's VkImageCreateInfo, with what filtering in place needs added.
 #pragma once
 
-#include "layer/routes/route.hpp"
-#include "layer/vulkan/chain_copy.hpp"
+#include "layer/offscreen/matching.hpp"
+#include "layer/vulkan/pnext_copy.hpp"
+#include "layer/vulkan/resources.hpp"
 
 namespace cupost::offscreen {
-
-constexpr VkImageUsageFlags kCopyUsage = VK_IMAGE_USAGE_TRANSFER_SRC_BIT | VK_IMAGE_USAGE_TRANSFER_DST_BIT;
 
 /// The additions depend on the create info alone, never on `index`: Vulkan promises that equal create infos
 /// give equal memory requirements.
 class ImageRequest {
  public:
+  /// How a chain could reach the image without a mirror.
+  enum class Reach { none, storage_view, exported };
+
   /// Throws nothing but for a lack of memory.
   ImageRequest(const VulkanDevice& device, const VkImageCreateInfo& original,
-               const std::vector<OffscreenRule>& rules, bool may_export);
+               const std::vector<OffscreenRule>& rules, Reach wanted);
   ImageRequest(const ImageRequest&) = delete;
   ImageRequest& operator=(const ImageRequest&) = delete;
 
   const VkImageCreateInfo& info() const { return info_; }
-  bool is_exportable() const { return info_.pNext == &external_; }
+  Reach reach() const { return reach_; }
 
  private:
-  void make_exportable(const VulkanDevice& device);
+  void make_reachable(const VulkanDevice& device, Reach wanted);
 
   VkImageCreateInfo info_;
+  Reach reach_ = Reach::none;
   VkExternalMemoryImageCreateInfo external_{};
   std::vector<VkFormat> view_formats_;
-  ChainCopy chain_;
+  PNextCopy chain_;
 };
 
 }  // namespace cupost::offscreen

@@ -1,54 +1,45 @@
 // One layer of a selected image as something to filter, and the commands that move its pixels.
 #pragma once
 
-#include "layer/offscreen/delivery.hpp"
-#include "layer/target.hpp"
+#include "layer/frames/target.hpp"
+#include "layer/offscreen/matching.hpp"
+#include "layer/tracking/pending_frames.hpp"
 
 namespace cupost::offscreen {
-
-class TrackedImage;
 
 /// The chain that a config has for the rule at this place in `rules`, which the device started with.
 const Chain& current_chain(const Config& config, const std::vector<OffscreenRule>& rules, size_t place);
 
-FrameFormat frame_format(const ImageFacts& facts, const OffscreenRule& rule);
-
-/// The first level of one layer, to or from rows that are FrameFormat::pitch() apart.
-VkBufferImageCopy whole_layer(const FrameFormat& format, uint32_t layer, VkDeviceSize offset);
-
 class ImageTarget final : public Target {
  public:
-  /// With `exported`, the chain reads the image where it lies; otherwise it works on a mirror.
-  ImageTarget(Device& device, const TrackedImage& image, uint32_t layer,
-              std::shared_ptr<const BoundImage> exported);
+  ImageTarget(FilterContext& context, const std::vector<OffscreenRule>& rules, const TrackedImage& image,
+              uint32_t layer, TargetSource source, bool queue_computes);
 
   uint32_t layer() const { return layer_; }
-  bool is_direct() const { return direct_; }
+  /// Whether the chain reads the image where it lies, rather than a mirror.
+  bool is_direct() const { return source_.kind == TargetSource::Kind::images; }
+  bool needs_compute() const { return needs_compute_; }
 
-  /// The image is in `layout` before and after.
-  void record_in_place(Round& round, const Job& job, VkImageLayout layout);
-  /// Filters the snapshot, and puts the result where the application's copies put the frame.
-  void record_read_back(Round& round, const Job& job, const Buffer& snapshot,
-                        std::span<const Delivery> deliveries);
-
-  /// Where `last_use` is.
-  const Queue* last_queue = nullptr;
+  /// In place, the image is in the frame's layout before and after. A read-back's snapshot is filtered, and
+  /// the result goes where the application's copies put the frame.
+  void record(Submission& submission, const Job& job, const PendingFrame& frame);
 
  private:
-  const Chain& chain_of(const Config& config) const override;
-  std::shared_ptr<Canvas> make_canvas() override;
+  const Chain& chain_in(const Config& config) const override;
+  TargetSource source() override;
 
-  void deliver(Commands& commands, const ToBuffer& delivery);
-  void deliver(Commands& commands, const ToImage& delivery);
-  VkImage fill_blit_source(Commands& commands);
+  void record_in_place(Submission& submission, const Job& job, VkImageLayout layout);
+  void deliver(Commands& commands, Rows result, const ToBuffer& delivery);
+  void deliver(Commands& commands, Rows result, const ToImage& delivery);
+  VkImage fill_blit_source(Commands& commands, Rows result);
 
   const std::vector<OffscreenRule>& rules_;
   const size_t rule_;
   VkImage image_;
   const ImageFacts facts_;
   const uint32_t layer_;
-  const bool direct_;
-  std::shared_ptr<const BoundImage> exported_;
+  const TargetSource source_;
+  const bool needs_compute_;
   ImagePair pair_;
   BoundImage blit_source_;
 };

@@ -4,8 +4,6 @@
 
 #include "common/text.hpp"
 #include "layer/config/vulkan_names.hpp"
-#include "layer/vulkan/formats.hpp"
-#include "layer/vulkan/layer_kit.hpp"
 
 namespace cupost::offscreen {
 namespace {
@@ -16,46 +14,7 @@ std::string format_as_json(VkFormat format) {
   return find_format(name) ? in_quotes(name) : formatted("{}", static_cast<int>(format));
 }
 
-const newer::ExtendedFlags* extended(const VkImageCreateInfo& info, VkStructureType type) {
-  return layer_kit::find_next<newer::ExtendedFlags>(info.pNext, type);
-}
-
-VkFlags flags_of(const VkImageCreateInfo& info, VkStructureType type, VkFlags plain) {
-  return extended(info, type) ? static_cast<VkFlags>(extended(info, type)->bits) : plain;
-}
-
 }  // namespace
-
-ImageFacts::ImageFacts(const VkImageCreateInfo& info)
-    : width(info.extent.width),
-      height(info.extent.height),
-      format(info.format),
-      usage(flags_of(info, newer::kImageUsageFlags2, info.usage)),
-      flags(flags_of(info, newer::kImageCreateFlags2, info.flags)),
-      type(info.imageType),
-      tiling(info.tiling),
-      samples(info.samples),
-      levels(info.mipLevels),
-      layers(info.arrayLayers),
-      concurrent(info.sharingMode == VK_SHARING_MODE_CONCURRENT),
-      has_extended_flags(extended(info, newer::kImageUsageFlags2) ||
-                         extended(info, newer::kImageCreateFlags2)) {}
-
-std::string ImageFacts::shape() const { return formatted("{}x{} {}", width, height, format_name(format)); }
-
-std::string ImageFacts::obstacle() const {
-  if (samples != VK_SAMPLE_COUNT_1_BIT) return "it is multisampled; match the image that it is resolved into";
-  if (flags & VK_IMAGE_CREATE_SPARSE_BINDING_BIT) return "it is sparse";
-  if (flags & VK_IMAGE_CREATE_PROTECTED_BIT) return "it is protected";
-  if (usage & VK_IMAGE_USAGE_TRANSIENT_ATTACHMENT_BIT) return "it is transient";
-  if (!pixel_format_of(format)) return "its format is unknown to the filters";
-  if (type != VK_IMAGE_TYPE_2D) return "it is not two-dimensional";
-  if (flags & VK_IMAGE_CREATE_SUBSAMPLED_BIT_EXT) return "it is subsampled";
-  if (std::max(width, height) > kLargestSide) {
-    return formatted("it is past the limit of {} a side", kLargestSide);
-  }
-  return {};
-}
 
 bool fits(const ImageMatch& match, const ImageFacts& facts) {
   return match.width.value_or(facts.width) == facts.width &&
@@ -105,15 +64,6 @@ std::string literal_glob(const std::string& name) {
     rest.remove_prefix(std::max<size_t>(length, 1));
   }
   return glob;
-}
-
-std::string in_quotes(const std::string& name) {
-  std::string text = "\"";
-  for (const char letter : name) {
-    if (letter == '"' || letter == '\\') text += '\\';
-    text += letter;
-  }
-  return printable(text) + '"';
 }
 
 }  // namespace cupost::offscreen

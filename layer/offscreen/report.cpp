@@ -105,7 +105,8 @@ void Report::add(const ImagePointer& image) {
   images_.emplace_back(image, shapes_[{facts.width, facts.height, facts.format}]++);
 }
 
-void Report::note(size_t rule, Progress progress) {
+void Report::note(const OffscreenRule& of_rule, Progress progress) {
+  const auto rule = static_cast<size_t>(&of_rule - rules_.data());
   if (progress == Progress::filtered && (needs_no_reader_ >> rule & 1)) progress = Progress::read;
   Progress known = progress_[rule];
   while (known < progress && !progress_[rule].compare_exchange_weak(known, progress)) {
@@ -123,7 +124,7 @@ std::vector<ListedImage> Report::images() {
   images.reserve(images_.size());
   for (const auto& [image, index] : images_) {
     images.push_back({image->number, index, image->facts, image->name(), image->times_written,
-                      image->times_read_back, image->host_visible, image->last_doubt()});
+                      image->times_read_back, image->host_visible, image->why_unfiltered()});
   }
   return images;
 }

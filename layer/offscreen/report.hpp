@@ -23,7 +23,7 @@ class Report {
 
   /// How far a rule has got with any image. `read` says that something may have read a result.
   enum class Progress { nothing, other_index, taken_by_earlier_rule, refused, selected, filtered, read };
-  void note(size_t rule, Progress progress);
+  void note(const OffscreenRule& of_rule, Progress progress);
 
   /// The rule's chain after a reload. One that hands its frames on, or is empty, needs no reader.
   void note_chain(size_t rule, const Chain& chain);

@@ -2,6 +2,7 @@
 // word says that this is not ready; otherwise, and left of `split`, it takes the application's frame.
 // WORDS is the size of a pixel.
 #version 450
+#extension GL_GOOGLE_include_directive : require
 
 #if WORDS == 1
 #define FORMAT r32ui
@@ -30,11 +31,10 @@ layout(push_constant) uniform Shape {
 };
 
 #if RESULT
-// CanvasHeader, and the rows behind it.
-layout(set = 1, binding = 0, std430) readonly buffer Canvas {
-  layout(offset = 16) uint ticket;
-  uint completed;
-  layout(offset = 512) PIXEL result[];
+#include "result_header.h"
+layout(set = 1, binding = 0, std430) readonly buffer ResultBuffer {
+  ResultHeader header;
+  PIXEL result[];
 };
 #endif
 
@@ -43,7 +43,7 @@ void main() {
   if (first.x >= size.x) return;
   uvec4 pixels[kRows];
 #if RESULT
-  if (completed == ticket && first.x >= split) {
+  if (header.completed == header.ticket && first.x >= split) {
     for (int i = 0; i < kRows; ++i) {
       const PIXEL pixel = result[min(first.y + i, size.y - 1) * pitch + first.x];
       pixels[i] = CHANNELS(pixel);

@@ -72,8 +72,8 @@ void Composer::make_layouts() {
                      "creating a descriptor set layout");
   };
   images_layout_ = set_layout(VK_DESCRIPTOR_TYPE_STORAGE_IMAGE, 2);
-  canvas_layout_ = set_layout(VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, 1);
-  const VkDescriptorSetLayout sets[] = {images_layout_.get(), canvas_layout_.get()};
+  result_layout_ = set_layout(VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, 1);
+  const VkDescriptorSetLayout sets[] = {images_layout_.get(), result_layout_.get()};
   const VkPushConstantRange range{VK_SHADER_STAGE_COMPUTE_BIT, 0, sizeof(PushConstants)};
   layout_ = {device_,
              device_.CreatePipelineLayout,
@@ -118,7 +118,7 @@ void Composer::prepare(ImagePair& pair, PixelFormat pixels) {
     if (!pipelines_[shader]) pipelines_[shader] = make_pipeline(shader);
   }
   pair.images = make_set(images_layout_, VK_DESCRIPTOR_TYPE_STORAGE_IMAGE, 2);
-  const Picture& written = pair.staging ? pair.staging->picture : pair.destination;
+  const ImageAccess& written = pair.staging ? pair.staging->picture : pair.destination;
   uint32_t binding = 0;
   for (VkImageView view : {pair.source.view.get(), written.view.get()}) {
     const VkDescriptorImageInfo image{VK_NULL_HANDLE, view, VK_IMAGE_LAYOUT_GENERAL};
@@ -129,14 +129,14 @@ void Composer::prepare(ImagePair& pair, PixelFormat pixels) {
   }
 }
 
-DescriptorSet Composer::describe(const Buffer& canvas) {
-  if (canvas.size() > device_.properties.limits.maxStorageBufferRange) {
+DescriptorSet Composer::describe(const Buffer& result) {
+  if (result.size() > device_.properties.limits.maxStorageBufferRange) {
     fail("the image is larger than this device's storage buffers");
   }
   const std::lock_guard lock(mutex_);
   make_layouts();
-  DescriptorSet made = make_set(canvas_layout_, VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, 1);
-  const VkDescriptorBufferInfo buffer{canvas.get(), 0, VK_WHOLE_SIZE};
+  DescriptorSet made = make_set(result_layout_, VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, 1);
+  const VkDescriptorBufferInfo buffer{result.get(), 0, VK_WHOLE_SIZE};
   const VkWriteDescriptorSet write{VK_STRUCTURE_TYPE_WRITE_DESCRIPTOR_SET, nullptr, made.set, 0, 0, 1,
                                    VK_DESCRIPTOR_TYPE_STORAGE_BUFFER,      nullptr, &buffer};
   device_.UpdateDescriptorSets(device_.handle, 1, &write, 0, nullptr);
@@ -144,14 +144,14 @@ DescriptorSet Composer::describe(const Buffer& canvas) {
 }
 
 void Composer::dispatch(Commands& commands, const ImagePair& pair, const FrameFormat& format,
-                        VkDescriptorSet canvas, uint32_t split) const {
+                        VkDescriptorSet result, uint32_t split) const {
   VkCommandBuffer handle = commands.next_shader();
-  const VkDescriptorSet sets[] = {pair.images.set, canvas};
+  const VkDescriptorSet sets[] = {pair.images.set, result};
   const PushConstants shape{format.width, format.height,
                             static_cast<uint32_t>(format.pitch() / bytes_per_pixel(format.pixels)), split};
   device_.CmdBindPipeline(handle, VK_PIPELINE_BIND_POINT_COMPUTE,
-                          pipelines_[shader_for(format.pixels, canvas != VK_NULL_HANDLE)].get());
-  device_.CmdBindDescriptorSets(handle, VK_PIPELINE_BIND_POINT_COMPUTE, layout_.get(), 0, canvas ? 2 : 1,
+                          pipelines_[shader_for(format.pixels, result != VK_NULL_HANDLE)].get());
+  device_.CmdBindDescriptorSets(handle, VK_PIPELINE_BIND_POINT_COMPUTE, layout_.get(), 0, result ? 2 : 1,
                                 sets, 0, nullptr);
   device_.CmdPushConstants(handle, layout_.get(), VK_SHADER_STAGE_COMPUTE_BIT, 0, sizeof shape, &shape);
   device_.CmdDispatch(handle, (format.width - 1) / kGroupWidth + 1, (format.height - 1) / kGroupHeight + 1,
@@ -167,11 +167,11 @@ void Composer::record_copy(Commands& commands, const ImagePair& pair, const Fram
 }
 
 void Composer::record_result(Commands& commands, const ImagePair& pair, const FrameFormat& format,
-                             const DescriptorSet& canvas, uint32_t split) const {
+                             const DescriptorSet& result, uint32_t split) const {
   if (pair.staging) {
     commands.transition(pair.staging->picture.image, VK_IMAGE_LAYOUT_UNDEFINED, VK_IMAGE_LAYOUT_GENERAL);
   }
-  dispatch(commands, pair, format, canvas.set, split);
+  dispatch(commands, pair, format, result.set, split);
   if (!pair.staging) return;
   commands.barrier();
   commands.copy(pair.staging->picture.image, pair.destination.image, format);

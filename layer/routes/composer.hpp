@@ -10,8 +10,8 @@
 
 namespace cupost {
 
-/// An image that the layer reads or writes, in the general layout.
-struct Picture {
+/// What the layer needs to read or write an image, in the general layout.
+struct ImageAccess {
   VkImage image = VK_NULL_HANDLE;
   bool concurrent = false;
   OwnedView view;        ///< for storage, in the raw format; none where the image does not allow that
@@ -26,13 +26,13 @@ struct DescriptorSet {
 /// Stands between the shader and a destination that allows no storage.
 struct Staging {
   BoundImage image;
-  Picture picture;
+  ImageAccess picture;
 };
 
 /// Where a frame comes from and where its result goes, which may be one image.
 struct ImagePair {
-  Picture source;
-  Picture destination;
+  ImageAccess source;
+  ImageAccess destination;
   DescriptorSet images;  ///< none where only copy commands serve
   std::shared_ptr<Staging> staging;
 };
@@ -48,14 +48,14 @@ class Composer {
 
   /// The source has a view, and so has the destination or else the staging image.
   void prepare(ImagePair& pair, PixelFormat pixels);
-  /// The buffer starts with a CanvasHeader.
-  DescriptorSet describe(const Buffer& canvas);
+  /// Of a ResultBuffer.
+  DescriptorSet describe(const Buffer& result);
 
   /// The application's frame as it is.
   void record_copy(Commands& commands, const ImagePair& pair, const FrameFormat& format) const;
-  /// The result in `canvas` from column `split` on if it is complete, and otherwise the application's frame.
+  /// What `result` holds from column `split` on if it is complete, and otherwise the application's frame.
   void record_result(Commands& commands, const ImagePair& pair, const FrameFormat& format,
-                     const DescriptorSet& canvas, uint32_t split) const;
+                     const DescriptorSet& result, uint32_t split) const;
 
  private:
   using SetLayout = Owned<VkDescriptorSetLayout, &DeviceFunctions::DestroyDescriptorSetLayout>;
@@ -64,13 +64,13 @@ class Composer {
   void make_layouts();
   Pipeline make_pipeline(size_t shader) const;
   DescriptorSet make_set(const SetLayout& layout, VkDescriptorType type, uint32_t count) const;
-  void dispatch(Commands& commands, const ImagePair& pair, const FrameFormat& format, VkDescriptorSet canvas,
+  void dispatch(Commands& commands, const ImagePair& pair, const FrameFormat& format, VkDescriptorSet result,
                 uint32_t split) const;
 
   const VulkanDevice& device_;
   std::mutex mutex_;
   SetLayout images_layout_;
-  SetLayout canvas_layout_;
+  SetLayout result_layout_;
   Owned<VkPipelineLayout, &DeviceFunctions::DestroyPipelineLayout> layout_;
   std::array<Pipeline, 6> pipelines_;
 };

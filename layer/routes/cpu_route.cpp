@@ -5,60 +5,58 @@
 
 #include "common/thread.hpp"
 #include "cuda/host/host_executor.hpp"
-#include "layer/routes/owed_signals.hpp"
-#include "layer/routes/round.hpp"
+#include "layer/routes/routes.hpp"
 
 namespace cupost {
 namespace {
 
 using namespace std::chrono_literals;
 
-class CpuCanvas final : public Canvas {
- public:
-  CpuCanvas(const VulkanDevice& device, const FrameFormat& format, bool in_place)
-      : input(device, format.byte_size(), MemoryKind::host),
-        output(device, format.byte_size(), MemoryKind::host),
-        in_place(in_place) {}
+struct CpuResources final : TargetResources {
+  CpuResources(Route& route, const VulkanDevice& device, const FrameFormat& format)
+      : route(route),
+        input(device, format.byte_size(), MemoryKind::host),
+        output(device, format.byte_size(), MemoryKind::host) {}
 
-  std::unique_ptr<Program> prepare(Plan plan) override;
-  Rows mirror() const override { return {input.get()}; }
+  std::unique_ptr<PreparedChain> prepare(Plan plan) override;
 
+  Route& route;
   const Buffer input;
   const Buffer output;
-  const bool in_place;
 };
 
-class CpuProgram final : public Program {
+class CpuChain final : public PreparedChain {
  public:
-  CpuProgram(std::shared_ptr<CpuCanvas> canvas, Plan plan)
-      : canvas_(std::move(canvas)), executor_(std::move(plan)) {}
+  CpuChain(std::shared_ptr<CpuResources> resources, Plan plan)
+      : PreparedChain(resources->route, {{resources->input.get()}, {resources->output.get()}}),
+        resources_(std::move(resources)),
+        executor_(std::move(plan)) {}
 
   const Plan& plan() const override { return executor_.plan(); }
   std::vector<PassTime> pass_times() override { return executor_.pass_times(); }
 
-  void record(Round& round, const Job& job, const ImagePair& pair, uint32_t split) override {
+  void record(Submission& submission, const Job& job, const ImagePair& pair, uint32_t split) override {
     const FrameFormat& format = plan().format;
-    round.before().copy(pair.source.image, canvas_->mirror(), format);
-    record_in_place(round, job);
-    round.after().copy(canvas_->mirror(), pair.destination.image, format, 0, split);
-    round.after().copy({canvas_->output.get()}, pair.destination.image, format, split, format.width);
+    submission.before().copy(pair.source.image, mirror.input, format);
+    record_on_mirror(submission, job);
+    submission.after().copy(mirror.input, pair.destination.image, format, 0, split);
+    submission.after().copy(mirror.output, pair.destination.image, format, split, format.width);
   }
 
-  void record_in_place(Round& round, const Job& /*job*/) override {
-    round.before().barrier_with_host();
-    round.after().barrier_with_host();
+  void record_on_mirror(Submission& submission, const Job& /*job*/) override {
+    submission.before().barrier_with_host();
+    submission.after().barrier_with_host();
   }
 
   /// False if the frame stays as it was.
   bool run(const FrameValues& values) noexcept {
     const FrameFormat& format = plan().format;
-    std::byte* const input = canvas_->input.memory().mapped();
-    std::byte* const output = canvas_->output.memory().mapped();
+    std::byte* const input = resources_->input.memory().mapped();
+    std::byte* const output = resources_->output.memory().mapped();
     try {
       if (!is_off()) {
         executor_.run(host_view(input, format.pitch(), format.pixels),
                       host_view(output, format.pitch(), format.pixels), values);
-        if (canvas_->in_place) std::memcpy(input, output, format.byte_size());
         return true;
       }
     } catch (const std::exception& error) {
@@ -69,26 +67,26 @@ class CpuProgram final : public Program {
   }
 
  private:
-  std::shared_ptr<CpuCanvas> canvas_;
+  std::shared_ptr<CpuResources> resources_;
   HostExecutor executor_;
 };
 
-std::unique_ptr<Program> CpuCanvas::prepare(Plan plan) {
-  return std::make_unique<CpuProgram>(std::static_pointer_cast<CpuCanvas>(shared_from_this()),
-                                      std::move(plan));
+std::unique_ptr<PreparedChain> CpuResources::prepare(Plan plan) {
+  return std::make_unique<CpuChain>(std::static_pointer_cast<CpuResources>(shared_from_this()),
+                                    std::move(plan));
 }
 
 /// Has a thread, because a submit may be waiting for something that the application will signal later.
-class CpuHandover final : public Handover {
+class CpuBridge final : public QueueBridge {
  public:
-  CpuHandover(const VulkanDevice& device, Counters& counters, OwedSignals& owed)
+  CpuBridge(const VulkanDevice& device, Counters& counters, HostSignals& owed)
       : counters_(counters),
         owed_(owed),
         ready_(device),
         done_(device),
         thread_(start_thread("cupost-queue", [this] { serve(); })) {}
 
-  ~CpuHandover() override {
+  ~CpuBridge() override {
     {
       const std::lock_guard lock(mutex_);
       stopping_ = true;
@@ -97,17 +95,15 @@ class CpuHandover final : public Handover {
     thread_.join();
   }
 
-  const Timeline& ready() const override { return ready_; }
-  const Timeline& done() const override { return done_; }
-
-  void make_room(size_t jobs) override {
+  Handoff next_handoff(size_t jobs) override {
     next_.resize(1);
     next_.front().jobs.reserve(jobs);
+    return {ready_.get(), done_.get(), started_ + 1, true};
   }
 
-  void start(std::span<const Job> jobs, uint64_t value) noexcept override {
+  void start(std::span<const Job> jobs) noexcept override {
     next_.front().jobs.assign(jobs.begin(), jobs.end());
-    next_.front().value = value;
+    next_.front().value = ++started_;
     owed_.add();
     const std::lock_guard lock(mutex_);
     batches_.splice(batches_.end(), next_);
@@ -136,7 +132,7 @@ class CpuHandover final : public Handover {
 
   void run(std::span<const Job> jobs) {
     for (const Job& job : jobs) {
-      if (!static_cast<CpuProgram&>(*job.program).run(job.values)) counters_.lose(1);
+      if (!static_cast<CpuChain&>(*job.chain).run(job.values)) counters_.lose(1);
     }
   }
 
@@ -145,9 +141,10 @@ class CpuHandover final : public Handover {
   }
 
   Counters& counters_;
-  OwedSignals& owed_;
+  HostSignals& owed_;
   Timeline ready_;
   Timeline done_;
+  uint64_t started_ = 0;
   std::mutex mutex_;
   std::condition_variable changed_;
   std::list<Batch> next_;
@@ -158,34 +155,26 @@ class CpuHandover final : public Handover {
 
 class CpuRoute final : public Route {
  public:
-  CpuRoute(const VulkanDevice& device, Counters& counters)
-      : Route(device), device_(device), counters_(counters) {}
+  CpuRoute(RouteContext& context, HostSignals& signals)
+      : Route(RouteName::cpu), context_(context), signals_(signals) {}
 
-  RouteName name() const override { return RouteName::cpu; }
-  bool uses_shaders() const override { return false; }
-
-  std::shared_ptr<Canvas> make_canvas(const FrameFormat& format,
-                                      std::vector<std::shared_ptr<const BoundImage>> images) override {
-    return std::make_shared<CpuCanvas>(device_, format, images.empty());
+  std::shared_ptr<TargetResources> make_resources(const TargetSource& source) override {
+    return std::make_shared<CpuResources>(*this, context_.vulkan, source.format);
   }
 
-  std::unique_ptr<Handover> make_handover() override {
-    return std::make_unique<CpuHandover>(device_, counters_, owed_);
+  std::unique_ptr<QueueBridge> make_bridge() override {
+    return std::make_unique<CpuBridge>(context_.vulkan, context_.counters, signals_);
   }
-
-  bool signals_from_host() const override { return true; }
-  void await_host_signals(std::optional<Milestone> milestone) override { owed_.await(milestone); }
 
  private:
-  const VulkanDevice& device_;
-  Counters& counters_;
-  OwedSignals owed_;
+  RouteContext& context_;
+  HostSignals& signals_;
 };
 
 }  // namespace
 
-std::unique_ptr<Route> make_cpu_route(const VulkanDevice& device, Counters& counters) {
-  return std::make_unique<CpuRoute>(device, counters);
+std::unique_ptr<Route> make_cpu_route(RouteContext& context, HostSignals& signals) {
+  return std::make_unique<CpuRoute>(context, signals);
 }
 
 }  // namespace cupost

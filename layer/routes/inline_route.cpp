@@ -3,67 +3,20 @@
 #include <cstring>
 #include <map>
 
-#include "common/log.hpp"
 #include "cuda/device/fatbin.hpp"
 #include "cuda/graph/pass_times.hpp"
-#include "layer/routes/round.hpp"
+#include "layer/routes/completion.hpp"
+#include "layer/routes/routes.hpp"
 
 namespace cupost {
 namespace {
 
-/// A shared table on the device. The layer has no queue of its own, so the first frame that needs it carries
-/// the copy. Thread safe.
-class InlineTable {
- public:
-  InlineTable(const SharedTable& table, const VulkanDevice& device)
-      : memory_(device, table.bytes.size(), MemoryKind::addressable),
-        staging_(device, table.bytes.size(), MemoryKind::host) {
-    log::debug("uploading {}: {} bytes", table.name, table.bytes.size());
-    std::memcpy(staging_.memory().mapped(), table.bytes.data(), table.bytes.size());
-  }
-
-  Address address() const { return memory_.address(); }
-
-  /// Records the copy, unless an earlier one is sure to precede these commands. Waiting for another queue's
-  /// could deadlock, so while that is under way the same bytes are written again.
-  void require(Commands& commands, Milestone end) {
-    const std::lock_guard lock(mutex_);
-    if (copied_.timeline != nullptr && (copied_.timeline == end.timeline || copied_.is_reached())) return;
-    if (std::exchange(recorded_in_, commands.serial()) == commands.serial()) return;
-    const VkBufferCopy all{0, 0, memory_.size()};
-    commands.device().CmdCopyBuffer(commands.next(), staging_.get(), memory_.get(), 1, &all);
-  }
-
-  /// Commands that required it are on the queue.
-  void submitted(Milestone end) {
-    const std::lock_guard lock(mutex_);
-    if (copied_.timeline == nullptr) copied_ = end;
-  }
-
- private:
-  const Buffer memory_;
-  const Buffer staging_;
-  std::mutex mutex_;
-  uint64_t recorded_in_ = 0;
-  Milestone copied_;
-};
-
 class InlineRoute final : public Route {
  public:
-  explicit InlineRoute(const VulkanDevice& device) : Route(device), device(device) {}
+  explicit InlineRoute(RouteContext& context)
+      : Route(RouteName::in_line), device(context.vulkan), composer(context.composer) {}
 
-  RouteName name() const override { return RouteName::in_line; }
-
-  Picture make_picture(VkImage image, PixelFormat pixels, bool concurrent, bool storage) override {
-    Picture picture = Route::make_picture(image, pixels, concurrent, storage);
-    if (!storage) return picture;
-    const VkImageViewHandleInfoNVX info{VK_STRUCTURE_TYPE_IMAGE_VIEW_HANDLE_INFO_NVX, nullptr,
-                                        picture.view.get(), VK_DESCRIPTOR_TYPE_STORAGE_IMAGE};
-    picture.surface = device.GetImageViewHandleNVX(device.handle, &info);
-    return picture;
-  }
-
-  void start() override {
+  void load() {
     const std::lock_guard lock(mutex_);
     if (module_) return;
     module_ = {device,
@@ -73,11 +26,10 @@ class InlineRoute final : public Route {
                "loading the built-in kernels"};
   }
 
-  std::shared_ptr<Canvas> make_canvas(const FrameFormat& format,
-                                      std::vector<std::shared_ptr<const BoundImage>> images) override;
+  std::shared_ptr<TargetResources> make_resources(const TargetSource& source) override;
 
   VkCuFunctionNVX kernel(const std::string& name) {
-    start();
+    load();
     const std::lock_guard lock(mutex_);
     auto& kernel = kernels_[name];
     if (!kernel) {
@@ -90,7 +42,7 @@ class InlineRoute final : public Route {
   }
 
   const VulkanDevice& device;
-  DeviceCopies<SharedTable, InlineTable> tables;
+  Composer& composer;
 
  private:
   std::mutex mutex_;
@@ -98,19 +50,20 @@ class InlineRoute final : public Route {
   std::map<std::string, Owned<VkCuFunctionNVX, &DeviceFunctions::DestroyCuFunctionNVX>> kernels_;
 };
 
-class InlineCanvas final : public Canvas {
- public:
-  InlineCanvas(InlineRoute& route, const FrameFormat& format)
+struct InlineResources final : TargetResources {
+  InlineResources(InlineRoute& route, const TargetSource& source)
       : route(route),
-        buffer(route.device, CanvasHeader::kSize + format.byte_size(), MemoryKind::addressable),
-        described(route.composer().describe(buffer)) {}
+        result(route.device, source.format, MemoryKind::addressable,
+               source.kind == TargetSource::Kind::images ? &route.composer : nullptr) {
+    if (source.kind == TargetSource::Kind::mirror)
+      input.emplace(route.device, source.format.byte_size(), MemoryKind::addressable);
+  }
 
-  std::unique_ptr<Program> prepare(Plan plan) override;
-  Rows mirror() const override { return {}; }
+  std::unique_ptr<PreparedChain> prepare(Plan plan) override;
 
   InlineRoute& route;
-  const Buffer buffer;
-  const DescriptorSet described;
+  const ResultBuffer result;
+  std::optional<Buffer> input;  ///< of a mirror
 };
 
 /// Times the passes of some frames with timestamp queries. Thread safe.
@@ -126,15 +79,15 @@ class PassTimer {
         times_(plan) {}
 
   /// Whether this frame is timed; if so, stamp() must follow before the first pass and after each.
-  bool begin(Round& round, const FrameValues& values) {
+  bool begin(Submission& submission, const FrameValues& values) {
     if (!PassTimes::is_sampled(values) || !device_.properties.limits.timestampComputeAndGraphics) {
       return false;
     }
     const std::lock_guard lock(mutex_);
     collect();
     if (pending_.timeline != nullptr) return false;
-    pending_ = round.end();
-    device_.CmdResetQueryPool(round.before().next(), pool_.get(), 0, count_of(stamps_));
+    pending_ = submission.end();
+    device_.CmdResetQueryPool(submission.after().next(), pool_.get(), 0, count_of(stamps_));
     return true;
   }
 
@@ -168,15 +121,17 @@ class PassTimer {
   std::mutex mutex_;
   std::vector<uint64_t> stamps_;
   Owned<VkQueryPool, &DeviceFunctions::DestroyQueryPool> pool_;
-  Milestone pending_;
+  TimelinePoint pending_;
   PassTimes times_;
 };
 
-class InlineProgram final : public Program {
+class InlineChain final : public PreparedChain {
  public:
-  InlineProgram(std::shared_ptr<InlineCanvas> canvas, Plan plan)
-      : device_(canvas->route.device),
-        canvas_(std::move(canvas)),
+  InlineChain(std::shared_ptr<InlineResources> resources, Plan plan)
+      : PreparedChain(resources->route, {{resources->input ? resources->input->get() : VK_NULL_HANDLE},
+                                         resources->result.rows()}),
+        device_(resources->route.device),
+        resources_(std::move(resources)),
         plan_(std::move(plan)),
         timer_(device_, plan_) {
     for (const Pass& pass : plan_.passes) {
@@ -184,11 +139,7 @@ class InlineProgram final : public Program {
         fail("{} cannot run on the inline route, which has the built-in filters only; use the interop route",
              pass.external->description());
       }
-      kernels_.push_back(canvas_->route.kernel(pass.kernel()));
-    }
-    for (const auto& table : plan_.shared_tables) {
-      tables_.push_back(&canvas_->route.tables.get(table, device_));
-      table_addresses_.push_back(tables_.back()->address());
+      kernels_.push_back(resources_->route.kernel(pass.kernel()));
     }
     if (plan_.memory_size != 0) memory_.emplace(device_, plan_.memory_size, MemoryKind::addressable);
     if (plan_.constants.empty()) return;
@@ -197,35 +148,32 @@ class InlineProgram final : public Program {
     plan_.constants = std::vector<char>();
   }
 
-  ~InlineProgram() override {
-    plan_.shared_tables.clear();
-    canvas_->route.tables.free_unused();
-  }
-
   const Plan& plan() const override { return plan_; }
   std::vector<PassTime> pass_times() override { return timer_.medians(); }
 
-  void record(Round& round, const Job& job, const ImagePair& pair, uint32_t split) override {
-    Commands& commands = round.before();
-    const FrameFormat& format = plan_.format;
-    const Buffer& buffer = canvas_->buffer;
-    if (last_use.timeline == nullptr) {
-      record_first_contents(commands);
-      for (InlineTable* table : tables_) table->require(commands, round.end());
+  void record(Submission& submission, const Job& job, const ImagePair& pair, uint32_t split) override {
+    const ImageView source{pair.source.surface, 0, plan_.format.pixels};
+    if (pair.destination.view && pair.destination.image != pair.source.image && split == 0) {
+      return record_passes(submission, job, source, {pair.destination.surface, 0, plan_.format.pixels});
     }
-    const bool direct = pair.destination.view && split == 0;
-    if (!direct) {
-      const CanvasHeader header{job.values, ticket, ticket};
-      device_.CmdUpdateBuffer(commands.next(), buffer.get(), 0, sizeof header, &header);
-    }
-    const Placement placement{
-        .source = {pair.source.surface, 0, format.pixels},
-        .target = direct ? ImageView{pair.destination.surface, 0, format.pixels}
-                         : ImageView{buffer.address() + CanvasHeader::kSize, format.pitch(), format.pixels},
-        .memory = memory_ ? memory_->address() : 0,
-        .shared_tables = table_addresses_};
+    resources_->result.record_complete(submission.after());
+    record_passes(submission, job, source, result_rows());
+    resources_->result.record_composition(submission.after(), pair, split);
+  }
 
-    const bool timed = timer_.begin(round, job.values);
+  void record_on_mirror(Submission& submission, const Job& job) override {
+    record_passes(submission, job, {resources_->input->address(), plan_.format.pitch(), plan_.format.pixels},
+                  result_rows());
+  }
+
+ private:
+  ImageView result_rows() const { return resources_->result.view(resources_->result.buffer().address()); }
+
+  void record_passes(Submission& submission, const Job& job, ImageView source, ImageView target) {
+    Commands& commands = submission.after();
+    if (last_use.timeline == nullptr) record_first_contents(commands);
+    const Placement placement{.source = source, .target = target, .memory = memory_ ? memory_->address() : 0};
+    const bool timed = timer_.begin(submission, job.values);
     for (size_t pass = 0; pass < plan_.passes.size(); ++pass) {
       commands.barrier();
       if (timed) timer_.stamp(commands, pass);
@@ -233,18 +181,8 @@ class InlineProgram final : public Program {
     }
     commands.barrier();
     if (timed) timer_.stamp(commands, plan_.passes.size());
-    if (!direct) canvas_->route.composer().record_result(commands, pair, format, canvas_->described, split);
   }
 
-  void submitted() override {
-    for (InlineTable* table : tables_) table->submitted(last_use);
-  }
-
-  void record_in_place(Round& /*round*/, const Job& /*job*/) override {
-    fail("the inline route has no mirrors");
-  }
-
- private:
   void record_first_contents(Commands& commands) const {
     const VkBufferCopy region{0, 0, constants_ ? constants_->size() : 0};
     if (constants_) device_.CmdCopyBuffer(commands.next(), constants_->get(), memory_->get(), 1, &region);
@@ -275,31 +213,27 @@ class InlineProgram final : public Program {
   }
 
   const VulkanDevice& device_;
-  std::shared_ptr<InlineCanvas> canvas_;
+  std::shared_ptr<InlineResources> resources_;
   Plan plan_;
   PassTimer timer_;
   std::vector<VkCuFunctionNVX> kernels_;
-  std::vector<InlineTable*> tables_;
-  std::vector<Address> table_addresses_;
   std::optional<Buffer> memory_;
   std::optional<Buffer> constants_;
 };
 
-std::unique_ptr<Program> InlineCanvas::prepare(Plan plan) {
-  return std::make_unique<InlineProgram>(std::static_pointer_cast<InlineCanvas>(shared_from_this()),
-                                         std::move(plan));
+std::unique_ptr<PreparedChain> InlineResources::prepare(Plan plan) {
+  return std::make_unique<InlineChain>(std::static_pointer_cast<InlineResources>(shared_from_this()),
+                                       std::move(plan));
 }
 
-std::shared_ptr<Canvas> InlineRoute::make_canvas(const FrameFormat& format,
-                                                 std::vector<std::shared_ptr<const BoundImage>> images) {
-  if (images.empty()) fail("offscreen images need the interop or the cpu route");
-  return std::make_shared<InlineCanvas>(*this, format);
+std::shared_ptr<TargetResources> InlineRoute::make_resources(const TargetSource& source) {
+  return std::make_shared<InlineResources>(*this, source);
 }
 
 }  // namespace
 
-std::unique_ptr<Route> make_inline_route(const VulkanDevice& device) {
-  return std::make_unique<InlineRoute>(device);
+std::unique_ptr<Route> make_inline_route(RouteContext& context) {
+  return std::make_unique<InlineRoute>(context);
 }
 
 }  // namespace cupost

@@ -2,107 +2,105 @@
 // buffer. Two exported timelines order it with the queue.
 #include "common/log.hpp"
 #include "cuda/driver/gpu_executor.hpp"
-#include "layer/exit_gate.hpp"
+#include "layer/routes/completion.hpp"
 #include "layer/routes/cuda_imports.hpp"
-#include "layer/routes/round.hpp"
+#include "layer/routes/routes.hpp"
 #include "layer/routes/watchdog.hpp"
+#include "layer/vulkan/exit_gate.hpp"
 
 namespace cupost {
 namespace {
 
 using gpu::driver;
 
-class InteropCanvas final : public Canvas {
+class InteropResources final : public TargetResources {
  public:
-  InteropCanvas(const VulkanDevice& device, Composer& composer, const std::shared_ptr<gpu::Context>& context,
-                const FrameFormat& format, std::vector<std::shared_ptr<const BoundImage>> images)
-      : composer(composer),
+  InteropResources(Route& route, RouteContext& shared, const std::shared_ptr<gpu::Context>& context,
+                   const TargetSource& source)
+      : route(route),
         context(context),
-        buffer(device, CanvasHeader::kSize + format.byte_size(), MemoryKind::exportable),
-        images_(std::move(images)),
-        imported_buffer_(context, buffer) {
-    const ImageView rows{address() + CanvasHeader::kSize, format.pitch(), format.pixels};
+        source(source),
+        result(shared.vulkan, source.format, MemoryKind::exportable,
+               has_mirror() ? nullptr : &shared.composer),
+        imported_result_(context, result.buffer()) {
+    const FrameFormat& format = source.format;
     if (has_mirror()) {
-      result_ = gpu::allocate(context, format.byte_size());
-      bindings.push_back({rows, {result_.get(), format.pitch(), format.pixels}, address()});
-      return;
+      uncommitted_ = gpu::allocate(context, format.byte_size());
+      bindings.push_back(
+          {result.view(address()), {uncommitted_.get(), format.pitch(), format.pixels}, address()});
     }
-    described = composer.describe(buffer);
-    for (const auto& image : images_) {
+    for (const auto& image : source.images) {
       const ImportedImage& imported = imported_images_.emplace_back(context, *image, format);
-      bindings.push_back({{imported.surface.get(), 0, format.pixels}, rows, address()});
+      bindings.push_back({{imported.surface.get(), 0, format.pixels}, result.view(address()), address()});
     }
+    shared.counters.imports += bindings.size();
   }
 
-  std::unique_ptr<Program> prepare(Plan plan) override;
-  Rows mirror() const override { return {buffer.get(), CanvasHeader::kSize}; }
-  bool has_mirror() const { return images_.empty(); }
-  CUdeviceptr address() const { return imported_buffer_.mapping.get(); }
-  /// A mirror has no use for the word.
-  GpuExecutor::Completion completion(uint32_t first) const {
-    return {has_mirror() ? 0 : address() + offsetof(CanvasHeader, completed), first};
-  }
+  std::unique_ptr<PreparedChain> prepare(Plan plan) override;
+  bool has_mirror() const { return source.kind == TargetSource::Kind::mirror; }
+  CUdeviceptr address() const { return imported_result_.mapping.get(); }
 
-  Composer& composer;
+  Route& route;
   const std::shared_ptr<gpu::Context> context;
+  const TargetSource source;
+  const ResultBuffer result;
   std::vector<GpuExecutor::Binding> bindings;
-  const Buffer buffer;
-  DescriptorSet described;
 
  private:
-  std::vector<std::shared_ptr<const BoundImage>> images_;
   // After the Vulkan objects, so that these go first.
-  ImportedBuffer imported_buffer_;
+  ImportedBuffer imported_result_;
   std::vector<ImportedImage> imported_images_;
-  gpu::Memory result_;
+  gpu::Memory uncommitted_;
 };
 
-class InteropProgram final : public Program {
+class InteropChain final : public PreparedChain {
  public:
-  InteropProgram(std::shared_ptr<InteropCanvas> canvas, Plan plan)
-      : canvas_(std::move(canvas)),
-        executor_(canvas_->context, std::move(plan), canvas_->bindings, canvas_->completion(ticket)),
-        commit_(canvas_->has_mirror() ? canvas_->context->kernel(CommitArguments::kKernel) : nullptr) {}
+  InteropChain(std::shared_ptr<InteropResources> resources, Plan plan)
+      : PreparedChain(resources->route, {resources->result.rows(), resources->result.rows()}),
+        resources_(std::move(resources)),
+        executor_(resources_->context, std::move(plan), resources_->bindings,
+                  {resources_->has_mirror() ? 0 : resources_->address() + offsetof(ResultHeader, completed),
+                   ticket_}),
+        commit_(resources_->context->kernel(CommitArguments::kKernel)) {}
 
   const Plan& plan() const override { return executor_.plan(); }
   std::vector<PassTime> pass_times() override { return executor_.pass_times(); }
   std::chrono::milliseconds longest_hold() const { return executor_.longest_hold(); }
 
-  void record(Round& round, const Job& job, const ImagePair& pair, uint32_t split) override {
-    record_lending(round, job);
-    round.before().release(pair.source.image, pair.source.concurrent);
-    round.after().acquire(pair.source.image, pair.source.concurrent);
-    canvas_->composer.record_result(round.after(), pair, plan().format, canvas_->described, split);
+  void begin_frame(Submission& submission, const Job& job) override {
+    resources_->result.announce(submission, job.values, ticket_);
   }
 
-  void record_in_place(Round& round, const Job& job) override {
-    record_lending(round, job);
-    // From here on, a commit that comes too late leaves the mirror alone.
-    Commands& after = round.after();
-    const uint32_t none = ~ticket;
-    after.device().CmdUpdateBuffer(after.next(), canvas_->buffer.get(), offsetof(CanvasHeader, ticket),
-                                   sizeof none, &none);
-    after.barrier();
+  void record(Submission& submission, const Job& /*job*/, const ImagePair& pair, uint32_t split) override {
+    lend_result(submission);
+    submission.before().release(pair.source.image, pair.source.concurrent);
+    submission.after().acquire(pair.source.image, pair.source.concurrent);
+    resources_->result.record_composition(submission.after(), pair, split);
+  }
+
+  void record_on_mirror(Submission& submission, const Job& /*job*/) override {
+    lend_result(submission);
+    resources_->result.record_withdrawal(submission.after(), ticket_);
   }
 
   /// The context is current.
   void enqueue(const Job& job, CUstream stream) {
     executor_.run(job.source, stream, job.values);
-    if (canvas_->has_mirror()) commit(stream);
+    if (resources_->has_mirror()) commit(stream);
+    ++ticket_;
   }
 
  private:
-  void record_lending(Round& round, const Job& job) const {
-    round.record_header(job, canvas_->buffer);
-    round.before().release(canvas_->buffer);
-    round.after().acquire(canvas_->buffer);
+  void lend_result(Submission& submission) const {
+    submission.before().release(resources_->result.buffer());
+    submission.after().acquire(resources_->result.buffer());
   }
 
-  /// A queue that can only copy cannot choose between two pictures, so CUDA puts the result in place.
   void commit(CUstream stream) const {
-    const GpuExecutor::Binding& binding = canvas_->bindings.front();
-    CommitArguments arguments{binding.target.handle, binding.source.handle, plan().format.byte_size(),
-                              canvas_->address() + offsetof(CanvasHeader, ticket), ticket};
+    const GpuExecutor::Binding& binding = resources_->bindings.front();
+    CommitArguments arguments{binding.target.handle, binding.source.handle,
+                              resources_->source.format.byte_size(),
+                              resources_->address() + offsetof(ResultHeader, ticket), ticket_};
     void* parameter = &arguments;
     const auto blocks = static_cast<unsigned>((arguments.size / 16 - 1) / CommitArguments::kThreads + 1);
     gpu::check(driver().cuLaunchKernel(commit_, blocks, 1, 1, CommitArguments::kThreads, 1, 1, 0, stream,
@@ -110,22 +108,23 @@ class InteropProgram final : public Program {
                "completing a frame");
   }
 
-  std::shared_ptr<InteropCanvas> canvas_;
+  uint32_t ticket_ = static_cast<uint32_t>(serial) * 0x9E3779B9U;
+  std::shared_ptr<InteropResources> resources_;
   GpuExecutor executor_;
   CUfunction commit_;
 };
 
-std::unique_ptr<Program> InteropCanvas::prepare(Plan plan) {
-  return std::make_unique<InteropProgram>(std::static_pointer_cast<InteropCanvas>(shared_from_this()),
-                                          std::move(plan));
+std::unique_ptr<PreparedChain> InteropResources::prepare(Plan plan) {
+  return std::make_unique<InteropChain>(std::static_pointer_cast<InteropResources>(shared_from_this()),
+                                        std::move(plan));
 }
 
 /// A stream for each queue: on a shared one, a frame that waits for the application would hold up the other
 /// queue's frame, which the application may be waiting for.
-class InteropHandover final : public Handover {
+class InteropBridge final : public QueueBridge {
  public:
-  InteropHandover(const VulkanDevice& device, const std::shared_ptr<gpu::Context>& context,
-                  Watchdog& watchdog, Counters& counters)
+  InteropBridge(const VulkanDevice& device, const std::shared_ptr<gpu::Context>& context, Watchdog& watchdog,
+                Counters& counters)
       : context_(context),
         counters_(counters),
         ready_(device, true),
@@ -136,25 +135,25 @@ class InteropHandover final : public Handover {
         watch_(watchdog, ready_, done_, stream_.get()) {}
 
   /// CUDA forbids destroying a semaphore that it has yet to signal.
-  ~InteropHandover() override {
+  ~InteropBridge() override {
     const gpu::Context::Current current(*context_);
     driver().cuStreamSynchronize(stream_.get());
   }
 
-  const Timeline& ready() const override { return ready_; }
-  const Timeline& done() const override { return done_; }
+  Handoff next_handoff(size_t /*jobs*/) override { return {ready_.get(), done_.get(), started_ + 1, false}; }
 
-  void start(std::span<const Job> jobs, uint64_t value) noexcept override {
+  void start(std::span<const Job> jobs) noexcept override {
+    const uint64_t value = ++started_;
     bool in_time = false;
     try {
       in_time = watch_.expect(value, jobs, enqueue(jobs, value));
       ++counters_.switches;
     } catch (const std::exception& error) {
-      for (const Job& job : jobs) job.program->switch_off(error.what());
+      for (const Job& job : jobs) job.chain->switch_off(error.what());
       watch_.give_up(value, jobs);
     }
     for (const Job& job : jobs) {
-      if (!in_time || job.program->is_off()) counters_.lose(1);
+      if (!in_time || job.chain->is_off()) counters_.lose(1);
     }
   }
 
@@ -170,12 +169,12 @@ class InteropHandover final : public Handover {
 
     std::chrono::milliseconds hold{};
     for (const Job& job : jobs) {
-      auto& program = static_cast<InteropProgram&>(*job.program);
-      hold += program.longest_hold();
+      auto& chain = static_cast<InteropChain&>(*job.chain);
+      hold += chain.longest_hold();
       try {
-        program.enqueue(job, stream_.get());
+        chain.enqueue(job, stream_.get());
       } catch (const std::exception& error) {
-        program.switch_off(error.what());
+        chain.switch_off(error.what());
       }
     }
 
@@ -191,6 +190,7 @@ class InteropHandover final : public Handover {
   Counters& counters_;
   Timeline ready_;
   Timeline done_;
+  uint64_t started_ = 0;
   ImportedTimeline imported_ready_;
   ImportedTimeline imported_done_;
   gpu::Stream stream_;
@@ -199,31 +199,10 @@ class InteropHandover final : public Handover {
 
 class InteropRoute final : public Route {
  public:
-  InteropRoute(const VulkanDevice& device, Counters& counters)
-      : Route(device), device_(device), counters_(counters) {}
+  explicit InteropRoute(RouteContext& shared) : Route(RouteName::interop), shared_(shared) {}
 
-  RouteName name() const override { return RouteName::interop; }
-  MemoryKind image_memory() const override { return MemoryKind::exportable; }
-
-  void start() override {
-    const std::lock_guard lock(mutex_);
-    if (!started_ && refusal_.empty()) {
-      try {
-        context_ = gpu::Context::open(uuid());
-        watchdog_.emplace(context_, counters_);
-        watchdog_->set_deadline(deadline_);
-        started_ = true;
-        ExitGate::close_at_exit();
-      } catch (const std::exception& error) {
-        refusal_ = error.what();
-        context_.reset();
-      }
-    }
-    const std::string problem = started_ ? watchdog_->fault() : refusal_;
-    if (!problem.empty()) throw Error(problem);
-  }
-
-  std::shared_ptr<const void> preload(const Config& config) override {
+  std::shared_ptr<const void> start(const Config& config) override {
+    open();
     auto held = std::make_shared<std::vector<std::shared_ptr<const void>>>();
     const auto add = [&](const Chain& chain) {
       for (const Filter& filter : chain) {
@@ -239,43 +218,48 @@ class InteropRoute final : public Route {
     return held;
   }
 
-  std::shared_ptr<Canvas> make_canvas(const FrameFormat& format,
-                                      std::vector<std::shared_ptr<const BoundImage>> images) override {
-    start();
-    auto canvas = std::make_shared<InteropCanvas>(device_, composer(), context_, format, std::move(images));
-    counters_.imports += canvas->bindings.size();
-    return canvas;
+  std::shared_ptr<TargetResources> make_resources(const TargetSource& source) override {
+    return std::make_shared<InteropResources>(*this, shared_, context_, source);
   }
 
-  std::unique_ptr<Handover> make_handover() override {
-    start();
-    return std::make_unique<InteropHandover>(device_, context_, *watchdog_, counters_);
+  std::unique_ptr<QueueBridge> make_bridge() override {
+    return std::make_unique<InteropBridge>(shared_.vulkan, context_, *watchdog_, shared_.counters);
   }
 
   bool is_available() const override { return started_ && watchdog_->is_clear(); }
-  bool settle() override { return !started_ || watchdog_->settle(); }
-  void drain() override {
-    if (started_) watchdog_->drain();
-  }
 
-  void set_deadline(std::chrono::milliseconds deadline) override {
-    const std::lock_guard lock(mutex_);
-    deadline_ = deadline;
-    if (started_) watchdog_->set_deadline(deadline);
+  bool finish(Ending ending) override {
+    if (started_ && ending == Ending::process) watchdog_->drain();
+    return !started_ || ending == Ending::process || watchdog_->settle();
   }
 
  private:
+  void open() {
+    const std::lock_guard lock(mutex_);
+    if (!started_ && refusal_.empty()) {
+      try {
+        context_ = gpu::Context::open(uuid());
+        watchdog_.emplace(context_, shared_);
+        started_ = true;
+        ExitGate::close_at_exit();
+      } catch (const std::exception& error) {
+        refusal_ = error.what();
+        context_.reset();
+      }
+    }
+    const std::string problem = started_ ? watchdog_->fault() : refusal_;
+    if (!problem.empty()) throw Error(problem);
+  }
+
   gpu::Uuid uuid() const {
     VkPhysicalDeviceIDProperties identity{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_ID_PROPERTIES};
     VkPhysicalDeviceProperties2 properties{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PROPERTIES_2, &identity};
-    device_.instance.GetPhysicalDeviceProperties2KHR(device_.physical, &properties);
+    shared_.vulkan.instance.GetPhysicalDeviceProperties2KHR(shared_.vulkan.physical, &properties);
     return std::to_array(identity.deviceUUID);
   }
 
-  const VulkanDevice& device_;
-  Counters& counters_;
+  RouteContext& shared_;
   std::mutex mutex_;
-  std::chrono::milliseconds deadline_{};
   std::string refusal_;
   std::atomic<bool> started_ = false;
   std::shared_ptr<gpu::Context> context_;
@@ -284,8 +268,8 @@ class InteropRoute final : public Route {
 
 }  // namespace
 
-std::unique_ptr<Route> make_interop_route(const VulkanDevice& device, Counters& counters) {
-  return std::make_unique<InteropRoute>(device, counters);
+std::unique_ptr<Route> make_interop_route(RouteContext& context) {
+  return std::make_unique<InteropRoute>(context);
 }
 
 }  // namespace cupost

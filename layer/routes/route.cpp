@@ -4,7 +4,7 @@
 
 namespace cupost {
 
-void Program::switch_off(std::string_view reason, Precedence precedence) {
+void PreparedChain::switch_off(std::string_view reason, Precedence precedence) {
   const std::lock_guard lock(mutex_);
   if (off_.exchange(true) && precedence == Precedence::yields) return;
   problem_ = reason;
@@ -17,7 +17,7 @@ void Program::switch_off(std::string_view reason, Precedence precedence) {
   log::error("{}; frames pass unfiltered", problem_);
 }
 
-std::string Program::problem() const {
+std::string PreparedChain::problem() const {
   const std::lock_guard lock(mutex_);
   return problem_;
 }

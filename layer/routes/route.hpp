@@ -1,24 +1,19 @@
-// A route is how a chain gets to run on an image. Each implements the classes here.
-//
-//   Route     one for a device
-//   Canvas    one for a swapchain or an offscreen image: its images as the route has mapped them, and a
-//             buffer for the result. It outlasts reloads.
-//   Program   one chain, made ready to run on a canvas
-//   Handover  one for a queue: takes a round's jobs from Vulkan, and says when they are done
+// A route is a way of running a chain on an image. Each implements the four classes here.
 #pragma once
 
-#include <optional>
 #include <span>
 
 #include "cuda/graph/plan.hpp"
 #include "layer/config/config.hpp"
 #include "layer/routes/composer.hpp"
+#include "layer/vulkan/queue.hpp"
 
 namespace cupost {
 
-class Program;
-class Round;
+class PreparedChain;
+class Route;
 
+/// Of one device. Thread safe.
 struct Counters {
   std::atomic<uint64_t> frames_filtered = 0;
   std::atomic<uint64_t> frames_passed = 0;
@@ -33,64 +28,63 @@ struct Counters {
   }
 };
 
-/// A point on a queue's timeline.
-struct Milestone {
-  const Timeline* timeline = nullptr;
-  uint64_t value = 0;
-
-  bool is_reached() const { return timeline == nullptr || timeline->value() >= value; }
+/// What a device's routes share. It outlives them.
+struct RouteContext {
+  const VulkanDevice& vulkan;
+  Counters counters;
+  Composer composer{vulkan};
+  /// How long CUDA may take over one frame.
+  std::atomic<std::chrono::milliseconds> deadline{};
 };
 
-/// The start of a canvas's buffer on the GPU routes; compose.comp reads it too.
-struct CanvasHeader {
-  static constexpr VkDeviceSize kSize = 512;
-  FrameValues values;
-  uint32_t ticket;     ///< the run that Vulkan is waiting for
-  uint32_t completed;  ///< the run whose result is whole
-};
-
-/// One frame of one swapchain or image.
+/// One run of a chain, on one frame.
 struct Job {
-  std::shared_ptr<Program> program;
-  uint32_t source = 0;  ///< which of the canvas's images
+  std::shared_ptr<PreparedChain> chain;
+  uint32_t source = 0;  ///< which of the target's images
   FrameValues values{};
 };
 
-class Program {
+/// The buffers that stand for an image which a chain cannot reach. Input and output may be the same.
+struct Mirror {
+  Rows input;
+  Rows output;
+};
+
+/// A chain that is ready to run on one target. It keeps the target's resources alive. The thread that holds
+/// the queue records and submits it, one frame at a time; the rest is thread safe.
+class PreparedChain {
  public:
-  virtual ~Program() = default;
+  PreparedChain(Route& route, Mirror mirror) : route(route), mirror(mirror) {}
+  virtual ~PreparedChain() = default;
 
   virtual const Plan& plan() const = 0;
-  /// Thread safe.
   virtual std::vector<PassTime> pass_times() = 0;
 
-  /// For a canvas of images: records all that takes the job's frame from the pair's source to its
-  /// destination, where the columns left of `split` stay unfiltered. The caller orders the images' other uses
-  /// around it.
-  virtual void record(Round& round, const Job& job, const ImagePair& pair, uint32_t split) = 0;
+  /// First in every frame, even if the submission is recorded already.
+  virtual void begin_frame(Submission& /*submission*/, const Job& /*job*/) {}
 
-  /// For a mirror, which the caller fills in `round.before()` first and reads in `round.after()` next. It
-  /// then holds the result, or still the frame if the chain failed. Any queue that can copy will do.
-  virtual void record_in_place(Round& round, const Job& job) = 0;
+  /// Records all that takes the frame from the pair's source to its destination, where the columns left of
+  /// `split` stay unfiltered. The caller orders the images' other uses around it.
+  virtual void record(Submission& submission, const Job& job, const ImagePair& pair, uint32_t split) = 0;
+
+  /// The caller first fills the mirror's input in before(), and next reads its output in after(). That then
+  /// holds the result, or the frame if the chain failed.
+  virtual void record_on_mirror(Submission& submission, const Job& job) = 0;
 
   /// What it recorded last is on the queue, and ends at `last_use`.
   virtual void submitted() {}
 
   enum class Precedence { yields, replaces };
-  /// Stops the use of this program for good, and tells the user the first reason, and any that `replaces` it.
-  /// Thread safe.
+  /// Stops its use for good, and tells the user the first reason, and any that `replaces` it.
   void switch_off(std::string_view reason, Precedence precedence = Precedence::yields);
   bool is_off() const { return off_; }
   std::string problem() const;
 
-  /// For its next run, which is not complete.
-  CanvasHeader header(const FrameValues& values) const { return {values, ticket, ~ticket}; }
-
-  /// Unlike its address, this is never another program's later. Not 0.
+  Route& route;
+  const Mirror mirror;  ///< of a target that has one
+  /// Unlike its address, this is never another's later. Not 0.
   const uint64_t serial = ++made_;
-  Milestone last_use;
-  /// Names its next run in the completion word, and counts up from far off any recent program's.
-  uint32_t ticket = static_cast<uint32_t>(serial) * 0x9E3779B9U;
+  TimelinePoint last_use;
 
  private:
   static inline std::atomic<uint64_t> made_ = 0;
@@ -100,88 +94,70 @@ class Program {
   std::string problem_;
 };
 
-/// A program keeps its canvas alive.
-class Canvas : public std::enable_shared_from_this<Canvas> {
+/// Where a chain finds a target's frames.
+struct TargetSource {
+  enum class Kind {
+    images,  ///< it reads them where they lie
+    mirror,  ///< they are copied into a buffer and out of it, which any image and any queue allows
+  };
+
+  FrameFormat format;
+  Kind kind;
+  /// Of the first kind, where they are the layer's to export.
+  std::vector<std::shared_ptr<const BoundImage>> images;
+};
+
+/// What a route has allocated and imported for one target. It outlasts reloads. Thread safe.
+class TargetResources : public std::enable_shared_from_this<TargetResources> {
  public:
-  virtual ~Canvas() = default;
+  virtual ~TargetResources() = default;
 
   /// Does all that is slow. The plan has passes. Throws Error.
-  virtual std::unique_ptr<Program> prepare(Plan plan) = 0;
-
-  /// Of a canvas without images.
-  virtual Rows mirror() const = 0;
+  virtual std::unique_ptr<PreparedChain> prepare(Plan plan) = 0;
 };
 
-/// Used by the thread that holds the queue.
-class Handover {
+/// Runs one queue's jobs away from that queue. Only the thread that holds the queue may use it.
+class QueueBridge {
  public:
-  virtual ~Handover() = default;
+  virtual ~QueueBridge() = default;
 
-  /// Vulkan signals `ready` when the frames are there, and waits for `done`.
-  virtual const Timeline& ready() const = 0;
-  virtual const Timeline& done() const = 0;
+  /// For the submission that has the next jobs, of this number. Afterwards start() cannot fail for lack of
+  /// memory. Throws Error.
+  virtual Handoff next_handoff(size_t jobs) = 0;
 
-  /// Before the submit, so that start() need not allocate.
-  virtual void make_room(size_t /*jobs*/) {}
-
-  /// Runs the jobs once `ready` has this value, and then gives it to `done`, even if they fail. Does not
-  /// wait.
-  virtual void start(std::span<const Job> jobs, uint64_t value) noexcept = 0;
+  /// Once that is submitted: runs the jobs when the queue has signalled, and then lets the queue go on,
+  /// even if they fail. Does not wait.
+  virtual void start(std::span<const Job> jobs) noexcept = 0;
 };
 
-/// Thread safe.
+/// One for each route of a device. Thread safe.
 class Route {
  public:
-  explicit Route(const VulkanDevice& device) : composer_(device) {}
+  explicit Route(RouteName name) : name(name) {}
   virtual ~Route() = default;
 
-  virtual RouteName name() const = 0;
-  /// What the images that a canvas reads must be made of.
-  virtual MemoryKind image_memory() const { return MemoryKind::device; }
-  /// Whether those images need storage views, and the queue must run compute shaders.
-  virtual bool uses_shaders() const { return true; }
-  Composer& composer() { return composer_; }
+  /// Starts what takes long, such as CUDA, and loads all of the config's kernels, which stay while the
+  /// result is held: loading later would wait for every stream, and a stream may be waiting for the very
+  /// thread that meets a new image. Throws Error, the same one at every call.
+  virtual std::shared_ptr<const void> start(const Config& /*config*/) { return nullptr; }
 
-  /// With a view if `storage`, which the image must allow.
-  virtual Picture make_picture(VkImage image, PixelFormat pixels, bool concurrent, bool storage) {
-    return {image, concurrent, storage ? composer_.make_view(image, pixels) : OwnedView()};
-  }
+  /// After start(). Throws Error.
+  virtual std::shared_ptr<TargetResources> make_resources(const TargetSource& source) = 0;
 
-  /// Starts what takes long to start, such as CUDA. Throws Error, the same one at every call.
-  virtual void start() {}
+  /// Whether its chains run away from the queue. A device has at most one such route.
+  bool needs_bridge() const { return name != RouteName::in_line; }
+  /// Of such a route, after start(). Throws Error.
+  virtual std::unique_ptr<QueueBridge> make_bridge() { return nullptr; }
 
-  /// Loading a kernel waits for every stream, and a stream may be waiting for the very thread that meets a
-  /// new image. So all of a config's kernels are loaded with its first chain, and stay while the result is
-  /// held.
-  virtual std::shared_ptr<const void> preload(const Config& /*config*/) { return nullptr; }
-
-  /// With no images, the canvas has a mirror. Throws Error.
-  virtual std::shared_ptr<Canvas> make_canvas(const FrameFormat& format,
-                                              std::vector<std::shared_ptr<const BoundImage>> images) = 0;
-
-  /// Null where the chain runs on the queue itself. Throws Error.
-  virtual std::unique_ptr<Handover> make_handover() { return nullptr; }
-
-  /// Whether the host signals `done`. Until it has, Vulkan forbids waiting on a binary semaphore that depends
-  /// on it (VUID-vkQueueSubmit-pWaitSemaphores-03238, VUID-vkQueuePresentKHR-pWaitSemaphores-03268).
-  virtual bool signals_from_host() const { return false; }
-  /// Returns when the host has given every such signal, or when the milestone is reached.
-  virtual void await_host_signals(std::optional<Milestone> /*milestone*/) {}
-
-  /// False while an overdue frame may still write to the canvases, and after CUDA has ended.
+  /// False while an overdue frame may still write to the resources, and after CUDA has ended.
   virtual bool is_available() const { return true; }
-  /// Waits a while for overdue work. False if it still runs, so that destroying a canvas would hang.
-  virtual bool settle() { return true; }
-  /// As the process exits: leaves no queue waiting for CUDA, which is about to end.
-  virtual void drain() {}
-  virtual void set_deadline(std::chrono::milliseconds /*deadline*/) {}
 
- private:
-  Composer composer_;
+  enum class Ending { device, process };
+  /// Waits a while for outstanding work. As the process ends, it then leaves no queue waiting. False if a
+  /// kernel still runs, so that destroying the resources would hang.
+  virtual bool finish(Ending /*ending*/) { return true; }
+
+  const RouteName name;
 };
-
-std::unique_ptr<Route> make_cpu_route(const VulkanDevice& device, Counters& counters);
-std::unique_ptr<Route> make_inline_route(const VulkanDevice& device);
-std::unique_ptr<Route> make_interop_route(const VulkanDevice& device, Counters& counters);
 
 }  // namespace cupost

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "common/thread.hpp"
-#include "layer/exit_gate.hpp"
+#include "layer/vulkan/exit_gate.hpp"
 
 namespace cupost {
 namespace {
@@ -34,9 +34,9 @@ Watchdog::Watch::~Watch() {
 
 bool Watchdog::Watch::expect(uint64_t value, std::span<const Job> jobs, std::chrono::milliseconds hold) {
   const std::lock_guard lock(watchdog_.mutex_);
-  // On a retired stream too: what is queued there needs its program until the stream has drained.
+  // On a retired stream too: what is queued there needs its chain until the stream has drained.
   for (const Job& job : jobs) {
-    if (retired_ || !job.program->is_off()) pending_.push_back({value, job.program, hold});
+    if (retired_ || !job.chain->is_off()) pending_.push_back({value, job.chain, hold});
   }
   expected_ = value;
   if (retired_) done_.signal(value);
@@ -47,7 +47,7 @@ void Watchdog::Watch::give_up(uint64_t value, std::span<const Job> jobs) noexcep
   const std::lock_guard lock(watchdog_.mutex_);
   retire();
   for (const Job& job : jobs) {
-    if (pending_.size() < pending_.capacity()) pending_.push_back({value, job.program, {}});
+    if (pending_.size() < pending_.capacity()) pending_.push_back({value, job.chain, {}});
   }
   expected_ = value;
   done_.signal(value);
@@ -86,7 +86,7 @@ void Watchdog::Watch::rescue(uint64_t done) {
                                  : formatted("CUDA took more than the {} ms of deadline_ms over a frame",
                                              watchdog_.deadline_.load().count());
   const auto is_suspect = [done](const Pending& pending) {
-    return pending.value == done + 1 && !pending.program->plan().externals().empty();
+    return pending.value == done + 1 && !pending.chain->plan().externals().empty();
   };
   const bool has_suspect = std::ranges::any_of(pending_, is_suspect);
   if (!has_suspect && !watchdog_.ended_ && ++watchdog_.overruns_ < kMostOverruns) {
@@ -94,7 +94,7 @@ void Watchdog::Watch::rescue(uint64_t done) {
     return;
   }
   for (const Pending& pending : pending_) {
-    if (!has_suspect || is_suspect(pending)) pending.program->switch_off(reason);
+    if (!has_suspect || is_suspect(pending)) pending.chain->switch_off(reason);
   }
 }
 
@@ -106,8 +106,8 @@ void Watchdog::repeat(Body body) {
   }
 }
 
-Watchdog::Watchdog(std::shared_ptr<gpu::Context> context, Counters& counters)
-    : context_(std::move(context)), counters_(counters) {
+Watchdog::Watchdog(std::shared_ptr<gpu::Context> context, RouteContext& shared)
+    : context_(std::move(context)), counters_(shared.counters), deadline_(shared.deadline) {
   timer_ = start_thread("cupost-watchdog", [this] {
     repeat([this](auto& /*lock*/) {
       for (Watch* watch : watches_) watch->inspect();
@@ -134,10 +134,11 @@ void Watchdog::stop() {
 }
 
 void Watchdog::blame_fault(const Watch& watch) const {
-  const auto is_off = [](const Watch::Pending& pending) { return pending.program->is_off(); };
+  const auto is_off = [](const Watch::Pending& pending) { return pending.chain->is_off(); };
   const bool has_culprit = std::ranges::any_of(watch.pending_, is_off);
   for (const Watch::Pending& pending : watch.pending_) {
-    if (!has_culprit || is_off(pending)) pending.program->switch_off(fault_, Program::Precedence::replaces);
+    if (!has_culprit || is_off(pending))
+      pending.chain->switch_off(fault_, PreparedChain::Precedence::replaces);
   }
 }
 

@@ -31,7 +31,7 @@ class Watchdog {
     friend class Watchdog;
     struct Pending {
       uint64_t value;
-      std::shared_ptr<Program> program;
+      std::shared_ptr<PreparedChain> chain;
       std::chrono::milliseconds hold;
     };
 
@@ -50,10 +50,8 @@ class Watchdog {
     bool retired_ = false;
   };
 
-  Watchdog(std::shared_ptr<gpu::Context> context, Counters& counters);
+  Watchdog(std::shared_ptr<gpu::Context> context, RouteContext& shared);
   ~Watchdog();
-
-  void set_deadline(std::chrono::milliseconds deadline) { deadline_ = deadline; }
 
   /// No stream is overdue, and CUDA is alive.
   bool is_clear() const { return retired_count_ == 0 && !ended_; }
@@ -73,7 +71,7 @@ class Watchdog {
 
   std::shared_ptr<gpu::Context> context_;
   Counters& counters_;
-  std::atomic<std::chrono::milliseconds> deadline_{};
+  const std::atomic<std::chrono::milliseconds>& deadline_;
   std::atomic<int> retired_count_ = 0;
   std::atomic<bool> ended_ = false;
 

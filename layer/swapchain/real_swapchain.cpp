@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "layer/vulkan/chain_copy.hpp"
 #include "layer/vulkan/formats.hpp"
+#include "layer/vulkan/pnext_copy.hpp"
 
 namespace cupost {
 namespace {
@@ -48,7 +48,7 @@ RealSwapchain make_with_storage(const VulkanDevice& device, VkSwapchainCreateInf
   }
 
   const VkFormat formats[] = {info.imageFormat, raw_format(pixels)};
-  ChainCopy chain;
+  PNextCopy chain;
   VkImageFormatListCreateInfo own{VK_STRUCTURE_TYPE_IMAGE_FORMAT_LIST_CREATE_INFO, info.pNext};
   auto* list = chain.edit<VkImageFormatListCreateInfo>(info.pNext, own.sType);
   if (list == nullptr) info.pNext = list = &own;

@@ -2,20 +2,19 @@
 
 #include <cmath>
 
-#include "layer/device.hpp"
 #include "layer/vulkan/formats.hpp"
 #include "layer/vulkan/layer_kit.hpp"
 
 namespace cupost {
 
-Swapchain::Swapchain(Device& device, std::string name, const FrameFormat& format,
+Swapchain::Swapchain(FilterContext& context, std::string name, const FrameFormat& format,
                      const VkSwapchainCreateInfoKHR& info, const RealSwapchain& real, bool aliases)
-    : Target(device, std::move(name), format),
+    : Target(context, std::move(name), format, true),
       real_(real),
       usage_(info.imageUsage),
       is_pass_through_(info.imageColorSpace == VK_COLOR_SPACE_PASS_THROUGH_EXT),
-      camera_(device.vulkan, format) {
-  const VulkanDevice& vulkan = device.vulkan;
+      screenshots_(context.vulkan, format) {
+  const VulkanDevice& vulkan = context.vulkan;
   uint32_t count = 0;
   check(vulkan.GetSwapchainImagesKHR(vulkan.handle, real.handle, &count, nullptr), "listing its images");
   std::vector<VkImage> images(count);
@@ -23,20 +22,22 @@ Swapchain::Swapchain(Device& device, std::string name, const FrameFormat& format
         "listing its images");
 
   describe_stand_ins(info, aliases);
-  Route& route = *device.route;
+  Routes& routes = context.routes;
+  Composer& composer = routes.context.composer;
   const bool concurrent = info.imageSharingMode == VK_SHARING_MODE_CONCURRENT;
   const bool direct = (real.usage & VK_IMAGE_USAGE_STORAGE_BIT) != 0;
-  const auto staging = route.uses_shaders() && !direct ? route.composer().make_staging(format) : nullptr;
+  const auto staging = routes.uses_shaders() && !direct ? composer.make_staging(format) : nullptr;
   for (VkImage image : images) {
-    stand_ins_.push_back(std::make_shared<BoundImage>(make_image(vulkan, image_info_, route.image_memory())));
-    pairs_.push_back({.source = route.make_picture(stand_ins_.back()->image.get(), format.pixels, concurrent,
-                                                   route.uses_shaders()),
-                      .destination = route.make_picture(image, format.pixels, concurrent, direct),
+    stand_ins_.push_back(
+        std::make_shared<BoundImage>(make_image(vulkan, image_info_, routes.image_memory())));
+    pairs_.push_back({.source = routes.access(stand_ins_.back()->image.get(), format.pixels, concurrent,
+                                              routes.uses_shaders()),
+                      .destination = routes.access(image, format.pixels, concurrent, direct),
                       .staging = staging});
-    if (route.uses_shaders()) route.composer().prepare(pairs_.back(), format.pixels);
+    if (routes.uses_shaders()) composer.prepare(pairs_.back(), format.pixels);
     written_.push_back(make_binary_semaphore(vulkan));
   }
-  device.counters.images += count;
+  context.counters.images += count;
 }
 
 void Swapchain::describe_stand_ins(const VkSwapchainCreateInfoKHR& info, bool aliases) {
@@ -60,7 +61,7 @@ void Swapchain::describe_stand_ins(const VkSwapchainCreateInfoKHR& info, bool al
                  .sharingMode = info.imageSharingMode,
                  .queueFamilyIndexCount = count_of(families_),
                  .pQueueFamilyIndices = families_.data()};
-  if (device_.route->uses_shaders()) {
+  if (context_.routes.uses_shaders()) {
     image_info_.flags |= kAnyViewFormat;
     image_info_.usage |= VK_IMAGE_USAGE_STORAGE_BIT;
     const VkFormat raw = raw_format(format().pixels);
@@ -77,24 +78,26 @@ FrameFormat Swapchain::format_in(const Config& config) const {
   return result;
 }
 
-std::shared_ptr<Canvas> Swapchain::make_canvas() { return device_.route->make_canvas(format(), stand_ins_); }
-
-VkResult Swapchain::get_images(uint32_t* count, VkImage* images) const {
-  return layer_kit::fill_array(stand_ins_, count, images,
-                               [](const auto& stand_in, VkImage& image) { image = stand_in->image.get(); });
+std::vector<VkImage> Swapchain::images() const {
+  std::vector<VkImage> images;
+  images.reserve(stand_ins_.size());
+  for (const auto& stand_in : stand_ins_) images.push_back(stand_in->image.get());
+  return images;
 }
 
-bool Swapchain::has_image(VkImage image) const {
-  return std::ranges::any_of(stand_ins_,
-                             [&](const auto& stand_in) { return stand_in->image.get() == image; });
+tracking::ImagePointer Swapchain::describe(VkImage image) const {
+  tracking::ImageFacts facts(image_info_);
+  facts.usage = usage_;
+  return std::make_shared<tracking::TrackedImage>(
+      image, facts, tracking::Widening{image_info_.usage, {{image_info_.flags, view_formats_}}});
 }
 
 VkImage Swapchain::make_alias(const VkAllocationCallbacks* allocator) const {
   VkImageCreateInfo info = image_info_;
   const VkExternalMemoryImageCreateInfo external = exportable_image(info.pNext);
-  if (device_.route->image_memory() == MemoryKind::exportable) info.pNext = &external;
+  if (context_.routes.image_memory() == MemoryKind::exportable) info.pNext = &external;
   VkImage image = VK_NULL_HANDLE;
-  check(device_.vulkan.CreateImage(device_.vulkan.handle, &info, allocator, &image), "creating an image");
+  check(context_.vulkan.CreateImage(context_.vulkan.handle, &info, allocator, &image), "creating an image");
   return image;
 }
 
@@ -102,44 +105,37 @@ uint32_t Swapchain::split_at(float compare) const {
   return static_cast<uint32_t>(std::lround(compare * double(format().width)));
 }
 
-Routine Swapchain::routine_of(const Job& job, float compare) const {
-  return camera_.wants_frame() ? Routine{} : Routine{job.program->serial, job.source, split_at(compare)};
+ReuseKey Swapchain::reuse_key(const Job& job, float compare) const {
+  return screenshots_.wants_frame() ? ReuseKey{} : ReuseKey{job.chain->serial, job.source, split_at(compare)};
 }
 
-void Swapchain::record(Round& round, const Queue& queue, uint32_t index, std::optional<Job> job,
-                       float compare) {
-  round.wait_for(last_use);
-  if (!round.is_recorded()) record_commands(round, queue, pairs_.at(index), job, compare);
-  if (job) round.add(std::move(*job));
-}
-
-void Swapchain::record_commands(Round& round, const Queue& queue, const ImagePair& pair,
-                                const std::optional<Job>& job, float compare) {
+void Swapchain::record(Submission& submission, const Queue& queue, uint32_t index,
+                       const std::optional<Job>& job, float compare) {
+  const ImagePair& pair = pairs_.at(index);
   constexpr VkImageLayout kPresent = VK_IMAGE_LAYOUT_PRESENT_SRC_KHR;
-  round.before().transition(pair.source.image, kPresent, VK_IMAGE_LAYOUT_GENERAL);
-  round.after().transition(pair.destination.image, VK_IMAGE_LAYOUT_UNDEFINED, VK_IMAGE_LAYOUT_GENERAL);
+  submission.before().transition(pair.source.image, kPresent, VK_IMAGE_LAYOUT_GENERAL);
+  submission.after().transition(pair.destination.image, VK_IMAGE_LAYOUT_UNDEFINED, VK_IMAGE_LAYOUT_GENERAL);
   if (job) {
-    job->program->record(round, *job, pair, split_at(compare));
+    job->chain->record(submission, *job, pair, split_at(compare));
   } else if (queue.computes()) {
-    device_.route->composer().record_copy(round.after(), pair, format());
+    context_.routes.context.composer.record_copy(submission.after(), pair, format());
   } else {
-    round.after().copy(pair.source.image, pair.destination.image, format());
+    submission.after().copy(pair.source.image, pair.destination.image, format());
   }
-  if (real_.usage & VK_IMAGE_USAGE_TRANSFER_SRC_BIT) camera_.record(round, pair);
-  round.after().transition(pair.source.image, VK_IMAGE_LAYOUT_GENERAL, kPresent);
-  round.after().transition(pair.destination.image, VK_IMAGE_LAYOUT_GENERAL, kPresent);
+  if (real_.usage & VK_IMAGE_USAGE_TRANSFER_SRC_BIT) screenshots_.record(submission, pair);
+  submission.after().transition(pair.source.image, VK_IMAGE_LAYOUT_GENERAL, kPresent);
+  submission.after().transition(pair.destination.image, VK_IMAGE_LAYOUT_GENERAL, kPresent);
 }
 
 void Swapchain::finish() {
-  while (last_use.timeline != nullptr && !last_use.timeline->wait(last_use.value, std::chrono::seconds(1))) {
-  }
-  device_.remove(*this);
-  camera_.close();
+  last_use.wait();
+  context_.remove(*this);
+  screenshots_.close();
   pairs_.clear();
 }
 
 std::vector<OwnedSemaphore> Swapchain::release() {
-  // A canvas that CUDA still has mapped keeps its stand-ins until that has ended.
+  // A resources that CUDA still has mapped keeps its stand-ins until that has ended.
   stand_ins_.clear();
   return std::move(written_);
 }

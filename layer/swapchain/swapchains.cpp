@@ -2,8 +2,6 @@
 
 #include "common/log.hpp"
 #include "layer/config/vulkan_names.hpp"
-#include "layer/device.hpp"
-#include "layer/process.hpp"
 #include "layer/vulkan/formats.hpp"
 #include "layer/vulkan/layer_kit.hpp"
 #include "layer/vulkan/newer_vulkan.hpp"
@@ -12,10 +10,14 @@ namespace cupost {
 
 using layer_kit::find_next;
 
-Swapchains::Swapchains(Device& device, SwapchainAbilities abilities)
-    : compare(device.instance.config()->config.compare), device_(device), abilities_(abilities) {
-  for (Queue& queue : device.queues) presenters_.try_emplace(queue.handle, device, queue);
-  if (abilities.imageless) imageless.emplace(device);
+Swapchains::Swapchains(FilterContext& context, const Queues& queues, tracking::ImageTracker& images,
+                       SwapchainAbilities abilities)
+    : compare(context.config.config()->config.compare),
+      context_(context),
+      queues_(queues),
+      images_(images),
+      abilities_(abilities) {
+  for (const Queue& queue : queues) presented_.try_emplace(&queue, queue);
 }
 
 FrameFormat Swapchains::format_of(const VkSwapchainCreateInfoKHR& info) const {
@@ -42,11 +44,11 @@ FrameFormat Swapchains::format_of(const VkSwapchainCreateInfoKHR& info) const {
   if (std::max(info.imageExtent.width, info.imageExtent.height) > kLargestSide) {
     fail("it is past the limit of {} pixels a side", kLargestSide);
   }
-  for (const Queue& queue : device_.queues) {
+  for (const Queue& queue : queues_) {
     VkBool32 presents = VK_FALSE;
     if (queue.copies()) continue;
-    device_.vulkan.instance.GetPhysicalDeviceSurfaceSupportKHR(device_.vulkan.physical, queue.family,
-                                                               info.surface, &presents);
+    context_.vulkan.instance.GetPhysicalDeviceSurfaceSupportKHR(context_.vulkan.physical, queue.family,
+                                                                info.surface, &presents);
     if (presents) fail("it may be presented from a queue that cannot copy");
   }
   return {info.imageExtent.width, info.imageExtent.height, *pixels, *color_space};
@@ -54,24 +56,28 @@ FrameFormat Swapchains::format_of(const VkSwapchainCreateInfoKHR& info) const {
 
 VkResult Swapchains::create(const VkSwapchainCreateInfoKHR& info, const VkAllocationCallbacks* allocator,
                             VkSwapchainKHR* created) {
-  const VulkanDevice& vulkan = device_.vulkan;
-  Process::get().note_swapchain();
+  const VulkanDevice& vulkan = context_.vulkan;
   VkSwapchainCreateInfoKHR remaining = info;
   RealSwapchain real;
   std::string reason;
   try {
     const FrameFormat format = format_of(info);
     // Where the route cannot start, stand-ins would cost a copy a frame for nothing.
-    if (std::ranges::any_of(device_.instance.config()->config.filters, &Filter::enabled)) {
-      device_.route->start();
-    }
+    const std::shared_ptr<const LoadedConfig> loaded = context_.config.config();
+    const Chain& chain = loaded->config.filters;
+    // Held until the swapchain's own chain holds the kernels.
+    std::shared_ptr<const void> kernels;
+    if (std::ranges::any_of(chain, &Filter::enabled))
+      kernels = context_.routes.choose(chain, true).start(loaded->config);
     real = make_real_swapchain(vulkan, remaining, format.pixels,
-                               device_.route->uses_shaders() && abilities_.mutable_format, allocator);
+                               context_.routes.uses_shaders() && abilities_.mutable_format, allocator);
     const auto swapchain = std::make_shared<Swapchain>(
-        device_, formatted("swapchain {}x{} {}", format.width, format.height, format_name(info.imageFormat)),
+        context_, formatted("swapchain {}x{} {}", format.width, format.height, format_name(info.imageFormat)),
         format, info, real, abilities_.aliases);
     if (Swapchain* const old = find(info.oldSwapchain)) old->end_reservation();
-    device_.add(swapchain);
+    context_.add(swapchain);
+    context_.deletion.retire(std::move(kernels));
+    for (VkImage image : swapchain->images()) images_.add(swapchain->describe(image));
     const std::lock_guard lock(mutex_);
     swapchains_[real.handle] = swapchain;
     *created = real.handle;
@@ -80,7 +86,7 @@ VkResult Swapchains::create(const VkSwapchainCreateInfoKHR& info, const VkAlloca
     reason = error.what();
   }
   if (real.handle) vulkan.DestroySwapchainKHR(vulkan.handle, real.handle, allocator);
-  const VkResult result = device_.onward.CreateSwapchainKHR(vulkan.handle, &remaining, allocator, created);
+  const VkResult result = context_.vulkan.CreateSwapchainKHR(vulkan.handle, &remaining, allocator, created);
   if (result == VK_SUCCESS) log::error("a swapchain's frames pass unfiltered: {}", reason);
   return result;
 }
@@ -92,11 +98,12 @@ void Swapchains::destroy(VkSwapchainKHR handle, const VkAllocationCallbacks* all
     if (auto node = swapchains_.extract(handle)) swapchain = std::move(node.mapped());
   }
   if (swapchain) swapchain->finish();
-  device_.onward.DestroySwapchainKHR(device_.vulkan.handle, handle, allocator);
+  context_.vulkan.DestroySwapchainKHR(context_.vulkan.handle, handle, allocator);
   if (!swapchain) return;
+  for (VkImage image : swapchain->images()) images_.remove(image);
   const std::lock_guard lock(mutex_);
   left_over_.push_back({swapchain->release(), {swapchain->last_use.timeline, swapchain->last_use.value + 1}});
-  std::erase_if(left_over_, [](const PresentSemaphores& left) { return left.next_round.is_reached(); });
+  std::erase_if(left_over_, [](const PresentSemaphores& left) { return left.next_submission.is_reached(); });
 }
 
 void Swapchains::remove_all() {
@@ -118,71 +125,45 @@ std::vector<std::shared_ptr<Swapchain>> Swapchains::all() {
 }
 
 VkResult Swapchains::get_images(VkSwapchainKHR handle, uint32_t* count, VkImage* images) {
-  if (const Swapchain* swapchain = find(handle)) return swapchain->get_images(count, images);
-  return device_.onward.GetSwapchainImagesKHR(device_.vulkan.handle, handle, count, images);
+  if (const Swapchain* swapchain = find(handle))
+    return layer_kit::fill_array(swapchain->images(), count, images);
+  return context_.vulkan.GetSwapchainImagesKHR(context_.vulkan.handle, handle, count, images);
 }
 
-VkResult Swapchains::present(VkQueue queue, const VkPresentInfoKHR& info) {
-  const auto presenter = presenters_.find(queue);
-  return presenter == presenters_.end() ? device_.onward.QueuePresentKHR(queue, &info)
-                                        : presenter->second.present(info);
+PresentedFrames& Swapchains::frames_of(const Queue& queue, const VkPresentInfoKHR& info) {
+  PresentedFrames& frames = presented_.at(&queue);
+  frames.begin(info, compare);
+  const bool can_filter = queue.computes() || !context_.routes.uses_shaders();
+  for (uint32_t i = 0; i < info.swapchainCount; ++i) {
+    Swapchain* const swapchain = find(info.pSwapchains[i]);
+    if (swapchain == nullptr) {
+      ++context_.counters.frames_passed;
+      continue;
+    }
+    if (!can_filter) log::warn("frames pass unfiltered: they are presented from a queue that cannot compute");
+    frames.add(*swapchain, info.pImageIndices[i], can_filter);
+  }
+  return frames;
 }
 
-VkResult Swapchains::create_image(const VkImageCreateInfo& info, const VkAllocationCallbacks* allocator,
-                                  VkImage* image) {
+VkImage Swapchains::create_alias(const VkImageCreateInfo& info, const VkAllocationCallbacks* allocator) {
   const auto* owner =
       find_next<VkImageSwapchainCreateInfoKHR>(info.pNext, VK_STRUCTURE_TYPE_IMAGE_SWAPCHAIN_CREATE_INFO_KHR);
   const Swapchain* swapchain = owner ? find(owner->swapchain) : nullptr;
-  if (swapchain == nullptr) return device_.onward.CreateImage(device_.vulkan.handle, &info, allocator, image);
-  *image = swapchain->make_alias(allocator);
-  const std::lock_guard lock(mutex_);
-  aliases_[*image] = swapchain->traits();
-  return VK_SUCCESS;
+  if (swapchain == nullptr) return VK_NULL_HANDLE;
+  VkImage image = swapchain->make_alias(allocator);
+  images_.add(swapchain->describe(image));
+  return image;
 }
 
-void Swapchains::forget_image(VkImage image) {
-  const std::lock_guard lock(mutex_);
-  aliases_.erase(image);
-}
-
-VkResult Swapchains::bind_images(PFN_vkBindImageMemory2 bind, std::span<const VkBindImageMemoryInfo> infos) {
-  std::vector<VkBindImageMemoryInfo> changed(infos.begin(), infos.end());
-  ChainCopy chains;
-  for (VkBindImageMemoryInfo& info : changed) {
-    constexpr VkStructureType kType = VK_STRUCTURE_TYPE_BIND_IMAGE_MEMORY_SWAPCHAIN_INFO_KHR;
-    const auto* owner = find_next<VkBindImageMemorySwapchainInfoKHR>(info.pNext, kType);
-    if (const Swapchain* swapchain = owner ? find(owner->swapchain) : nullptr) {
-      info.memory = swapchain->memory(owner->imageIndex);
-      info.memoryOffset = 0;
-      chains.remove(info.pNext, kType);
-    }
-  }
-  return bind(device_.vulkan.handle, count_of(changed), changed.data());
-}
-
-std::optional<Swapchain::ImageTraits> Swapchains::traits_of(VkImage image) {
-  const std::lock_guard lock(mutex_);
-  for (const auto& [handle, swapchain] : swapchains_) {
-    if (swapchain->has_image(image)) return swapchain->traits();
-  }
-  const auto alias = aliases_.find(image);
-  return alias == aliases_.end() ? std::nullopt : std::optional(alias->second);
-}
-
-/// A view inherits its image's usage, and the storage that the layer added is invalid for an sRGB view.
-VkResult Swapchains::create_view(const VkImageViewCreateInfo& info, const VkAllocationCallbacks* allocator,
-                                 VkImageView* view) {
-  VkImageViewCreateInfo changed = info;
-  VkImageViewUsageCreateInfo own{VK_STRUCTURE_TYPE_IMAGE_VIEW_USAGE_CREATE_INFO, info.pNext};
-  const std::optional<Swapchain::ImageTraits> traits = traits_of(info.image);
-  if (traits && find_next<void>(info.pNext, own.sType) == nullptr &&
-      find_next<void>(info.pNext, newer::kImageViewUsage2) == nullptr) {
-    own.usage = traits->usage;
-    changed.pNext = &own;
-  }
-  const VkResult result = device_.onward.CreateImageView(device_.vulkan.handle, &changed, allocator, view);
-  if (result == VK_SUCCESS && traits && imageless) imageless->add_view(*view, traits->description);
-  return result;
+void Swapchains::bind_alias(VkBindImageMemoryInfo& binding, PNextCopy& pnext) {
+  constexpr VkStructureType kType = VK_STRUCTURE_TYPE_BIND_IMAGE_MEMORY_SWAPCHAIN_INFO_KHR;
+  const auto* owner = find_next<VkBindImageMemorySwapchainInfoKHR>(binding.pNext, kType);
+  const Swapchain* swapchain = owner ? find(owner->swapchain) : nullptr;
+  if (swapchain == nullptr) return;
+  binding.memory = swapchain->memory(owner->imageIndex);
+  binding.memoryOffset = 0;
+  pnext.remove(binding.pNext, kType);
 }
 
 }  // namespace cupost

@@ -4,20 +4,20 @@
 
 #include <map>
 
-#include "layer/swapchain/imageless.hpp"
-#include "layer/swapchain/presenter.hpp"
+#include "layer/swapchain/presented_frames.hpp"
+#include "layer/tracking/image_tracker.hpp"
 
 namespace cupost {
 
 struct SwapchainAbilities {
   bool mutable_format;  ///< the real images can have views in another format
   bool aliases;         ///< the application can bind its own images to a swapchain
-  bool imageless;       ///< the application can make imageless framebuffers
 };
 
 class Swapchains {
  public:
-  Swapchains(Device& device, SwapchainAbilities abilities);
+  Swapchains(FilterContext& context, const Queues& queues, tracking::ImageTracker& images,
+             SwapchainAbilities abilities);
 
   VkResult create(const VkSwapchainCreateInfoKHR& info, const VkAllocationCallbacks* allocator,
                   VkSwapchainKHR* created);
@@ -25,38 +25,37 @@ class Swapchains {
   /// For those that the application has left at the device's end.
   void remove_all();
   VkResult get_images(VkSwapchainKHR handle, uint32_t* count, VkImage* images);
-  VkResult present(VkQueue queue, const VkPresentInfoKHR& info);
 
-  VkResult create_image(const VkImageCreateInfo& info, const VkAllocationCallbacks* allocator,
-                        VkImage* image);
-  void forget_image(VkImage image);
-  VkResult bind_images(PFN_vkBindImageMemory2 bind, std::span<const VkBindImageMemoryInfo> infos);
-  VkResult create_view(const VkImageViewCreateInfo& info, const VkAllocationCallbacks* allocator,
-                       VkImageView* view);
+  /// The present's frames, each with its job. For the thread that holds the queue.
+  PresentedFrames& frames_of(const Queue& queue, const VkPresentInfoKHR& info);
 
-  /// Null for a swapchain that passes through.
-  Swapchain* find(VkSwapchainKHR handle);
+  /// Null unless the image is to be bound to a swapchain that has stand-ins. Throws VulkanError.
+  VkImage create_alias(const VkImageCreateInfo& info, const VkAllocationCallbacks* allocator);
+  /// Turns a binding to such a swapchain into one to a stand-in's memory.
+  void bind_alias(VkBindImageMemoryInfo& binding, PNextCopy& pnext);
+
   std::vector<std::shared_ptr<Swapchain>> all();
 
   std::atomic<float> compare;
-  std::optional<ImagelessFramebuffers> imageless;
 
  private:
-  /// Nothing says when a present has finished waiting, but the queue's next round comes after that.
+  /// Nothing says when a present has finished waiting, but the queue's next submission comes after that.
   struct PresentSemaphores {
     std::vector<OwnedSemaphore> semaphores;
-    Milestone next_round;
+    TimelinePoint next_submission;
   };
 
   FrameFormat format_of(const VkSwapchainCreateInfoKHR& info) const;
-  std::optional<Swapchain::ImageTraits> traits_of(VkImage image);
+  /// Null for a swapchain that passes through.
+  Swapchain* find(VkSwapchainKHR handle);
 
-  Device& device_;
+  FilterContext& context_;
+  const Queues& queues_;
+  tracking::ImageTracker& images_;
   const SwapchainAbilities abilities_;
-  std::map<VkQueue, Presenter> presenters_;
+  std::map<const Queue*, PresentedFrames> presented_;
   std::mutex mutex_;
   std::map<VkSwapchainKHR, std::shared_ptr<Swapchain>> swapchains_;
-  std::map<VkImage, Swapchain::ImageTraits> aliases_;
   std::vector<PresentSemaphores> left_over_;
 };
 

@@ -20,6 +20,20 @@ VkBufferImageCopy columns(Rows rows, const FrameFormat& format, uint32_t left, u
 
 }  // namespace
 
+void record_full_barrier(const VulkanDevice& device, VkCommandBuffer commands,
+                         const VkImageMemoryBarrier* image) {
+  const VkMemoryBarrier all{VK_STRUCTURE_TYPE_MEMORY_BARRIER, nullptr, VK_ACCESS_MEMORY_WRITE_BIT,
+                            kAnyAccess};
+  device.CmdPipelineBarrier(commands, VK_PIPELINE_STAGE_ALL_COMMANDS_BIT, VK_PIPELINE_STAGE_ALL_COMMANDS_BIT,
+                            0, 1, &all, 0, nullptr, image ? 1 : 0, image);
+}
+
+VkBufferImageCopy whole_layer(const FrameFormat& format, uint32_t layer, VkDeviceSize offset) {
+  VkBufferImageCopy region = columns({.offset = offset}, format, 0, format.width);
+  region.imageSubresource.baseArrayLayer = layer;
+  return region;
+}
+
 Commands::Commands(const VulkanDevice& device, VkCommandPool pool, uint32_t family)
     : device_(device), family_(family) {
   const VkCommandBufferAllocateInfo info{VK_STRUCTURE_TYPE_COMMAND_BUFFER_ALLOCATE_INFO, nullptr, pool,

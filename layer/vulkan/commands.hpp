@@ -17,6 +17,13 @@ struct Rows {
   VkDeviceSize offset = 0;
 };
 
+/// Orders all that comes before with all that comes after, in any command buffer.
+void record_full_barrier(const VulkanDevice& device, VkCommandBuffer commands,
+                         const VkImageMemoryBarrier* image = nullptr);
+
+/// The first level of one layer, to or from rows that are FrameFormat::pitch() apart.
+VkBufferImageCopy whole_layer(const FrameFormat& format, uint32_t layer, VkDeviceSize offset);
+
 /// Barriers are collected, and recorded as one when the next command needs them. A barrier orders all
 /// earlier work on the queue before all later work, but for two cheaper kinds that save some 3 µs each.
 class Commands {
@@ -42,6 +49,8 @@ class Commands {
   void barrier() { barrier_due_ = true; }
   /// Also between the device's accesses and the host's, either way.
   void barrier_with_host() { barrier_due_ = with_host_ = true; }
+  /// One that the application meant to record, after all that is due.
+  void barrier(const VkImageMemoryBarrier& image) { record_full_barrier(device_, next(), &image); }
   void transition(VkImage image, VkImageLayout from, VkImageLayout to, uint32_t layer = 0);
 
   /// Hands an image in the general layout, or a buffer, to CUDA and takes it back.

@@ -1,7 +1,9 @@
 // The functions of the next layer or the driver. One of an extension that is not enabled is null.
 #pragma once
 
-#include <vulkan/vulkan_core.h>
+#include <string>
+
+#include "layer/vulkan/newer_vulkan.hpp"
 
 namespace cupost {
 
@@ -20,84 +22,110 @@ namespace cupost {
   X(GetPhysicalDeviceSurfaceFormatsKHR)         \
   X(GetPhysicalDeviceSurfaceSupportKHR)
 
-#define CUPOST_DEVICE_FUNCTIONS(X) \
-  X(AllocateCommandBuffers)        \
-  X(AllocateDescriptorSets)        \
-  X(AllocateMemory)                \
-  X(BeginCommandBuffer)            \
-  X(BindBufferMemory)              \
-  X(BindImageMemory)               \
-  X(BindImageMemory2)              \
-  X(BindImageMemory2KHR)           \
-  X(CmdBeginRenderPass)            \
-  X(CmdBeginRenderPass2)           \
-  X(CmdBeginRenderPass2KHR)        \
-  X(CmdBindDescriptorSets)         \
-  X(CmdBindPipeline)               \
-  X(CmdBlitImage)                  \
-  X(CmdCopyBuffer)                 \
-  X(CmdCopyBufferToImage)          \
-  X(CmdCopyImage)                  \
-  X(CmdCopyImageToBuffer)          \
-  X(CmdCuLaunchKernelNVX)          \
-  X(CmdDispatch)                   \
-  X(CmdFillBuffer)                 \
-  X(CmdPipelineBarrier)            \
-  X(CmdPushConstants)              \
-  X(CmdResetQueryPool)             \
-  X(CmdUpdateBuffer)               \
-  X(CmdWriteTimestamp)             \
-  X(CreateBuffer)                  \
-  X(CreateCommandPool)             \
-  X(CreateComputePipelines)        \
-  X(CreateCuFunctionNVX)           \
-  X(CreateCuModuleNVX)             \
-  X(CreateDescriptorPool)          \
-  X(CreateDescriptorSetLayout)     \
-  X(CreateFramebuffer)             \
-  X(CreateImage)                   \
-  X(CreateImageView)               \
-  X(CreatePipelineLayout)          \
-  X(CreateQueryPool)               \
-  X(CreateSemaphore)               \
-  X(CreateShaderModule)            \
-  X(CreateSwapchainKHR)            \
-  X(DestroyBuffer)                 \
-  X(DestroyCommandPool)            \
-  X(DestroyCuFunctionNVX)          \
-  X(DestroyCuModuleNVX)            \
-  X(DestroyDescriptorPool)         \
-  X(DestroyDescriptorSetLayout)    \
-  X(DestroyDevice)                 \
-  X(DestroyFramebuffer)            \
-  X(DestroyImage)                  \
-  X(DestroyImageView)              \
-  X(DestroyPipeline)               \
-  X(DestroyPipelineLayout)         \
-  X(DestroyQueryPool)              \
-  X(DestroySemaphore)              \
-  X(DestroyShaderModule)           \
-  X(DestroySwapchainKHR)           \
-  X(DeviceWaitIdle)                \
-  X(EndCommandBuffer)              \
-  X(ResetCommandBuffer)            \
-  X(FreeMemory)                    \
-  X(GetBufferDeviceAddressKHR)     \
-  X(GetBufferMemoryRequirements)   \
-  X(GetDeviceQueue)                \
-  X(GetDeviceQueue2)               \
-  X(GetImageMemoryRequirements)    \
-  X(GetImageViewHandleNVX)         \
-  X(GetMemoryFdKHR)                \
-  X(GetQueryPoolResults)           \
-  X(GetSemaphoreCounterValueKHR)   \
-  X(GetSemaphoreFdKHR)             \
-  X(GetSwapchainImagesKHR)         \
-  X(MapMemory)                     \
-  X(QueuePresentKHR)               \
-  X(QueueSubmit)                   \
-  X(SignalSemaphoreKHR)            \
-  X(UpdateDescriptorSets)          \
+#define CUPOST_DEVICE_FUNCTIONS(X)    \
+  X(AllocateCommandBuffers)           \
+  X(AllocateDescriptorSets)           \
+  X(AllocateMemory)                   \
+  X(BeginCommandBuffer)               \
+  X(BindBufferMemory)                 \
+  X(BindImageMemory)                  \
+  X(BindImageMemory2)                 \
+  X(CmdBeginRenderPass)               \
+  X(CmdBeginRenderPass2)              \
+  X(CmdBeginRendering)                \
+  X(CmdBindDescriptorSets)            \
+  X(CmdBindPipeline)                  \
+  X(CmdBlitImage)                     \
+  X(CmdBlitImage2)                    \
+  X(CmdClearColorImage)               \
+  X(CmdCopyBuffer)                    \
+  X(CmdCopyBuffer2)                   \
+  X(CmdCopyBufferToImage)             \
+  X(CmdCopyBufferToImage2)            \
+  X(CmdCopyImage)                     \
+  X(CmdCopyImage2)                    \
+  X(CmdCopyImageToBuffer)             \
+  X(CmdCopyImageToBuffer2)            \
+  X(CmdCuLaunchKernelNVX)             \
+  X(CmdDispatch)                      \
+  X(CmdDispatchBase)                  \
+  X(CmdDispatchIndirect)              \
+  X(CmdExecuteCommands)               \
+  X(CmdFillBuffer)                    \
+  X(CmdPipelineBarrier)               \
+  X(CmdPipelineBarrier2)              \
+  X(CmdPushConstants)                 \
+  X(CmdResetQueryPool)                \
+  X(CmdResolveImage)                  \
+  X(CmdResolveImage2)                 \
+  X(CmdTraceRaysIndirect2KHR)         \
+  X(CmdTraceRaysIndirectKHR)          \
+  X(CmdTraceRaysKHR)                  \
+  X(CmdTraceRaysNV)                   \
+  X(CmdUpdateBuffer)                  \
+  X(CmdWaitEvents)                    \
+  X(CmdWaitEvents2)                   \
+  X(CmdWriteTimestamp)                \
+  X(CreateBuffer)                     \
+  X(CreateCommandPool)                \
+  X(CreateComputePipelines)           \
+  X(CreateCuFunctionNVX)              \
+  X(CreateCuModuleNVX)                \
+  X(CreateDescriptorPool)             \
+  X(CreateDescriptorSetLayout)        \
+  X(CreateFramebuffer)                \
+  X(CreateImage)                      \
+  X(CreateImageView)                  \
+  X(CreatePipelineLayout)             \
+  X(CreateQueryPool)                  \
+  X(CreateRenderPass)                 \
+  X(CreateRenderPass2)                \
+  X(CreateSemaphore)                  \
+  X(CreateShaderModule)               \
+  X(CreateSwapchainKHR)               \
+  X(DebugMarkerSetObjectNameEXT)      \
+  X(DestroyBuffer)                    \
+  X(DestroyCommandPool)               \
+  X(DestroyCuFunctionNVX)             \
+  X(DestroyCuModuleNVX)               \
+  X(DestroyDescriptorPool)            \
+  X(DestroyDescriptorSetLayout)       \
+  X(DestroyDevice)                    \
+  X(DestroyFramebuffer)               \
+  X(DestroyImage)                     \
+  X(DestroyImageView)                 \
+  X(DestroyPipeline)                  \
+  X(DestroyPipelineLayout)            \
+  X(DestroyQueryPool)                 \
+  X(DestroyRenderPass)                \
+  X(DestroySemaphore)                 \
+  X(DestroyShaderModule)              \
+  X(DestroySwapchainKHR)              \
+  X(DeviceWaitIdle)                   \
+  X(EndCommandBuffer)                 \
+  X(FreeCommandBuffers)               \
+  X(FreeMemory)                       \
+  X(GetBufferDeviceAddressKHR)        \
+  X(GetBufferMemoryRequirements)      \
+  X(GetDeviceImageMemoryRequirements) \
+  X(GetDeviceQueue)                   \
+  X(GetDeviceQueue2)                  \
+  X(GetImageMemoryRequirements)       \
+  X(GetImageViewHandleNVX)            \
+  X(GetMemoryFdKHR)                   \
+  X(GetQueryPoolResults)              \
+  X(GetSemaphoreCounterValueKHR)      \
+  X(GetSemaphoreFdKHR)                \
+  X(GetSwapchainImagesKHR)            \
+  X(MapMemory)                        \
+  X(QueueBindSparse)                  \
+  X(QueuePresentKHR)                  \
+  X(QueueSubmit)                      \
+  X(QueueSubmit2)                     \
+  X(ResetCommandBuffer)               \
+  X(ResetCommandPool)                 \
+  X(SignalSemaphoreKHR)               \
+  X(UpdateDescriptorSets)             \
   X(WaitSemaphoresKHR)
 
 #define CUPOST_DECLARE_FUNCTION(name) PFN_vk##name name = nullptr;
@@ -111,12 +139,21 @@ struct InstanceFunctions {
   CUPOST_INSTANCE_FUNCTIONS(CUPOST_DECLARE_FUNCTION)
 };
 
+/// For the layer's own calls, and for passing on the application's.
 struct DeviceFunctions {
-  template <class Find>
-  void load(Find find) {
+  void load(PFN_vkGetDeviceProcAddr next, VkDevice device) {
+    // An extension's name is there only if the extension is enabled, which a core name need not prove.
+    const auto find = [&](const std::string& name) {
+      const PFN_vkVoidFunction extension = next(device, (name + "KHR").c_str());
+      return extension ? extension : next(device, name.c_str());
+    };
     CUPOST_DEVICE_FUNCTIONS(CUPOST_FIND_FUNCTION);
+    CmdCopyImageToMemory = reinterpret_cast<newer::CopyMemoryImage>(find("vkCmdCopyImageToMemory"));
+    CmdCopyMemoryToImage = reinterpret_cast<newer::CopyMemoryImage>(find("vkCmdCopyMemoryToImage"));
   }
   CUPOST_DEVICE_FUNCTIONS(CUPOST_DECLARE_FUNCTION)
+  newer::CopyMemoryImage CmdCopyImageToMemory = nullptr;
+  newer::CopyMemoryImage CmdCopyMemoryToImage = nullptr;
 };
 
 }  // namespace cupost

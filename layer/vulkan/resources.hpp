@@ -98,4 +98,17 @@ class Timeline {
   mutable std::atomic<uint64_t> last_seen_ = 0;
 };
 
+/// A point on a timeline, which must outlive it. Without a timeline it has always been reached.
+struct TimelinePoint {
+  const Timeline* timeline = nullptr;
+  uint64_t value = 0;
+
+  bool is_reached() const { return timeline == nullptr || timeline->value() >= value; }
+  /// For as long as it takes.
+  void wait() const {
+    while (timeline != nullptr && !timeline->wait(value, std::chrono::seconds(1))) {
+    }
+  }
+};
+
 }  // namespace cupost

@@ -32,6 +32,17 @@ inline VkResult check(VkResult result, const char* doing) {
   return result;
 }
 
+inline bool is_out_of_memory(VkResult result) {
+  return result == VK_ERROR_OUT_OF_HOST_MEMORY || result == VK_ERROR_OUT_OF_DEVICE_MEMORY;
+}
+
+/// For a submit or a present. One that runs out of memory leaves all as it was, so it gets a second try.
+template <class Call>
+VkResult with_retry(Call call) {
+  const VkResult result = call();
+  return is_out_of_memory(result) ? call() : result;
+}
+
 template <class Container>
 uint32_t count_of(const Container& container) {
   return static_cast<uint32_t>(std::size(container));

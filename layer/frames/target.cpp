@@ -1,0 +1,107 @@
+#include "layer/frames/target.hpp"
+
+#include "common/log.hpp"
+
+namespace cupost {
+namespace {
+
+/// The most pictures that a route keeps of an image: the frame, the result, and a copy for a read-back.
+constexpr size_t kPicturesOfRoute = 3;
+
+}  // namespace
+
+Target::Target(FilterContext& context, std::string name, const FrameFormat& format, bool queue_computes)
+    : context_(context), name_(std::move(name)), format_(format), queue_computes_(queue_computes) {}
+
+std::shared_ptr<PreparedChain> Target::prepare_chain(const LoadedConfig& loaded) {
+  const Config& config = loaded.config;
+  reservation_.reset();
+  Plan plan = make_plan(chain_in(config), format_in(config), config.fuse);
+  for (const std::string& message : plan.skipped) log::warn("{}", message);
+  if (plan.passes.empty()) return nullptr;
+  for (const Pass& pass : plan.passes) log::debug("{}: pass {}", name_, pass.name);
+  reservation_ = loaded.budget->reserve(
+      plan.bytes_needed() + kPicturesOfRoute * format_.byte_size(),
+      formatted("{}: the chain for a {}x{} image", loaded.origin, format_.width, format_.height));
+
+  Route& route = context_.routes.choose(chain_in(config), queue_computes_);
+  context_.deletion.retire(std::exchange(loaded_kernels_, route.start(config)));
+  if (route_ != &route) {
+    // A chain that still runs on the old resources keeps them.
+    context_.deletion.retire(std::exchange(resources_, route.make_resources(source())));
+    route_ = &route;
+  }
+  return context_.deletion.adopt(resources_->prepare(std::move(plan)));
+}
+
+void Target::prepare() noexcept {
+  const std::lock_guard preparing(preparing_);
+  if (closed_) return;
+  try {
+    const std::shared_ptr<const LoadedConfig> loaded = context_.config.config();
+    std::shared_ptr<PreparedChain> chain = prepare_chain(*loaded);
+    std::string description = describe(chain_in(loaded->config));
+    const std::lock_guard lock(mutex_);
+    chain_.swap(chain);
+    description_.swap(description);
+    problem_.clear();
+    age_ = 0;
+  } catch (const std::exception& error) {
+    if (std::exchange(reservation_, nullptr)) give_back_free_memory();
+    const std::lock_guard lock(mutex_);
+    const bool goes_on = chain_ && !chain_->is_off();
+    if (!goes_on) problem_ = error.what();
+    log::error("{}; {}", error.what(), goes_on ? "keeping the last good chain" : "frames pass unfiltered");
+  }
+}
+
+std::optional<Job> Target::next_job(uint32_t source, bool wanted) {
+  using Seconds = std::chrono::duration<double>;
+  const Clock::time_point now = Clock::now();
+  const std::lock_guard lock(mutex_);
+  if (frames_ == 0) first_frame_ = latest_frame_ = now;
+  const double interval = Seconds(now - std::exchange(latest_frame_, now)).count();
+  // An average over about the last half second.
+  mean_interval_ += (interval - mean_interval_) * (frames_ < 2 ? 1 : std::min(1.0, 2 * mean_interval_));
+  const auto number = static_cast<uint32_t>(frames_++);
+
+  if (!wanted || !chain_ || chain_->is_off() || !context_.config.is_enabled() ||
+      !chain_->route.is_available()) {
+    ++context_.counters.frames_passed;
+    age_ = 0;
+    return std::nullopt;
+  }
+  ++context_.counters.frames_filtered;
+  return Job{chain_,
+             source,
+             {number, age_++, static_cast<float>(Seconds(now - first_frame_).count()),
+              static_cast<float>(interval)}};
+}
+
+void Target::end_reservation() {
+  const std::lock_guard preparing(preparing_);
+  reservation_.reset();
+}
+
+void Target::close() {
+  const std::lock_guard preparing(preparing_);
+  closed_ = true;
+  reservation_.reset();
+  const std::lock_guard lock(mutex_);
+  chain_.reset();
+  context_.deletion.retire(std::move(resources_), last_use);
+  context_.deletion.retire(std::move(loaded_kernels_));
+}
+
+TargetStatus Target::status() const {
+  std::unique_lock lock(mutex_);
+  const bool is_running = mean_interval_ > 0 && Clock::now() - latest_frame_ < std::chrono::seconds(2);
+  TargetStatus status{name_, description_, problem_, frames_, is_running ? 1 / mean_interval_ : 0};
+  const std::shared_ptr<PreparedChain> chain = chain_;
+  lock.unlock();
+  if (chain && chain->is_off()) status.problem = chain->problem();
+  if (chain) status.passes = chain->pass_times();
+  return status;
+}
+
+}  // namespace cupost

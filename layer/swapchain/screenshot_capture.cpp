@@ -1,0 +1,61 @@
+#include "layer/swapchain/screenshot_capture.hpp"
+
+#include "cuda/host/host_executor.hpp"
+#include "cuda/host/rows.hpp"
+
+namespace cupost {
+
+std::optional<Screenshot> ScreenshotCapture::collect(Clock::time_point request) {
+  std::unique_lock lock(mutex_);
+  if (closed_ || wanted_ || !taken_.is_reached()) return std::nullopt;
+  const bool is_ours = std::exchange(request_, request) == request && taken_.timeline != nullptr;
+  taken_ = {};
+  if (!is_ours) {
+    if (!before_) before_.emplace(device_, format_.byte_size(), MemoryKind::host);
+    if (!after_) after_.emplace(device_, format_.byte_size(), MemoryKind::host);
+    wanted_ = true;
+    return std::nullopt;
+  }
+  const std::optional<Buffer> before = std::exchange(before_, std::nullopt);
+  const std::optional<Buffer> after = std::exchange(after_, std::nullopt);
+  lock.unlock();
+  return Screenshot{converted(*before), converted(*after)};
+}
+
+void ScreenshotCapture::record(Submission& submission, const ImagePair& pair) {
+  if (!wanted_ || submission.is_reusable()) return;
+  const std::lock_guard lock(mutex_);
+  Commands& commands = submission.after();
+  commands.barrier();
+  commands.copy(pair.source.image, Rows{before_->get()}, format_);
+  commands.copy(pair.destination.image, Rows{after_->get()}, format_);
+  commands.barrier_with_host();
+  taken_ = submission.end();
+  wanted_ = false;
+}
+
+void ScreenshotCapture::close() {
+  const std::lock_guard lock(mutex_);
+  closed_ = true;
+  before_.reset();
+  after_.reset();
+}
+
+Image ScreenshotCapture::converted(const Buffer& rows) const {
+  Image image{.width = format_.width,
+              .height = format_.height,
+              .pixels = is_8_bit(format_.pixels) ? PixelFormat::rgba8 : PixelFormat::rgba16,
+              .has_alpha = false};
+  image.bytes.resize(image.row_bytes() * image.height);
+  const ImageView from = host_view(rows.memory().mapped(), format_.pitch(), format_.pixels);
+  const ImageView to = host_view(image.bytes.data(), image.row_bytes(), image.pixels);
+  const auto width = static_cast<int>(format_.width);
+  std::vector<float> floats(size_t{4} * width);
+  for (int y = 0; y < static_cast<int>(format_.height); ++y) {
+    host::decode_row(from, 0, y, width, {floats.data(), width});
+    host::encode_row(to, 0, y, width, {floats.data(), width});
+  }
+  return image;
+}
+
+}  // namespace cupost

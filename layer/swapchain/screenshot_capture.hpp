@@ -1,0 +1,43 @@
+// Takes a swapchain's frame before and after the chain, for `cupost screenshot`. Thread safe.
+#pragma once
+
+#include "layer/control/controlled.hpp"
+#include "layer/routes/composer.hpp"
+#include "layer/vulkan/submission.hpp"
+
+#include <optional>
+
+namespace cupost {
+
+class ScreenshotCapture {
+ public:
+  using Clock = std::chrono::steady_clock;
+
+  ScreenshotCapture(const VulkanDevice& device, const FrameFormat& format)
+      : device_(device), format_(format) {}
+
+  /// Asks for the next frame, and returns it when a later call finds it taken. A new `request` starts afresh.
+  std::optional<Screenshot> collect(Clock::time_point request);
+
+  bool wants_frame() const { return wanted_; }
+  /// Copies both images, which are in the general layout, if a frame is asked for.
+  void record(Submission& submission, const ImagePair& pair);
+
+  /// The GPU is done with the swapchain.
+  void close();
+
+ private:
+  Image converted(const Buffer& rows) const;
+
+  const VulkanDevice& device_;
+  const FrameFormat format_;
+  std::atomic<bool> wanted_ = false;
+  std::mutex mutex_;
+  bool closed_ = false;
+  Clock::time_point request_;
+  TimelinePoint taken_;
+  std::optional<Buffer> before_;
+  std::optional<Buffer> after_;
+};
+
+}  // namespace cupost

@@ -1,0 +1,202 @@
+#include "layer/tracking/attachment_tracker.hpp"
+
+#include <bit>
+
+#include "layer/vulkan/layer_kit.hpp"
+
+namespace cupost::tracking {
+namespace {
+
+/// Those of an imageless framebuffer.
+std::span<const VkImageView> given_views(const VkRenderPassBeginInfo& begin) {
+  const auto* given = layer_kit::find_next<VkRenderPassAttachmentBeginInfo>(
+      begin.pNext, VK_STRUCTURE_TYPE_RENDER_PASS_ATTACHMENT_BEGIN_INFO);
+  return given ? std::span(given->pAttachments, given->attachmentCount) : std::span<const VkImageView>();
+}
+
+std::span<const VkRenderingAttachmentInfo> colors(const VkRenderingInfo& rendering) {
+  return {rendering.pColorAttachments, rendering.colorAttachmentCount};
+}
+
+template <class Attachment>
+bool stores(const Attachment& attachment) {
+  return attachment.storeOp != VK_ATTACHMENT_STORE_OP_NONE;
+}
+
+uint32_t view_mask(const VkRenderPassCreateInfo& info, size_t subpass) {
+  const auto* multiview = layer_kit::find_next<VkRenderPassMultiviewCreateInfo>(
+      info.pNext, VK_STRUCTURE_TYPE_RENDER_PASS_MULTIVIEW_CREATE_INFO);
+  return multiview && subpass < multiview->subpassCount ? multiview->pViewMasks[subpass] : 0;
+}
+
+uint32_t view_mask(const VkRenderPassCreateInfo2& info, size_t subpass) {
+  return info.pSubpasses[subpass].viewMask;
+}
+
+/// Adds a write of the view's layers that the mask names, or without a mask of its first `count`.
+void add_writes(std::vector<ImageUse>& uses, const ImagePointer& image, Layers view, VkImageLayout layout,
+                uint32_t count, uint32_t mask) {
+  if (mask == 0) uses.push_back({image, {view.first, std::min(view.count, count)}, Access::write, layout});
+  for (; mask != 0; mask &= mask - 1) {
+    const auto layer = static_cast<uint32_t>(std::countr_zero(mask));
+    if (layer < view.count) uses.push_back({image, {view.first + layer, 1}, Access::write, layout});
+  }
+}
+
+}  // namespace
+
+void AttachmentTracker::add_view(VkImageView view, const VkImageViewCreateInfo& info, ImagePointer image,
+                                 bool followed) {
+  if (info.subresourceRange.baseMipLevel != 0) return;
+  const Layers layers = layers_of(info.subresourceRange, image->facts);
+  const std::lock_guard lock(mutex_);
+  // A driver may give equal views one handle.
+  if (views_.try_emplace(view, View{std::move(image), layers, followed}).second && followed)
+    followed_.add(view);
+}
+
+void AttachmentTracker::remove_view(VkImageView view) {
+  const std::lock_guard lock(mutex_);
+  if (const auto node = views_.extract(view); node && node.mapped().followed) followed_.remove(view);
+}
+
+void AttachmentTracker::add_framebuffer(VkFramebuffer framebuffer, const VkFramebufferCreateInfo& info) {
+  const std::lock_guard lock(mutex_);
+  Framebuffer& added = framebuffers_[framebuffer];
+  added.layers = info.layers;
+  if (info.flags & VK_FRAMEBUFFER_CREATE_IMAGELESS_BIT) {
+    added.imageless.emplace(info);
+    return;
+  }
+  added.views.assign(info.pAttachments, info.pAttachments + info.attachmentCount);
+  review(framebuffer, added);
+}
+
+void AttachmentTracker::remove_framebuffer(VkFramebuffer framebuffer) {
+  const std::lock_guard lock(mutex_);
+  if (const auto node = framebuffers_.extract(framebuffer); node && node.mapped().followed) {
+    followed_.remove(framebuffer);
+  }
+}
+
+template <class Info>
+std::vector<AttachmentTracker::Slot> AttachmentTracker::slots_of(const Info& info) {
+  std::vector<Slot> slots;
+  for (const auto& attachment : std::span(info.pAttachments, info.attachmentCount)) {
+    slots.push_back({attachment.initialLayout, attachment.finalLayout});
+  }
+  for (const auto& subpass : std::span(info.pSubpasses, info.subpassCount)) {
+    for (const auto* references : {subpass.pColorAttachments, subpass.pResolveAttachments}) {
+      for (const auto& reference : std::span(references, references ? subpass.colorAttachmentCount : 0)) {
+        const uint32_t slot = reference.attachment;
+        if (slot >= slots.size()) continue;
+        slots[slot].written = stores(info.pAttachments[slot]);
+        slots[slot].view_mask |= view_mask(info, &subpass - info.pSubpasses);
+      }
+    }
+  }
+  return slots;
+}
+
+void AttachmentTracker::add_pass(VkRenderPass pass, const VkRenderPassCreateInfo& info) {
+  const std::lock_guard lock(mutex_);
+  passes_[pass] = slots_of(info);
+}
+
+void AttachmentTracker::add_pass(VkRenderPass pass, const VkRenderPassCreateInfo2& info) {
+  const std::lock_guard lock(mutex_);
+  passes_[pass] = slots_of(info);
+}
+
+void AttachmentTracker::remove_pass(VkRenderPass pass) {
+  const std::lock_guard lock(mutex_);
+  passes_.erase(pass);
+}
+
+void AttachmentTracker::follow(const TrackedImage& image) {
+  const std::lock_guard lock(mutex_);
+  for (auto& [handle, view] : views_) {
+    if (view.image.get() == &image && !std::exchange(view.followed, true)) followed_.add(handle);
+  }
+  for (auto& [handle, framebuffer] : framebuffers_) review(handle, framebuffer);
+}
+
+const AttachmentTracker::View* AttachmentTracker::followed_view(VkImageView view) const {
+  const auto found = views_.find(view);
+  return found != views_.end() && found->second.followed ? &found->second : nullptr;
+}
+
+void AttachmentTracker::review(VkFramebuffer handle, Framebuffer& framebuffer) {
+  if (framebuffer.followed) return;
+  framebuffer.followed =
+      std::ranges::any_of(framebuffer.views, [this](VkImageView view) { return followed_view(view); });
+  if (framebuffer.followed) followed_.add(handle);
+}
+
+VkFramebuffer AttachmentTracker::fitting_framebuffer(const VkRenderPassBeginInfo& begin) {
+  const std::span<const VkImageView> given = given_views(begin);
+  if (given.empty()) return begin.framebuffer;
+  const auto real_description = [this](VkImageView handle) -> const ImagelessFramebuffer::Description* {
+    const auto view = views_.find(handle);
+    if (view == views_.end() || !view->second.image->widening.description) return nullptr;
+    return &*view->second.image->widening.description;
+  };
+  const std::lock_guard lock(mutex_);
+  if (std::ranges::none_of(given, real_description)) return begin.framebuffer;
+  std::vector<const ImagelessFramebuffer::Description*> real(given.size());
+  std::ranges::transform(given, real.begin(), real_description);
+  return framebuffers_.at(begin.framebuffer).imageless.value().twin(vulkan_, real, begin.renderPass);
+}
+
+bool AttachmentTracker::may_matter(const VkRenderPassBeginInfo& begin) const {
+  return followed_.may_hold(begin.framebuffer) ||
+         std::ranges::any_of(given_views(begin),
+                             [this](VkImageView view) { return followed_.may_hold(view); });
+}
+
+bool AttachmentTracker::may_matter(const VkRenderingInfo& rendering) const {
+  return std::ranges::any_of(colors(rendering), [this](const VkRenderingAttachmentInfo& color) {
+    return followed_.may_hold(color.imageView) || followed_.may_hold(color.resolveImageView);
+  });
+}
+
+std::vector<ImageUse> AttachmentTracker::uses(const VkRenderPassBeginInfo& begin) const {
+  const std::lock_guard lock(mutex_);
+  const Framebuffer& framebuffer = framebuffers_.at(begin.framebuffer);
+  const std::span<const VkImageView> views =
+      framebuffer.views.empty() ? given_views(begin) : framebuffer.views;
+  const std::vector<Slot>& slots = passes_.at(begin.renderPass);
+  std::vector<ImageUse> uses;
+  for (size_t i = 0; i < std::min(views.size(), slots.size()); ++i) {
+    if (const View* view = followed_view(views[i])) {
+      uses.push_back({.image = view->image,
+                      .layers = view->layers,
+                      .access = Access::read,
+                      .layout = slots[i].final_layout,
+                      .discards = slots[i].initial_layout == VK_IMAGE_LAYOUT_UNDEFINED});
+      if (slots[i].written) {
+        add_writes(uses, view->image, view->layers, slots[i].final_layout, framebuffer.layers,
+                   slots[i].view_mask);
+      }
+    }
+  }
+  return uses;
+}
+
+std::vector<ImageUse> AttachmentTracker::uses(const VkRenderingInfo& rendering) const {
+  std::vector<ImageUse> uses;
+  const auto add = [&](VkImageView handle, VkImageLayout layout) {
+    if (const View* view = followed_view(handle)) {
+      add_writes(uses, view->image, view->layers, layout, rendering.layerCount, rendering.viewMask);
+    }
+  };
+  const std::lock_guard lock(mutex_);
+  for (const VkRenderingAttachmentInfo& color : colors(rendering)) {
+    if (!color.imageView) continue;
+    if (stores(color)) add(color.imageView, color.imageLayout);
+    if (color.resolveMode != VK_RESOLVE_MODE_NONE) add(color.resolveImageView, color.resolveImageLayout);
+  }
+  return uses;
+}
+
+}  // namespace cupost::tracking

@@ -1,0 +1,43 @@
+// What is known of an image when it is created. Thread safe.
+#pragma once
+
+#include <string>
+
+#include "layer/vulkan/newer_vulkan.hpp"
+
+namespace cupost::tracking {
+
+constexpr VkImageUsageFlags kCopyUsage = VK_IMAGE_USAGE_TRANSFER_SRC_BIT | VK_IMAGE_USAGE_TRANSFER_DST_BIT;
+
+/// An image as the application asked for it.
+struct ImageFacts {
+  explicit ImageFacts(const VkImageCreateInfo& info);
+
+  bool operator==(const ImageFacts&) const = default;
+
+  /// Such as "1920x1080 R8G8B8A8_UNORM".
+  std::string shape() const;
+  /// Why such an image cannot be filtered safely; empty if it can.
+  std::string obstacle() const;
+  /// Whether it has Vulkan 1.4's usage for copies by the host, which take no command.
+  bool has_host_copies() const { return (usage & newer::kHostTransferUsage) != 0; }
+
+  uint32_t width;
+  uint32_t height;
+  VkFormat format;
+  VkImageUsageFlags usage;
+  VkImageCreateFlags flags;
+  VkImageType type;
+  VkImageTiling tiling;
+  VkSampleCountFlagBits samples;
+  uint32_t levels;
+  uint32_t layers;
+  bool concurrent;
+  /// Its usage or flags come in a chained structure, which the layer reads but does not add to.
+  bool has_extended_flags;
+};
+
+/// With JSON's escapes, so that no name can garble a terminal.
+std::string in_quotes(const std::string& name);
+
+}  // namespace cupost::tracking
