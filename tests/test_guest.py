@@ -98,11 +98,16 @@ def test_a_child_can_start_cuda_if_nothing_was_presented(rig, route):
     assert result.stats["imports"] == 0
 
 
-@pytest.mark.routes("simulated", "interop", "inline")
+@pytest.mark.routes("simulated", "interop")
 @pytest.mark.parametrize("rules", [[], [{"match": {"width": 8}, "filters": [{"type": "invert"}]}]])
 def test_a_child_can_start_cuda_if_the_device_cannot_present(rig, route, rules):
     result = run_scenario(rig, "cuda_after_fork", config={"offscreen": rules}, validate=False)
-    assert result.stats["route"] == ("interop" if rules and route != "inline" else "none")
+    assert result.stats["route"] == ("interop" if rules else "none")
+
+
+@pytest.mark.routes("inline")
+def test_on_the_inline_route_a_child_can_start_cuda_if_the_device_is_left_alone(rig, route):
+    assert run_scenario(rig, "cuda_after_fork", validate=False).stats["route"] == "none"
 
 
 @pytest.mark.routes("inline")

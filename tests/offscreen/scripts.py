@@ -7,7 +7,8 @@ SIZE = f"{WIDTH}x{HEIGHT}"
 BYTES = WIDTH * HEIGHT * 4
 INVERT = [{"type": "invert"}]
 
-offscreen_routes = pytest.mark.routes("cpu", "simulated", "interop")
+offscreen_routes = pytest.mark.routes("cpu", "simulated", "interop", "inline")
+routes_for_any_queue = pytest.mark.routes("cpu", "simulated", "interop")
 
 
 def rule(when="readback", filters=INVERT, **match):

@@ -170,12 +170,6 @@ def test_a_rule_s_filters_follow_a_reload(rig, route):
     assert ["needs a restart" in line for line in run.complaints] == [True]
 
 
-@pytest.mark.routes("inline")
-def test_the_inline_route_says_that_it_cannot(rig, route):
-    script = f"buffer B {BYTES}; image A {SIZE}; {frame('A', 1, '')}"
-    play(rig, script, rule(), complaints=["need the interop or the cpu route"], validate=False)
-
-
 @offscreen_routes
 @pytest.mark.parametrize("usage", ["", "usage=transfer_src,transfer_dst,sampled"])
 def test_a_rule_whose_result_nothing_reads_is_told(rig, route, usage):

@@ -1,7 +1,17 @@
 """`when: submit` and `when: present`. Inverting twice gives the original, which shows a second filtering."""
 
 import pytest
-from scripts import BYTES, INVERT, SIZE, counts, offscreen_routes, on_interop, play, rule
+from scripts import (
+    BYTES,
+    INVERT,
+    SIZE,
+    counts,
+    offscreen_routes,
+    on_interop,
+    play,
+    routes_for_any_queue,
+    rule,
+)
 
 pytestmark = offscreen_routes
 
@@ -98,6 +108,7 @@ def test_only_the_written_layer_is_filtered(rig, route):
     play(rig, script, rule("submit"))
 
 
+@routes_for_any_queue
 def test_a_transfer_only_queue_writes(rig, route):
     script = f"""device queues=graphics,transfer; image A {SIZE} concurrent; buffer B {BYTES}
         begin X queue=1; fill B 1; upload B A; submit X queue=1; wait; {check(1)}

@@ -2,7 +2,19 @@
 
 import numpy as np
 import pytest
-from scripts import BYTES, HEIGHT, INVERT, SIZE, WIDTH, counts, offscreen_routes, on_interop, play, rule
+from scripts import (
+    BYTES,
+    HEIGHT,
+    INVERT,
+    SIZE,
+    WIDTH,
+    counts,
+    offscreen_routes,
+    on_interop,
+    play,
+    routes_for_any_queue,
+    rule,
+)
 
 from rig import FORMATS, difference, inverted, noise, pack, unpack
 
@@ -108,6 +120,7 @@ def test_a_blit_to_a_host_visible_image_still_converts_and_flips(rig, route):
     assert np.array_equal(saved(rig), inverted(picture)[::-1])
 
 
+@routes_for_any_queue
 def test_a_transfer_only_queue(rig, route):
     script = f"""device queues=graphics,transfer; {OBJECTS}
         begin X; pass A 9 final=source; barrier A general giver=0 taker=1
