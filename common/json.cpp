@@ -15,6 +15,8 @@
 namespace cupost {
 namespace {
 
+using LibraryJson = nlohmann::ordered_json;
+
 /// Lets the builder see how far the parser has read.
 struct SharedCursor {
   using iterator_category = std::input_iterator_tag;
@@ -41,7 +43,7 @@ class TreeBuilder {
 
   Json build() {
     const char* end = text_.data() + text_.size();
-    nlohmann::json::sax_parse(SharedCursor{&position_}, SharedCursor{&end}, this);
+    LibraryJson::sax_parse(SharedCursor{&position_}, SharedCursor{&end}, this);
     return std::move(root_);
   }
 
@@ -55,7 +57,7 @@ class TreeBuilder {
     return add({Json::Kind::number, std::move(text)});
   }
   bool string(std::string& value) { return add(std::move(value)); }
-  static bool binary(nlohmann::json::binary_t& /*value*/) { return false; }
+  static bool binary(LibraryJson::binary_t& /*value*/) { return false; }
   bool key(std::string& name) {
     key_ = std::move(name);
     key_line_ = line();
@@ -163,33 +165,42 @@ class TreeBuilder {
   uint32_t key_line_ = 0;
 };
 
-std::string json_string(const std::string& text) {
-  return printable(nlohmann::json(text).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace));
+template <class Integer>
+bool read_whole(std::string_view text, Integer& value) {
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+  return error == std::errc() && end == text.data() + text.size();
 }
 
-bool is_container(const Json& value) {
-  return value.kind == Json::Kind::array || value.kind == Json::Kind::object;
+LibraryJson converted(const Json& value) {
+  switch (value.kind) {
+    case Json::Kind::null: return nullptr;
+    case Json::Kind::boolean: return value.is_true();
+    case Json::Kind::string:
+    case Json::Kind::word: return value.text;
+    case Json::Kind::number:
+      if (int64_t whole = 0; read_whole(value.text, whole)) return whole;
+      if (uint64_t whole = 0; read_whole(value.text, whole)) return whole;
+      return value.number();
+    case Json::Kind::array: {
+      LibraryJson::array_t elements;
+      for (const Json& child : value.children) elements.push_back(converted(child));
+      return elements;
+    }
+    case Json::Kind::object: break;
+  }
+  // Appended: inserting searches all the keys before it.
+  LibraryJson::object_t members;
+  members.reserve(value.children.size());
+  for (const Json& child : value.children) members.emplace_back(child.key, converted(child));
+  return members;
 }
 
-/// A negative `indent` keeps everything on one line. So does a list of plain values.
-void write(const Json& value, int indent, std::string& out) {
-  if (!is_container(value)) {
-    const bool is_text = value.kind == Json::Kind::string || value.kind == Json::Kind::word;
-    out += is_text ? json_string(value.text) : value.kind == Json::Kind::null ? "null" : value.text;
-    return;
-  }
-  const bool is_object = value.kind == Json::Kind::object;
-  const bool breaks = indent >= 0 && !value.children.empty() &&
-                      (is_object || std::any_of(value.children.begin(), value.children.end(), is_container));
-  out += is_object ? '{' : '[';
-  for (const Json& child : value.children) {
-    if (&child != value.children.data()) out += indent >= 0 && !breaks ? ", " : ",";
-    if (breaks) out += '\n' + std::string(static_cast<size_t>(indent) + 2, ' ');
-    if (is_object) out += json_string(child.key) + (breaks ? ": " : ":");
-    write(child, breaks ? indent + 2 : indent, out);
-  }
-  if (breaks) out += '\n' + std::string(static_cast<size_t>(indent), ' ');
-  out += is_object ? '}' : ']';
+/// The library leaves characters unescaped that a terminal would obey, such as U+009B.
+std::vector<std::string> written_lines(const Json& value, int indent) {
+  std::vector<std::string> lines =
+      split(converted(value).dump(indent, ' ', false, LibraryJson::error_handler_t::replace), '\n');
+  for (std::string& line : lines) line = printable(line);
+  return lines;
 }
 
 }  // namespace
@@ -233,17 +244,15 @@ const Json& Json::operator[](std::string_view name) const {
 
 double Json::number() const { return parse_number(text).value_or(0); }
 
-std::string Json::compact() const {
-  std::string out;
-  write(*this, -1, out);
-  return out;
+std::string Json::compact() const { return written_lines(*this, -1).front(); }
+
+std::string Json::spaced() const {
+  std::string text;
+  for (const std::string& line : written_lines(*this, 0)) text += line.ends_with(',') ? line + ' ' : line;
+  return text;
 }
 
-std::string Json::pretty() const {
-  std::string out;
-  write(*this, 0, out);
-  return out + '\n';
-}
+std::string Json::pretty() const { return joined(written_lines(*this, 2), "\n") + '\n'; }
 
 Json parse_json(std::string_view bytes, const std::string& name) {
   const std::string text = strict_json(bytes, name);

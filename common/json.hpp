@@ -49,6 +49,8 @@ struct Json {
 
   /// On one line.
   std::string compact() const;
+  /// On one line, with a space after each colon and comma, for people to read.
+  std::string spaced() const;
   /// Indented, with a final newline.
   std::string pretty() const;
 

@@ -30,5 +30,5 @@ engine = declare_dependency(
     'graph/filter.cpp', 'graph/memory_budget.cpp', 'graph/plan.cpp', 'graph/plan_builder.cpp', 'graph/registry.cpp',
     filter_sources, driver_sources, kernel_file_sources, plugin_sources, tap_sources,
     include_directories: all_filters_include, link_with: host_loops,
-    dependencies: [engine_dependencies, json]),
+    dependencies: engine_dependencies),
   dependencies: engine_dependencies)

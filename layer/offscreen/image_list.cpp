@@ -116,9 +116,10 @@ std::string suggested_rules(std::span<const ListedImage> images) {
   std::string text = "Rules to paste into the config's \"offscreen\" list:\n\n";
   for (const auto& [match, numbers] : rules) {
     text += formatted("// {}\n", numbers_of(numbers));
-    text += formatted(R"({{"match": {}, "when": "{}", "filters": [{{"type": "invert"}}]}},)", to_json(match),
-                      to_string(when));
-    text += '\n';
+    const Json invert = Json::array({Json::object({{"type", "invert"}})});
+    text +=
+        Json::object({{"match", to_json(match)}, {"when", to_string(when)}, {"filters", invert}}).spaced();
+    text += ",\n";
   }
   return text;
 }

@@ -11,9 +11,9 @@ namespace cupost::offscreen {
 namespace {
 
 /// The name of a rare format is its number, which the config takes without quotes.
-std::string format_as_json(VkFormat format) {
+Json format_as_json(VkFormat format) {
   const std::string name = format_name(format);
-  return find_format(name) ? in_quotes(name) : formatted("{}", static_cast<int>(format));
+  return find_format(name) ? Json(name) : Json(static_cast<double>(format));
 }
 
 const newer::ExtendedFlags* extended(const VkImageCreateInfo& info, VkStructureType type) {
@@ -78,17 +78,16 @@ std::vector<std::string> differences(const ImageMatch& match, const ImageFacts& 
   return keys;
 }
 
-std::string to_json(const ImageMatch& match) {
-  std::vector<std::string> members;
-  if (match.width) members.push_back(formatted(R"("width": {})", *match.width));
-  if (match.height) members.push_back(formatted(R"("height": {})", *match.height));
-  if (match.format) members.push_back(R"("format": )" + format_as_json(*match.format));
-  if (const std::vector<std::string> usages = usage_names(match.usage); !usages.empty()) {
-    members.push_back(formatted(R"("usage": ["{}"])", joined(usages, R"(", ")")));
-  }
-  if (match.name) members.push_back(R"("name": )" + in_quotes(*match.name));
-  if (match.index) members.push_back(formatted(R"("index": {})", *match.index));
-  return formatted("{{{}}}", joined(members, ", "));
+Json to_json(const ImageMatch& match) {
+  Json json = Json::object();
+  if (match.width) json.add("width", static_cast<double>(*match.width));
+  if (match.height) json.add("height", static_cast<double>(*match.height));
+  if (match.format) json.add("format", format_as_json(*match.format));
+  if (const std::vector<std::string> usages = usage_names(match.usage); !usages.empty())
+    json.add("usage", usages);
+  if (match.name) json.add("name", *match.name);
+  if (match.index) json.add("index", static_cast<double>(*match.index));
+  return json;
 }
 
 const char* to_string(When when) {
@@ -107,13 +106,6 @@ std::string literal_glob(const std::string& name) {
   return glob;
 }
 
-std::string in_quotes(const std::string& name) {
-  std::string text = "\"";
-  for (const char letter : name) {
-    if (letter == '"' || letter == '\\') text += '\\';
-    text += letter;
-  }
-  return printable(text) + '"';
-}
+std::string in_quotes(const std::string& name) { return '"' + printable(name) + '"'; }
 
 }  // namespace cupost::offscreen

@@ -1,6 +1,7 @@
 // What is known of an image when it is created, and how rules are held against that. Thread safe.
 #pragma once
 
+#include "common/json.hpp"
 #include "layer/config/config.hpp"
 #include "layer/vulkan/newer_vulkan.hpp"
 
@@ -43,13 +44,13 @@ std::vector<std::string> differences(const ImageMatch& match, const ImageFacts& 
                                      const std::string& name);
 
 /// As the config spells them.
-std::string to_json(const ImageMatch& match);
+Json to_json(const ImageMatch& match);
 const char* to_string(When when);
 
 /// The glob that matches this name alone.
 std::string literal_glob(const std::string& name);
 
-/// With JSON's escapes, so that no name can garble a terminal.
+/// For a message: no name can garble a terminal.
 std::string in_quotes(const std::string& name);
 
 }  // namespace cupost::offscreen

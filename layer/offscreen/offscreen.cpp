@@ -47,7 +47,7 @@ void Offscreen::check_rules(const Config& config) {
     };
     if (std::ranges::any_of(rules, is_same)) continue;
     log::warn("the offscreen rule for {} is new or changed in more than its filters, which needs a restart",
-              offscreen::to_json(rule.match));
+              offscreen::to_json(rule.match).spaced());
   }
 }
 

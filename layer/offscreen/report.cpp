@@ -159,7 +159,8 @@ std::string Report::complaint(size_t rule, const std::vector<ListedImage>& image
 
 std::string Report::complaint_line(size_t rule, const std::vector<ListedImage>& images) const {
   const std::string text = complaint(rule, images);
-  return text.empty() ? text : formatted("offscreen[{}] {} {}", rule, to_json(rules_[rule].match), text);
+  return text.empty() ? text
+                      : formatted("offscreen[{}] {} {}", rule, to_json(rules_[rule].match).spaced(), text);
 }
 
 void Report::finish() {

@@ -6,6 +6,7 @@
 
 #include "common/json.hpp"
 #include "common/text.hpp"
+#include "cuda/filters/plugin/options.hpp"
 #include "layer/config/config.hpp"
 #include "tests/fuzz/targets.hpp"
 
@@ -57,6 +58,16 @@ TEST(Parsers, ReadBackEveryNumberExactly) {
     ASSERT_EQ(loaded.config.filters.at(0).precise("sharpness"), value);
     ASSERT_EQ(parse_json(Json::array({-value}).compact(), "test").children.at(0).number(), -value);
   }
+}
+
+TEST(PluginLocale, DoesNotChangeOptions) {
+  const char* const options = R"({"gain": 0.75, "small": 1.5e-07})";
+  const bool has_comma = std::setlocale(LC_ALL, "") != nullptr && *std::localeconv()->decimal_point == ',';
+  const plugins::Setup setup({.file = "test.so", .options = options});
+  std::setlocale(LC_ALL, "C");
+  EXPECT_EQ(setup.number(&setup, "gain", 0), 0.75);
+  EXPECT_EQ(setup.number(&setup, "small", 0), 1.5e-07);
+  if (!has_comma) GTEST_SKIP() << "the environment names no decimal-comma locale";
 }
 
 TEST(ConfigLocale, DoesNotChangeNumbers) {

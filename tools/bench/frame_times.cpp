@@ -54,11 +54,14 @@ Spread spread_of(const Json& times) {
   return Spread::of(samples);
 }
 
+Json chain_of(const char* type) { return Json::array({Json::object({{"type", type}})}); }
+
 class FrameBench {
  public:
   FrameBench(const Options& options, Results& results) : options_(options), results_(results) {
-    write_file_atomically(folder_.file("empty.json"), "{}");
-    write_file_atomically(folder_.file("off.json"), R"({"enabled": false, "filters": [{"type": "cas"}]})");
+    write_file_atomically(folder_.file("empty.json"), Json::object().compact());
+    write_file_atomically(folder_.file("off.json"),
+                          Json::object({{"enabled", false}, {"filters", chain_of("cas")}}).compact());
     write_file_atomically(folder_.file("vkBasalt.conf"), "effects = cas\ncasSharpness = 0.4\n");
   }
 
@@ -182,10 +185,10 @@ void measure_recording(Results& results) {
     const cli::TemporaryFolder folder;
     cli::Variables variables = clean_variables(folder, false);
     variables["CUPOST_CONFIG"] = folder.file("rule.json");
-    write_file_atomically(
-        folder.file("rule.json"),
-        formatted(R"({{"offscreen": [{{"match": {{"width": {}}}, "filters": [{{"type": "invert"}}]}}]}})",
-                  kSelectedWidth));
+    const Json match = Json::object({{"width", static_cast<double>(kSelectedWidth)}});
+    const Json rule = Json::object({{"match", match}, {"filters", chain_of("invert")}});
+    write_file_atomically(folder.file("rule.json"),
+                          Json::object({{"offscreen", Json::array({rule})}}).compact());
     const Json figures = run_client_process({program_path(), "--client", "recording"}, variables);
     for (const char* name : {"no layer", "a rule"}) {
       results.measurements.push_back({"recording",

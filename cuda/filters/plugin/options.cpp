@@ -1,19 +1,17 @@
 #include "cuda/filters/plugin/options.hpp"
 
-#include <nlohmann/json.hpp>
-
+#include "common/json.hpp"
 #include "common/text.hpp"
 
 namespace cupost::plugins {
 
 Setup::Setup(const CupostSetup& plain) : CupostSetup(plain) {
-  const auto object = nlohmann::json::parse(options, nullptr, false);
-  if (!object.is_object()) fail("plugin {}: its options are not a JSON object in UTF-8", file);
-  for (const auto& [name, value] : object.items()) {
-    Option& option = options_[name];
-    if (value.is_number()) option.number = value.get<double>();
-    if (value.is_boolean()) option.number = value.get<bool>() ? 1 : 0;
-    if (value.is_string()) option.text = value.get<std::string>();
+  const Json object = parse_json(options, formatted("plugin {}: its options", file));
+  for (const Json& value : object.children) {
+    Option& option = options_[value.key] = {};
+    if (value.kind == Json::Kind::number) option.number = value.number();
+    if (value.kind == Json::Kind::boolean) option.number = value.is_true() ? 1 : 0;
+    if (value.kind == Json::Kind::string) option.text = value.text;
   }
   number = [](const CupostSetup* setup, const char* name, double absent) {
     const Option* const option = static_cast<const Setup*>(setup)->read(name, true);

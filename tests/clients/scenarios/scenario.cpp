@@ -12,6 +12,7 @@
 #include <thread>
 
 #include "common/files.hpp"
+#include "common/json.hpp"
 
 namespace cupost::client {
 namespace {
@@ -50,9 +51,11 @@ void print_resources(const std::optional<OwnCuda>& cuda) {
   long pages = 0;
   const Owned<FILE*> memory(std::fopen("/proc/self/statm", "r"), std::fclose);
   expect(std::fscanf(memory, "%*d %ld", &pages) == 1, "the resident size");
-  std::printf(R"(resources {"descriptors": %d, "threads": %d, "resident": %ld, "free_gpu_memory": %zu})"
-              "\n",
-              count_entries("/proc/self/fd"), threads, pages * getpagesize(), free_gpu_memory);
+  const Json figures = Json::object({{"descriptors", static_cast<double>(count_entries("/proc/self/fd"))},
+                                     {"threads", static_cast<double>(threads)},
+                                     {"resident", static_cast<double>(pages * getpagesize())},
+                                     {"free_gpu_memory", static_cast<double>(free_gpu_memory)}});
+  std::printf("resources %s\n", figures.compact().c_str());
 }
 
 void record_shown(std::span<const uint8_t> bytes) {
