@@ -1,3 +1,5 @@
+cpp.has_header('utf8cpp/utf8.h', required: true)  # utfcpp has no pkg-config file
+
 base_library = static_library('cupost_common',
   'file_writing.cpp', 'files.cpp', 'fork.cpp', 'log.cpp', 'streams.cpp', 'json.cpp',
   'spelling.cpp', 'strict_json.cpp', 'text.cpp',

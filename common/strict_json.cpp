@@ -1,7 +1,10 @@
 #include "common/strict_json.hpp"
 
+#include <utf8cpp/utf8.h>
+
 #include <algorithm>
 #include <cstdint>
+#include <iterator>
 
 #include "common/spelling.hpp"
 #include "common/text.hpp"
@@ -12,33 +15,21 @@ namespace {
 constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
 constexpr char kDosEndOfFile = '\x1A';
 
-void append_utf8(uint32_t code, std::string& out) {
-  if (code < 0x80) {
-    out += static_cast<char>(code);
-    return;
-  }
-  const int trailing = code < 0x800 ? 1 : code < 0x10000 ? 2 : 3;
-  out += static_cast<char>((0xFF80 >> trailing) | (code >> (6 * trailing)));
-  for (int shift = 6 * (trailing - 1); shift >= 0; shift -= 6) {
-    out += static_cast<char>(0x80 | ((code >> shift) & 0x3F));
-  }
-}
+size_t line_after(std::string_view text) { return 1 + static_cast<size_t>(std::ranges::count(text, '\n')); }
 
 std::string from_utf16(std::string_view bytes, bool big_endian, const std::string& name) {
   if (bytes.size() % 2 != 0) fail("{}: is cut off in the middle of a UTF-16 character", name);
-  const auto unit = [&](size_t at) -> uint32_t {
+  std::u16string units;
+  for (size_t at = 0; at < bytes.size(); at += 2) {
     const auto first = static_cast<uint8_t>(bytes[at]);
     const auto second = static_cast<uint8_t>(bytes[at + 1]);
-    return big_endian ? first * 256U + second : second * 256U + first;
-  };
+    units += static_cast<char16_t>(big_endian ? first << 8 | second : second << 8 | first);
+  }
   std::string out;
-  for (size_t at = 0; at < bytes.size(); at += 2) {
-    uint32_t code = unit(at);
-    if ((code & 0xFC00) == 0xD800 && at + 2 < bytes.size() && (unit(at + 2) & 0xFC00) == 0xDC00) {
-      at += 2;
-      code = 0x10000 + ((code & 0x3FF) << 10) + (unit(at) & 0x3FF);
-    }
-    append_utf8(code, out);
+  try {
+    utf8::utf16to8(units.begin(), units.end(), std::back_inserter(out));
+  } catch (const utf8::exception&) {
+    fail("{}:{}: holds half of a UTF-16 character", name, line_after(out));
   }
   return out;
 }
@@ -54,8 +45,6 @@ std::string decoded(std::string_view bytes, const std::string& name) {
   }
   return std::string(bytes);
 }
-
-size_t line_after(std::string_view text) { return 1 + static_cast<size_t>(std::ranges::count(text, '\n')); }
 
 /// The length of the string literal at the start, with its quotes.
 size_t string_length(std::string_view rest) {

@@ -1,7 +1,8 @@
 #include "common/text.hpp"
 
-#include <array>
-#include <bit>
+#include <utf8cpp/utf8.h>
+
+#include <algorithm>
 #include <cstdint>
 #include <cstdlib>
 #include <system_error>
@@ -10,12 +11,7 @@ namespace cupost {
 namespace {
 
 /// Of one whole character.
-uint32_t code_point(std::string_view character) {
-  uint32_t code = static_cast<uint8_t>(character[0]);
-  if (character.size() > 1) code &= 0x7FU >> character.size();
-  for (const char byte : character.substr(1)) code = code << 6 | (static_cast<uint8_t>(byte) & 0x3F);
-  return code;
-}
+uint32_t code_point(std::string_view character) { return utf8::unchecked::peek_next(character.begin()); }
 
 bool is_control(uint32_t code) {
   const bool breaks_or_reorders = (code >= 0x2028 && code <= 0x202E) || (code >= 0x2066 && code <= 0x2069);
@@ -46,17 +42,11 @@ std::string lowered(std::string_view text) {
 }
 
 size_t utf8_length(std::string_view text) {
-  if (text.empty()) return 0;
-  const auto length = static_cast<size_t>(std::countl_one(static_cast<uint8_t>(text[0])));
-  if (length == 0) return 1;
-  if (length == 1 || length > 4 || length > text.size()) return 0;
-  for (const char byte : text.substr(1, length - 1)) {
-    if ((byte & 0xC0) != 0x80) return 0;
+  constexpr size_t kLongestCharacter = 4;
+  for (size_t length = 1; length <= std::min(text.size(), kLongestCharacter); ++length) {
+    if (utf8::is_valid(text.begin(), text.begin() + length)) return length;
   }
-  constexpr std::array<uint32_t, 5> kLeast = {0, 0, 0x80, 0x800, 0x10000};
-  const uint32_t code = code_point(text.substr(0, length));
-  const bool is_surrogate = code >= 0xD800 && code <= 0xDFFF;
-  return code < kLeast.at(length) || code > 0x10FFFF || is_surrogate ? 0 : length;
+  return 0;
 }
 
 std::string printable(std::string_view text, bool keep_lines) {

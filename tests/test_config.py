@@ -56,6 +56,7 @@ SAVED_FORMS = {
     "plus sign": CLEAN.replace("1.19", "+1.19"),
     "UTF-16 LE": ("\ufeff// \U0001f3ae\n" + CLEAN).encode("utf-16-le"),
     "UTF-16 BE": ("\ufeff" + CLEAN).encode("utf-16-be"),
+    "UTF-16 without a mark": ("// \u00e9\u6620\n" + CLEAN).encode("utf-16-le"),
     "letter case": CLEAN.replace("vignette", "Vignette").replace("invert", "INVERT"),
     "no version": CLEAN.replace('"version": 1,', '"$schema": "https://example.org/a//b",'),
     "disabled filter": CLEAN.replace("[\n", '[{"type": "grayscale", "enabled": false},\n'),
@@ -359,3 +360,13 @@ def test_a_bad_config_leaves_the_application_unfiltered(rig):
     frame, log = shown(rig, config='{"filters": [{"type": "invert"},\n{"type": "cass"}]}')
     assert difference(frame, PICTURE) == 0
     assert 'config.json:2: filters[1].type: unknown filter "cass"; did you mean "cas"?' in log
+
+
+def test_utf_16_keeps_every_character_and_half_of_one_is_named(rig):
+    name = "\u00e9\u6620\U0001f3ae.cube"
+    (rig.folder / name).write_text("LUT_1D_SIZE 2\n0 0 0\n1 1 1\n")
+    text = '{"filters":\n[{"type": "lut", "file": "%s"}]}'
+    (rig.folder / "c.json").write_text(text % name, "utf-16")
+    assert "chain: lut" in rig.cupost("check", "c.json").stdout
+    (rig.folder / "c.json").write_text(text % "\ud83c", "utf-16", "surrogatepass")
+    assert "c.json:2: holds half of a UTF-16 character" in rig.cupost("check", "c.json", status=1).stderr
