@@ -16,7 +16,7 @@ bool is_jpeg_name(const std::string& path) {
 }
 
 bool is_anywhere_transparent(const Image& image) {
-  const size_t pixel = bytes_per_pixel(image.pixels);
+  const size_t pixel = image.pixel_bytes();
   for (size_t end = pixel; image.has_alpha && end <= image.bytes.size(); end += pixel) {
     if (image.bytes[end - 1] != 0xFF) return true;  // alpha, or its high byte
   }

@@ -6,9 +6,9 @@
 #include <string_view>
 #include <vector>
 
-#include "cuda/graph/frame_format.hpp"
-
 namespace cupost {
+
+constexpr uint32_t kLargestPictureSide = 16384;
 
 struct PngChunk {
   std::string type;
@@ -18,8 +18,8 @@ struct PngChunk {
 struct Image {
   uint32_t width = 0;
   uint32_t height = 0;
-  /// rgba8, or rgba16 in the host's byte order.
-  PixelFormat pixels = PixelFormat::rgba8;
+  /// Of each of red, green, blue and alpha: 8, or 16 in the host's byte order.
+  int bits = 8;
   /// If not, alpha is read as opaque and is left out when writing.
   bool has_alpha = true;
   /// Rows from the top, without padding.
@@ -32,7 +32,8 @@ struct Image {
   /// What the file held beyond all this, in words.
   std::vector<std::string> left_out;
 
-  size_t row_bytes() const { return width * bytes_per_pixel(pixels); }
+  size_t pixel_bytes() const { return bits == 16 ? 8 : 4; }
+  size_t row_bytes() const { return width * pixel_bytes(); }
   uint8_t* row(uint32_t y) { return bytes.data() + y * row_bytes(); }
   const uint8_t* row(uint32_t y) const { return bytes.data() + y * row_bytes(); }
 };
@@ -42,7 +43,7 @@ constexpr size_t kLargestImageFile = size_t{2560} << 20;
 
 // Everything below throws an Error that names the file and the cause.
 
-/// Any kind of PNG: grey, palette, colour, with transparency, interlaced. 16 bits give rgba16, fewer rgba8.
+/// Any kind of PNG: grey, palette, colour, with transparency, interlaced. Fewer than 16 bits become 8.
 Image read_png(const std::string& path);
 /// The same for bytes in memory, which messages call `name`.
 Image decode_png(std::string_view file, const std::string& name);

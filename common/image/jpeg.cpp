@@ -84,7 +84,7 @@ void write_metadata(jpeg_compress_struct& codec, const Image& image) {
 }
 
 void copy_as_8_bits(const Image& image, uint32_t y, std::vector<uint8_t>& row) {
-  if (image.pixels == PixelFormat::rgba8) {
+  if (image.bits == 8) {
     std::memcpy(row.data(), image.row(y), row.size());
     return;
   }
@@ -109,8 +109,9 @@ Image decode_jpeg(std::string_view file, const std::string& name) {
   jpeg_read_header(&codec, TRUE);
 
   Image image{.width = codec.image_width, .height = codec.image_height, .has_alpha = false};
-  if (image.width > kLargestSide || image.height > kLargestSide) {
-    fail("{}: is {}x{}, more than the limit of {} a side", name, image.width, image.height, kLargestSide);
+  if (image.width > kLargestPictureSide || image.height > kLargestPictureSide) {
+    fail("{}: is {}x{}, more than the limit of {} a side", name, image.width, image.height,
+         kLargestPictureSide);
   }
   if (codec.jpeg_color_space == JCS_CMYK || codec.jpeg_color_space == JCS_YCCK) {
     fail("{}: is a CMYK JPEG; convert it to RGB first", name);

@@ -72,11 +72,12 @@ class PngReader {
     png_read_info(png_, info_);
 
     Image image{.width = png_get_image_width(png_, info_), .height = png_get_image_height(png_, info_)};
-    if (image.width > kLargestSide || image.height > kLargestSide) {
-      fail("{}: is {}x{}, more than the limit of {} a side", name_, image.width, image.height, kLargestSide);
+    if (image.width > kLargestPictureSide || image.height > kLargestPictureSide) {
+      fail("{}: is {}x{}, more than the limit of {} a side", name_, image.width, image.height,
+           kLargestPictureSide);
     }
     if (png_get_rowbytes(png_, info_) * image.height / kDeflateBestRatio > rest_.size()) cut_off();
-    image.pixels = png_get_bit_depth(png_, info_) == 16 ? PixelFormat::rgba16 : PixelFormat::rgba8;
+    image.bits = png_get_bit_depth(png_, info_) == 16 ? 16 : 8;
     is_grey_ = (png_get_color_type(png_, info_) & PNG_COLOR_MASK_COLOR) == 0;
     image.has_alpha = (png_get_color_type(png_, info_) & PNG_COLOR_MASK_ALPHA) != 0 ||
                       png_get_valid(png_, info_, PNG_INFO_tRNS) != 0;
@@ -141,7 +142,7 @@ class PngWriter {
     if (info_ == nullptr) throw std::bad_alloc();
     png_set_write_fn(png_, this, collect, [](png_structp /*png*/) {});
     png_set_compression_level(png_, kCompressionLevel);
-    png_set_IHDR(png_, info_, image.width, image.height, image.pixels == PixelFormat::rgba16 ? 16 : 8,
+    png_set_IHDR(png_, info_, image.width, image.height, image.bits,
                  image.has_alpha ? PNG_COLOR_TYPE_RGBA : PNG_COLOR_TYPE_RGB, PNG_INTERLACE_NONE,
                  PNG_COMPRESSION_TYPE_DEFAULT, PNG_FILTER_TYPE_DEFAULT);
     write_metadata(image);

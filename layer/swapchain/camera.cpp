@@ -1,5 +1,6 @@
 #include "layer/swapchain/camera.hpp"
 
+#include "cuda/graph/picture_format.hpp"
 #include "cuda/host/host_executor.hpp"
 #include "cuda/host/rows.hpp"
 
@@ -44,11 +45,11 @@ void Camera::close() {
 Image Camera::develop(const Buffer& film) const {
   Image image{.width = format_.width,
               .height = format_.height,
-              .pixels = is_8_bit(format_.pixels) ? PixelFormat::rgba8 : PixelFormat::rgba16,
+              .bits = is_8_bit(format_.pixels) ? 8 : 16,
               .has_alpha = false};
   image.bytes.resize(image.row_bytes() * image.height);
   const ImageView from = host_view(film.memory().mapped(), format_.pitch(), format_.pixels);
-  const ImageView to = host_view(image.bytes.data(), image.row_bytes(), image.pixels);
+  const ImageView to = host_view(image.bytes.data(), image.row_bytes(), pixel_format_of(image));
   const auto width = static_cast<int>(format_.width);
   std::vector<float> floats(size_t{4} * width);
   for (int y = 0; y < static_cast<int>(format_.height); ++y) {

@@ -24,7 +24,7 @@ Pixels noise(const FrameFormat& format, uint32_t seed) {
 
 Pixels tiled_photograph(const std::string& path, const FrameFormat& format) {
   const Image image = read_image(path);
-  if (image.pixels != PixelFormat::rgba8) fail("{}: the benchmark takes 8-bit pictures", path);
+  if (image.bits != 8) fail("{}: the benchmark takes 8-bit pictures", path);
   Pixels pixels(size_t{4} * format.width * format.height);
   for (size_t y = 0; y < format.height; ++y) {
     for (size_t x = 0; x < format.width; ++x) {

@@ -44,10 +44,9 @@ void filter_through_layer(Image& image, const Json& filters, RouteName route, bo
                     {"CUPOST_STATS", folder.file("stats.json")},
                     {"CUPOST_DISPLAY_SAVE", folder.file("out.raw")},
                     {"CUPOST_LOG", "warn"}});
-  const Outcome outcome =
-      probe({"show", folder.file("in.raw"), formatted("{}x{}", image.width, image.height),
-             image.pixels == PixelFormat::rgba16 ? "R16G16B16A16_UNORM" : "R8G8B8A8_UNORM"},
-            variables);
+  const Outcome outcome = probe({"show", folder.file("in.raw"), formatted("{}x{}", image.width, image.height),
+                                 image.bits == 16 ? "R16G16B16A16_UNORM" : "R8G8B8A8_UNORM"},
+                                variables);
 
   const std::string stats_path = folder.file("stats.json");
   const Json stats =

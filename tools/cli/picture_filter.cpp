@@ -2,6 +2,7 @@
 
 #include <cstring>
 
+#include "cuda/graph/picture_format.hpp"
 #include "cuda/host/host_executor.hpp"
 #include "tools/cli/declarations.hpp"
 #include "tools/cli/layer_frame.hpp"
@@ -16,8 +17,8 @@ namespace {
 void filter_on_host(Plan plan, Image& image) {
   std::vector<uint8_t> result(image.bytes.size());
   HostExecutor(std::move(plan))
-      .run(host_view(image.bytes.data(), image.row_bytes(), image.pixels),
-           host_view(result.data(), image.row_bytes(), image.pixels), {});
+      .run(host_view(image.bytes.data(), image.row_bytes(), pixel_format_of(image)),
+           host_view(result.data(), image.row_bytes(), pixel_format_of(image)), {});
   image.bytes = std::move(result);
 }
 
@@ -68,6 +69,8 @@ std::shared_ptr<gpu::Context> open_gpu() {
 }  // namespace
 
 PictureFilter::PictureFilter(Config config) : config_(std::move(config)) {
+  // For a picture, starting Vulkan would take longer than inline saves.
+  if (config_.route == RouteName::fastest) config_.route = RouteName::automatic;
   if (config_.route != RouteName::automatic && config_.route != RouteName::interop) return;
   try {
     context_ = open_gpu();
@@ -79,7 +82,7 @@ PictureFilter::PictureFilter(Config config) : config_(std::move(config)) {
 }
 
 void PictureFilter::filter(Image& image) const {
-  Plan plan = make_plan(config_.filters, {image.width, image.height, image.pixels}, config_.fuse);
+  Plan plan = make_plan(config_.filters, {image.width, image.height, pixel_format_of(image)}, config_.fuse);
   for (const std::string& message : plan.skipped) remark("{}", message);
   if (plan.passes.empty()) return;
 #if CUPOST_HAS_CUDA

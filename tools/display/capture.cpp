@@ -53,7 +53,7 @@ Image to_picture(VkFormat format, VkExtent2D size, const char* bytes) {
   const size_t pixels = size_t{size.width} * size.height;
   Image picture{.width = size.width,
                 .height = size.height,
-                .pixels = sizeof(Sample) == 1 ? PixelFormat::rgba8 : PixelFormat::rgba16,
+                .bits = 8 * sizeof(Sample),
                 .has_alpha = false,
                 .bytes = std::vector<uint8_t>(4 * sizeof(Sample) * pixels)};
   for (size_t pixel = 0; pixel < pixels; ++pixel) {

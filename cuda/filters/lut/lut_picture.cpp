@@ -56,8 +56,8 @@ struct Layout {
   float luma(int red, int green, int blue) const { return dot(at(red, green, blue), FrameFormat{}.luma()); }
 
   Rgb pixel(size_t index) const {
-    const uint8_t* const bytes = &image.bytes[index * bytes_per_pixel(image.pixels)];
-    if (image.pixels == PixelFormat::rgba8) {
+    const uint8_t* const bytes = &image.bytes[index * image.pixel_bytes()];
+    if (image.bits == 8) {
       return Rgb{float(bytes[0]), float(bytes[1]), float(bytes[2])} * (1.0F / 255);
     }
     std::array<uint16_t, 3> levels{};
