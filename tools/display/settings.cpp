@@ -49,7 +49,7 @@ std::vector<VkSurfaceFormatKHR> offered_formats(std::optional<VkFormat> format,
   if (format && color_space) return {{*format, *color_space}};
   std::vector<VkSurfaceFormatKHR> pairs;
   for (const client::NamedColorSpace& space : client::display_color_spaces()) {
-    for (const client::NamedFormat& named : client::display_formats()) {
+    for (const client::DisplayFormat& named : client::display_formats()) {
       const VkSurfaceFormatKHR pair{named.format, space.color_space};
       const bool wanted = format.value_or(pair.format) == pair.format &&
                           color_space.value_or(pair.colorSpace) == pair.colorSpace;

@@ -5,21 +5,22 @@
 
 #include "common/text.hpp"
 #include "cuda/graph/frame_format.hpp"
+#include "layer/config/vulkan_names.hpp"
 
 namespace cupost::client {
 namespace {
 
-constexpr std::array<NamedFormat, 10> kFormats{{
-    {"B8G8R8A8_UNORM", VK_FORMAT_B8G8R8A8_UNORM, 4},
-    {"B8G8R8A8_SRGB", VK_FORMAT_B8G8R8A8_SRGB, 4},
-    {"R8G8B8A8_UNORM", VK_FORMAT_R8G8B8A8_UNORM, 4},
-    {"R8G8B8A8_SRGB", VK_FORMAT_R8G8B8A8_SRGB, 4},
-    {"A2B10G10R10_UNORM_PACK32", VK_FORMAT_A2B10G10R10_UNORM_PACK32, 4},
-    {"A2R10G10B10_UNORM_PACK32", VK_FORMAT_A2R10G10B10_UNORM_PACK32, 4},
-    {"R16G16B16A16_UNORM", VK_FORMAT_R16G16B16A16_UNORM, 8},
-    {"R16G16B16A16_SFLOAT", VK_FORMAT_R16G16B16A16_SFLOAT, 8},
-    {"R32G32B32A32_SFLOAT", VK_FORMAT_R32G32B32A32_SFLOAT, 16},
-    {"R5G6B5_UNORM_PACK16", VK_FORMAT_R5G6B5_UNORM_PACK16, 2},
+constexpr std::array<DisplayFormat, 10> kFormats{{
+    {VK_FORMAT_B8G8R8A8_UNORM, 4},
+    {VK_FORMAT_B8G8R8A8_SRGB, 4},
+    {VK_FORMAT_R8G8B8A8_UNORM, 4},
+    {VK_FORMAT_R8G8B8A8_SRGB, 4},
+    {VK_FORMAT_A2B10G10R10_UNORM_PACK32, 4},
+    {VK_FORMAT_A2R10G10B10_UNORM_PACK32, 4},
+    {VK_FORMAT_R16G16B16A16_UNORM, 8},
+    {VK_FORMAT_R16G16B16A16_SFLOAT, 8},
+    {VK_FORMAT_R32G32B32A32_SFLOAT, 16},
+    {VK_FORMAT_R5G6B5_UNORM_PACK16, 2},
 }};
 
 constexpr std::array<NamedColorSpace, 5> kColorSpaces{{
@@ -30,12 +31,15 @@ constexpr std::array<NamedColorSpace, 5> kColorSpaces{{
     {"pass_through", VK_COLOR_SPACE_PASS_THROUGH_EXT},
 }};
 
+std::string name_of(const DisplayFormat& entry) { return format_name(entry.format); }
+std::string name_of(const NamedColorSpace& entry) { return std::string(entry.name); }
+
 template <class Table>
 auto find_named(const Table& table, std::string_view name) {
   std::vector<std::string> known;
   for (const auto& entry : table) {
-    if (lowered(entry.name) == lowered(name)) return entry;
-    known.emplace_back(entry.name);
+    if (lowered(name_of(entry)) == lowered(name)) return entry;
+    known.push_back(name_of(entry));
   }
   fail("\"{}\" is not one of {}", name, joined(known, ", "));
 }
@@ -49,7 +53,7 @@ uint32_t parse_side(std::string_view text) {
 
 }  // namespace
 
-std::span<const NamedFormat> display_formats() { return kFormats; }
+std::span<const DisplayFormat> display_formats() { return kFormats; }
 
 std::span<const NamedColorSpace> display_color_spaces() { return kColorSpaces; }
 
@@ -72,7 +76,7 @@ VkExtent2D parse_size(std::string_view text) {
 }
 
 size_t frame_bytes(VkFormat format, VkExtent2D size) {
-  for (const NamedFormat& entry : kFormats) {
+  for (const DisplayFormat& entry : kFormats) {
     if (entry.format == format) return size_t{entry.bytes_per_pixel} * size.width * size.height;
   }
   fail("Vulkan format {} is not a display format", static_cast<int>(format));

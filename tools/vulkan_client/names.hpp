@@ -8,8 +8,7 @@
 
 namespace cupost::client {
 
-struct NamedFormat {
-  std::string_view name;
+struct DisplayFormat {
   VkFormat format;
   uint32_t bytes_per_pixel;
 };
@@ -20,7 +19,7 @@ struct NamedColorSpace {
 };
 
 /// The formats that displays offer, the most common first.
-std::span<const NamedFormat> display_formats();
+std::span<const DisplayFormat> display_formats();
 std::span<const NamedColorSpace> display_color_spaces();
 
 /// Such as B8G8R8A8_SRGB, in any letter case, with or without VK_FORMAT_.
