@@ -1,5 +1,6 @@
 subdir('config')
 subdir('control')
+subdir('vulkan')
 
 glslang = find_program('glslangValidator')
 compose_shaders = []
@@ -30,7 +31,7 @@ if nvcc.found()
 endif
 
 # It stays loaded: it has an exit handler, and CUDA cannot be unloaded anyway.
-shared_module('VkLayer_cupost', layer_sources, compose_shaders,
+shared_module('VkLayer_cupost', layer_sources, compose_shaders, structure_sizes,
   dependencies: [config, control, engine, forced_unwind, vulkan_headers],
   link_args: guest_link_args + ['-Wl,--version-script=' + meson.current_source_dir() / 'exports.map',
                                 '-Wl,-z,nodelete', '-Wl,--no-undefined'],

@@ -4,9 +4,12 @@
 #include <unistd.h>
 
 #include <cerrno>
+#include <cstring>
 #include <utility>
 
+#include "common/text.hpp"
 #include "layer/vulkan/layer_kit.hpp"
+#include "layer/vulkan/structure_sizes.hpp"
 
 namespace cupost {
 namespace {
@@ -31,12 +34,20 @@ __attribute__((no_sanitize("address", "thread"))) void copy_generously(const voi
   for (size_t i = 0; i < size; ++i) to[i] = bytes[i];
 }
 
+void copy_structure(const void* from, std::byte* to, size_t room) {
+  const VkStructureType type = static_cast<const VkBaseInStructure*>(from)->sType;
+  const size_t size = structure_size(type);
+  if (size == 0) return copy_generously(from, to, room);
+  if (size > room) fail("a pNext structure of type {} has more than {} bytes", static_cast<int>(type), room);
+  std::memcpy(to, from, size);
+}
+
 }  // namespace
 
 VkBaseInStructure* ChainCopy::replace_with_copy(const void*& link) {
   if (used_ == blocks_.size()) blocks_.push_back(std::make_unique<Block>());
   std::byte* const copy = blocks_[used_++]->bytes;
-  copy_generously(link, copy, sizeof(Block));
+  copy_structure(link, copy, sizeof(Block));
   link = copy;
   return reinterpret_cast<VkBaseInStructure*>(copy);
 }
