@@ -60,3 +60,12 @@ def test_the_benchmark_of_recording(rig):
 
 def test_the_benchmark_refuses_an_unknown_option(rig):
     assert "--fast" in rig.cupost("bench", "--fast", status=2).stderr
+
+
+def test_the_benchmarks_help_and_wrong_sizes(rig):
+    text = rig.cupost("bench", "--help").stdout
+    flags = "--json --size --kernels --frames --recording --only -f,--filters --photograph"
+    assert [flag for flag in flags.split() if f"  {flag} " not in text] == []
+    assert "--client" not in text
+    assert '"big" is not a size' in rig.cupost("bench", "--size", "8x8", "--size=big", status=2).stderr
+    assert "stray" in rig.cupost("bench", "--size", "8x8", "stray", status=2).stderr

@@ -1,81 +1,14 @@
 // cupost bench.
-#include <getopt.h>
-
 #include <cstdio>
 
 #include "common/text.hpp"
+#include "tools/bench/arguments.hpp"
 #include "tools/bench/client.hpp"
 #include "tools/bench/workload.hpp"
 #include "tools/vulkan_client/device.hpp"
-#include "tools/vulkan_client/names.hpp"
 
 namespace cupost::bench {
 namespace {
-
-constexpr const char* kHelp = R"(Measure the filters and the layer on this machine
-Usage: cupost bench [OPTIONS]
-
-Options:
-  --json              Print JSON
-  --size WxH          In place of 1080p, 4K and 8K (1080p without a GPU); may be repeated
-  --kernels           Only the kernels' own times
-  --frames            Only the time added to an application's frame
-  --recording         Only what an offscreen rule adds to the recording of commands
-  --only TEXT         Only the cases with TEXT in their name
-  -f,--filters CHAIN  Measure this chain
-  --photograph FILE   The picture for chains whose speed depends on it
-
-Examples:
-  cupost bench
-  cupost bench --size 2560x1440 -f cas,grain
-)";
-
-struct Arguments {
-  Options options;
-  bool json = false;
-  bool help = false;
-  // Between this program and the copies of itself that it starts.
-  std::string client;
-  bool srgb = false;
-};
-
-Arguments parse(int count, char** words) {
-  const option known[] = {
-      {"json", no_argument, nullptr, 'j'},          {"size", required_argument, nullptr, 's'},
-      {"kernels", no_argument, nullptr, 'K'},       {"frames", no_argument, nullptr, 'F'},
-      {"recording", no_argument, nullptr, 'R'},     {"only", required_argument, nullptr, 'o'},
-      {"filters", required_argument, nullptr, 'f'}, {"photograph", required_argument, nullptr, 'p'},
-      {"help", no_argument, nullptr, 'h'},          {"client", required_argument, nullptr, 'c'},
-      {"srgb", no_argument, nullptr, 'S'},          {}};
-  Arguments arguments;
-  Options& options = arguments.options;
-  opterr = 0;
-  for (int letter = 0; (letter = getopt_long(count, words, "f:h", known, nullptr)) != -1;) {
-    const std::string value = optarg != nullptr ? optarg : "";
-    switch (letter) {
-      case 'j': arguments.json = true; break;
-      case 'h': arguments.help = true; break;
-      case 'K': options.kernels = true; break;
-      case 'F': options.frames = true; break;
-      case 'R': options.recording = true; break;
-      case 'o': options.only = value; break;
-      case 'f': options.chain = value; break;
-      case 'p': options.photograph = value; break;
-      case 's':
-        options.sizes.push_back({client::parse_size(value).width, client::parse_size(value).height});
-        break;
-      case 'S': arguments.srgb = true; break;
-      case 'c': arguments.client = value; break;
-      default: fail("{} is unknown or lacks its value", words[optind - 1]);
-    }
-  }
-  if (optind < count) fail("{} is not expected", words[optind]);
-  if (!options.kernels && !options.frames && !options.recording) {
-    options.kernels = options.frames = true;
-    options.recording = options.chain.empty() && options.only.empty();
-  }
-  return arguments;
-}
 
 std::vector<FrameFormat> usual_sizes() {
   const client::Instance instance;
@@ -97,7 +30,7 @@ std::string run_as_client(const Arguments& arguments) {
 
 int run(Arguments arguments) {
   Options& options = arguments.options;
-  if (arguments.help) return std::fputs(kHelp, stdout) < 0 ? 1 : 0;
+  if (!arguments.help.empty()) return std::fputs(arguments.help.c_str(), stdout) < 0 ? 1 : 0;
   if (!arguments.client.empty()) return std::puts(run_as_client(arguments).c_str()) < 0 ? 1 : 0;
   if (options.sizes.empty()) options.sizes = usual_sizes();
   if (options.photograph.empty()) options.photograph = cli::installed("share/cupost/photograph.png");
@@ -125,7 +58,7 @@ int run(Arguments arguments) {
 int main(int count, char** words) {
   int status_of_failure = 2;
   try {
-    cupost::bench::Arguments arguments = cupost::bench::parse(count, words);
+    cupost::bench::Arguments arguments = cupost::bench::parse_arguments(count, words);
     status_of_failure = 1;
     return cupost::bench::run(std::move(arguments));
   } catch (const std::exception& error) {

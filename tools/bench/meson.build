@@ -9,7 +9,13 @@ foreach shader : ['cas.comp', 'point.vert', 'scene.comp']
     command: [glslang, '--quiet', '-V', '--vn', name + '_spirv', '-o', '@OUTPUT@', '@INPUT@'])
 endforeach
 
+# Parsing a few arguments needs no speed, and CLI11 compiles several times faster without it.
+bench_arguments = static_library('cupost_bench_arguments', 'arguments.cpp',
+  override_options: ['optimization=0'],
+  dependencies: [cli11, vulkan_names])
+
 executable('cupost-bench', bench_sources,
+  link_with: bench_arguments,
   dependencies: [all_image_files, config, engine, launching, vulkan_client],
   install: true, install_dir: get_option('libexecdir') / 'cupost')
 
