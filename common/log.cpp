@@ -8,9 +8,11 @@
 
 #include <set>
 #include <thread>
+#include <utility>
 
 #include "common/files.hpp"
 #include "common/fork.hpp"
+#include "common/logged_errors.hpp"
 #include "common/streams.hpp"
 
 namespace cupost::log {
@@ -108,7 +110,13 @@ spdlog::level::level_enum to_spdlog(Level level) {
 
 constexpr size_t kMostRemembered = 1024;
 
+thread_local std::vector<std::string>* collected_errors = nullptr;
+
 }  // namespace
+
+LoggedErrors::LoggedErrors() : outer_(std::exchange(collected_errors, &errors_)) {}
+
+LoggedErrors::~LoggedErrors() { collected_errors = outer_; }
 
 void write(Level level, fmt::string_view pattern, fmt::format_args arguments) noexcept {
   try {
@@ -117,6 +125,7 @@ void write(Level level, fmt::string_view pattern, fmt::format_args arguments) no
     const std::string line =
         printable(formatted_from(pattern, arguments),
                   std::string_view(pattern.data(), pattern.size()).find('\n') != std::string_view::npos);
+    if (level == Level::error && collected_errors != nullptr) collected_errors->push_back(line);
     const ForkLock lock;
     if (level == Level::error) log.last_error = line;
     if (log.told.size() >= kMostRemembered) log.told.clear();

@@ -101,6 +101,16 @@ bool Instance::reload() {
   return true;
 }
 
+void Instance::replace_config(std::shared_ptr<const LoadedConfig> changed) {
+  read_at_ = control::FileWatcher::Clock::now() + control::FileWatcher::kTick;
+  tell_problems(*changed);
+  const ForkLock lock;
+  for (const std::string& file : changed->files) {
+    if (std::ranges::count(files_, file) == 0) files_.push_back(file);
+  }
+  config_.swap(changed);
+}
+
 bool Instance::is_outdated() const {
   control::FileWatcher watcher;
   watcher.watch(watched_files(), read_at_);

@@ -25,6 +25,8 @@ class Instance {
 
   /// Reads the config again. False if it has errors, and the last good one stays.
   bool reload();
+  /// Puts a copy with other values in the config's place, until the next reload.
+  void replace_config(std::shared_ptr<const LoadedConfig> changed);
   /// Whether a file has been saved since the last reading.
   bool is_outdated() const;
   std::vector<std::string> watched_files() const;

@@ -4,6 +4,7 @@
 
 #include "common/fork.hpp"
 #include "common/log.hpp"
+#include "common/logged_errors.hpp"
 #include "common/thread.hpp"
 #include "cuda/filters/tap/server.hpp"
 #include "cuda/filters/tap/tap_filter.hpp"
@@ -176,6 +177,7 @@ void Process::reload() {
   const ExitGate gate;
   if (!gate.is_open()) return;
   const std::shared_lock in_use(use_mutex_);
+  const std::lock_guard changing(change_mutex_);
   log::forget_repeats();
   std::map<Instance*, bool> reloaded;
   for (Device* device : devices()) {
@@ -187,6 +189,38 @@ void Process::reload() {
       log::info("keeping the last good config");
     }
   }
+}
+
+SetOutcome Process::set(const NewValues& values) {
+  const ExitGate gate;
+  if (!gate.is_open()) fail("the application is exiting");
+  const std::shared_lock in_use(use_mutex_);
+  const std::lock_guard changing(change_mutex_);
+  std::vector<Device*> filtering = devices();
+  std::erase_if(filtering, [](Device* device) { return device->status().route == "none"; });
+  if (filtering.empty()) fail("none of its devices is filtered; its log says why");
+
+  // Instances may have different profiles. Each takes all the values or none.
+  std::map<Instance*, std::shared_ptr<const LoadedConfig>> changed;
+  for (Device* device : filtering) {
+    std::shared_ptr<const LoadedConfig>& copy = changed[&device->instance];
+    if (!copy) copy = std::make_shared<LoadedConfig>(with_new_values(*device->instance.config(), values));
+  }
+  const std::vector<std::string> errors = changed[&filtering.front()->instance]->errors;
+  std::erase_if(changed, [](const auto& entry) { return !entry.second->errors.empty(); });
+  if (changed.empty()) throw Error(joined(errors, "\n"));
+
+  for (const auto& [instance, copy] : changed) {
+    const Chain before = all_filters(instance->config()->config);
+    instance->replace_config(copy);
+    tap::end_obsolete_waits(before, all_filters(copy->config));
+  }
+  log::info("set {}", values.values.spaced());
+  log::LoggedErrors problems;
+  for (Device* device : devices()) {
+    if (changed.contains(&device->instance)) device->follow_config();
+  }
+  return {changed.begin()->second->warnings, problems.all()};
 }
 
 std::vector<std::string> Process::watched_files() {

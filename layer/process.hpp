@@ -40,6 +40,7 @@ class Process final : public Controlled {
   bool is_enabled(const Instance& instance) const;
 
   void reload() override;
+  SetOutcome set(const NewValues& values) override;
   void explain_idleness() override;
   std::vector<std::string> watched_files() override;
   bool enabled() override;
@@ -72,6 +73,7 @@ class Process final : public Controlled {
 
   /// Shared by whoever is using the devices, which takes time; a device's removal waits for it.
   std::shared_timed_mutex use_mutex_;
+  std::mutex change_mutex_;  // one reload or set at a time; taken after use_mutex_
   std::mutex mutex_;
   std::vector<Device*> devices_;
   std::map<VkSurfaceKHR, uint32_t> windows_;

@@ -411,7 +411,9 @@ def test_bad_messages_harm_nothing(rig):
     for message, cause in (
         (b"\xff{\n", "request"),
         (b'{"request": "x"}\n', "unknown"),
-        (b"[" * 9000, "limit"),
+        (b"[" * 70000, "limit"),
+        (b'{"request": "set"}\n', 'needs "values"'),
+        (b'{"request": "set", "values": {"invert.enabled": false}, "folder": "here"}\n', "absolute"),
         (b"", "no answer"),
     ):
         assert cause in json.loads(exchange(message))["refused"]

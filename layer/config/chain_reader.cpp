@@ -5,6 +5,7 @@
 #include "common/files.hpp"
 #include "common/spelling.hpp"
 #include "layer/config/keys.hpp"
+#include "layer/config/parameter_path.hpp"
 
 namespace cupost {
 namespace {
@@ -81,6 +82,7 @@ void ChainReader::append_entry(const Field& entry, Depth depth, bool enabled, Ch
   if (const FilterType* type = find_filter_type(name)) {
     chain.push_back(read_filter(entry, *type, depth.open_files && (enabled || depth.open_disabled)));
     chain.back().enabled = enabled;
+    if (depth.open_files && !enabled && !depth.open_disabled) keep_unread(entry, chain.back());
   } else if (name == "preset") {
     entry.allow_keys({"type", "enabled", "name"});
     const std::optional<Field> preset = entry.member("name");
@@ -110,7 +112,11 @@ Filter ChainReader::read_filter(const Field& entry, const FilterType& type, bool
       for (const Parameter& parameter : more) known.push_back(parameter.name);
       complete = read_values(entry, more, true, filter);
     }
-    known.insert(known.end(), {"enabled", "type"});
+    // A kernel file may declare a parameter of that name, and the key is then its own.
+    if (const auto id = entry.member("id"); id && !filter.values.contains("id")) {
+      filter.id = read_path_name(*id).value_or(filter.id);
+    }
+    known.insert(known.end(), {"enabled", "id", "type"});
     entry.allow_keys(known);
     if (open_files && complete && type.load != nullptr) load(entry, filter);
   } catch (const AssetError& error) {
@@ -120,6 +126,16 @@ Filter ChainReader::read_filter(const Field& entry, const FilterType& type, bool
     entry.error("{}", error.what());
   }
   return filter;
+}
+
+void ChainReader::keep_unread(const Field& entry, Filter& filter) {
+  if (filter.type->more_parameters == nullptr) return;
+  const Json& id = entry.json()["id"];
+  const bool is_text = id.kind == Json::Kind::string || id.kind == Json::Kind::word;
+  if (is_text && is_path_name(id.text)) filter.id = id.text;
+  std::shared_ptr<const Asset>& kept = unread_[{&entry.json(), entry.place()}];
+  if (!kept) kept = std::make_shared<UnreadEntry>(entry);
+  filter.asset = kept;
 }
 
 void ChainReader::load(const Field& entry, Filter& filter) {

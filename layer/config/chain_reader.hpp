@@ -11,6 +11,16 @@
 
 namespace cupost {
 
+/// Stands in for the asset of a filter that is switched off and whose file declares parameters. The file has
+/// not been opened, so the entry's other keys wait here to be judged.
+struct UnreadEntry final : Asset {
+  explicit UnreadEntry(const Field& field)
+      : json(field.json()), document(field.document().name), path(field.path()) {}
+  Json json;
+  std::string document;
+  std::string path;
+};
+
 /// Serves all the chains of one config, so that a file which several of them name is read once.
 class ChainReader {
  public:
@@ -28,6 +38,7 @@ class ChainReader {
   void append_entry(const Field& entry, Depth depth, bool enabled, Chain& chain);
   void append_preset(const Field& name, Depth depth, bool enabled, Chain& chain);
   Filter read_filter(const Field& entry, const FilterType& type, bool open_files);
+  void keep_unread(const Field& entry, Filter& filter);
   void load(const Field& entry, Filter& filter);
   const std::vector<PresetFile>& presets();
   const PresetFile* find_preset(const std::string& name);
@@ -39,6 +50,8 @@ class ChainReader {
   std::vector<Filter> loaded_;
   /// Why large files could not be loaded, so that none is tried twice.
   std::map<std::pair<const FilterType*, std::string>, std::string> failures_;
+  /// By node and place, so that a preset which is used many times is copied once.
+  std::map<std::pair<const Json*, std::string>, std::shared_ptr<const Asset>> unread_;
   size_t entries_read_ = 0;
 };
 

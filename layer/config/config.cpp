@@ -80,7 +80,7 @@ class ConfigLoader {
   LoadedConfig load() {
     // First without the chains' files, so that too many or too large ones are refused before any is read.
     read(ConfigSource::Files::none);
-    if (source_.files != ConfigSource::Files::none && reserve_for_files()) {
+    if (source_.files != ConfigSource::Files::none && files_fit()) {
       result_ = {.budget = result_.budget, .memory_of_files = result_.memory_of_files};
       read(source_.files);
     }
@@ -112,12 +112,9 @@ class ConfigLoader {
     if (!source_.route.text.empty()) read_route();
   }
 
-  bool reserve_for_files() {
-    result_.budget = std::make_shared<MemoryBudget>(result_.config.memory_limit_mib);
-    guarded([this] {
-      result_.memory_of_files = result_.budget->reserve(left_alone_ ? 0 : bytes_to_load(result_.config),
-                                                        result_.origin + ": the look-up tables");
-    });
+  bool files_fit() {
+    if (left_alone_) return true;
+    guarded([this] { reserve_for_files(result_); });
     return result_.memory_of_files != nullptr;
   }
 
@@ -220,6 +217,12 @@ class ConfigLoader {
 };
 
 }  // namespace
+
+void reserve_for_files(LoadedConfig& loaded) {
+  loaded.budget = std::make_shared<MemoryBudget>(loaded.config.memory_limit_mib);
+  loaded.memory_of_files =
+      loaded.budget->reserve(bytes_to_load(loaded.config), loaded.origin + ": the look-up tables");
+}
 
 ConfigSource ConfigSource::from_environment() {
   ConfigSource source{.file = environment("CUPOST_CONFIG"),

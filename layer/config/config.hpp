@@ -42,6 +42,7 @@ struct ImageMatch {
 enum class When { readback, submit, present };
 
 struct OffscreenRule {
+  std::string name;  ///< for a parameter's path; may be empty
   ImageMatch match;
   When when = When::readback;
   /// Vulkan gives an offscreen image none. Unless set: scRGB for float formats, sRGB for the rest.
@@ -93,6 +94,9 @@ struct LoadedConfig {
   std::vector<std::string> errors;
   std::vector<std::string> warnings;
 };
+
+/// Gives `loaded` a new budget, and reserves in it what its chains' files will take. Throws Error.
+void reserve_for_files(LoadedConfig& loaded);
 
 /// This process's executable, as Application::executable wants it.
 std::string executable_name();

@@ -32,6 +32,8 @@ class Field {
       : json_(&value), document_(&document), path_(std::move(path)) {}
 
   const Json& json() const { return *json_; }
+  const Document& document() const { return *document_; }
+  const std::string& path() const { return path_; }
   LoadedConfig& report() const { return document_->report; }
 
   /// The same value under another name in messages.

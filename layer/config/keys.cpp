@@ -33,6 +33,10 @@ Parameter description() {
 
 Parameter filter_enabled() { return Parameter::boolean("enabled", true, "Whether this filter runs."); }
 
+Parameter filter_id() {
+  return optional_text("id", "Names this filter for `cupost set ID.PARAMETER=VALUE`. Left out: its type.");
+}
+
 Parameter route() {
   return Parameter::choice(
       "route", {"auto", "interop", "inline", "cpu", "fastest"},
@@ -76,6 +80,10 @@ std::vector<Parameter> settings() {
   return {
       route(),           enabled(), fuse(), compare(), toggle_key(), deadline_ms(), swapchain_color_space(),
       memory_limit_mib()};
+}
+
+Parameter rule_name() {
+  return optional_text("name", "Names this rule for `cupost set NAME/ID.PARAMETER=VALUE`.");
 }
 
 Parameter when() {

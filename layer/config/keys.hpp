@@ -18,6 +18,7 @@ namespace keys {
 
 Parameter description();
 Parameter filter_enabled();
+Parameter filter_id();
 
 // At the top level and in a profile. The choices are in the order of their enumerations.
 Parameter route();
@@ -31,6 +32,7 @@ Parameter memory_limit_mib();
 std::vector<Parameter> settings();
 
 // In an offscreen rule and its match.
+Parameter rule_name();
 Parameter when();
 Parameter color_space();
 Parameter width();

@@ -2,8 +2,8 @@ x11_protocol = dependency('xproto')  # only for the names of keys
 
 config_sources = files(
   'application.cpp', 'chain_reader.cpp', 'config.cpp', 'field.cpp', 'key_combination.cpp',
-  'keys.cpp', 'locations.cpp', 'offscreen_rules.cpp', 'short_form.cpp',
-  'vulkan_names.cpp')
+  'keys.cpp', 'locations.cpp', 'new_values.cpp', 'offscreen_rules.cpp', 'parameter_path.cpp',
+  'short_form.cpp', 'vulkan_names.cpp')
 
 # Whatever links this links the filters too.
 config = declare_dependency(

@@ -1,7 +1,10 @@
 #include "layer/config/offscreen_rules.hpp"
 
+#include <algorithm>
+
 #include "common/spelling.hpp"
 #include "layer/config/keys.hpp"
+#include "layer/config/parameter_path.hpp"
 #include "layer/config/vulkan_names.hpp"
 
 namespace cupost {
@@ -48,6 +51,19 @@ ImageMatch read_match(const Field& field) {
   return match;
 }
 
+std::string read_name(const Field& field, const std::vector<OffscreenRule>& earlier) {
+  const std::string name = read_path_name(field).value_or("");
+  if (name.empty()) return "";
+  if (std::ranges::all_of(name, is_digit)) {
+    field.error("\"{}\" would be taken for a rule's number; put a letter in it", name);
+  }
+  for (size_t rule = 0; rule < earlier.size(); ++rule) {
+    if (lowered(earlier[rule].name) == lowered(name))
+      field.error("\"{}\" is the name of rule {} already", name, rule);
+  }
+  return name;
+}
+
 }  // namespace
 
 std::vector<OffscreenRule> read_offscreen_rules(const Field& list, ChainReader& chains,
@@ -55,9 +71,10 @@ std::vector<OffscreenRule> read_offscreen_rules(const Field& list, ChainReader& 
   std::vector<OffscreenRule> rules;
   for (const Field& field : list.elements(kMostRules, "rules")) {
     if (!field.is_object()) continue;
-    field.allow_keys({"match", "when", "color_space", "filters", "description"});
+    field.allow_keys({"name", "match", "when", "color_space", "filters", "description"});
     field.member_value(keys::description());
     OffscreenRule& rule = rules.emplace_back();
+    if (const auto name = field.member("name")) rule.name = read_name(*name, rules);
     if (const auto match = field.member("match")) {
       rule.match = read_match(*match);
     } else {

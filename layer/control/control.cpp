@@ -47,8 +47,16 @@ std::string_view bytes_of(const Image& image) {
 }
 
 void answer(Channel& client, Controlled& layer) {
-  const Request request = parse_request(client.receive_line(kLongestRequest));
+  const std::string line = client.receive_line(kLongestRequest);
+  const Request request = parse_request(line);
   if (client.is_abandoned()) fail("the command has given up, and has reported a failure");
+  if (request == Request::set) {
+    // A file that was saved just before the request must not count as a later save, which would undo it.
+    const auto start = FileWatcher::Clock::now() + FileWatcher::kTick;
+    const SetOutcome outcome = layer.set(parse_new_values(line));
+    last_reading = start;
+    return client.send(reply_line(set_reply(outcome)));
+  }
   if (request == Request::screenshot) {
     // The command writes the files: a container may give this process other folders.
     const Screenshot screenshot = layer.screenshot();
@@ -86,7 +94,8 @@ class Control::Threads {
       listener_ = listen_as(executable_name());
       listening_fd = listener_.get();
     } catch (const Error& error) {
-      log::warn("{}; cupost status, toggle and screenshot will not reach this application", error.what());
+      log::warn("{}; cupost status, set, toggle and screenshot will not reach this application",
+                error.what());
     }
     server_ = start_thread("cupost-control", [this] { serve(); });
   }
@@ -99,9 +108,14 @@ class Control::Threads {
 
   void watch() {
     FileWatcher files;
+    auto followed = last_reading.load();
     logging_failure("watching the config", [&] { files.watch(layer_.watched_files(), last_reading); });
     while (!stops_within(FileWatcher::kInterval)) {
       logging_failure("explaining", [this] { layer_.explain_idleness(); });
+      // A `set` may have named further files.
+      if (const auto reading = last_reading.load(); std::exchange(followed, reading) != reading) {
+        logging_failure("watching the config", [&] { files.add(layer_.watched_files(), reading); });
+      }
       if (!files.look()) continue;
       logging_failure("reloading", [&] {
         last_reading = FileWatcher::Clock::now();

@@ -8,6 +8,7 @@
 #include "common/image/image_file.hpp"
 #include "cuda/graph/plan.hpp"
 #include "layer/config/config.hpp"
+#include "layer/config/new_values.hpp"
 
 namespace cupost {
 
@@ -46,7 +47,14 @@ struct Screenshot {
   Image after;
 };
 
-/// Thread safe. reload() and screenshot() take time, so they are not for the application's threads.
+struct SetOutcome {
+  /// Doubts about the files that were read.
+  std::vector<std::string> warnings;
+  /// Why a swapchain or an image could not take its new chain.
+  std::vector<std::string> problems;
+};
+
+/// Thread safe. reload(), set() and screenshot() take time, so they are not for the application's threads.
 class Controlled {
  public:
   virtual ~Controlled() = default;
@@ -54,6 +62,9 @@ class Controlled {
   /// Reads the config again, prepares its chains and swaps them in between frames. With errors it logs them
   /// and keeps the last good config.
   virtual void reload() = 0;
+  /// Returns once the next frame will have the values, which last until the next reload. For a mistake it
+  /// changes nothing, and throws an Error with a line for each.
+  virtual SetOutcome set(const NewValues& values) = 0;
   /// LoadedConfig::files of the latest reading, good or not.
   virtual std::vector<std::string> watched_files() = 0;
 

@@ -21,6 +21,8 @@ class FileWatcher {
 
   /// `read_at` is when the files began to be read. One that was saved since then counts as changed.
   void watch(const std::vector<std::string>& paths, Clock::time_point read_at);
+  /// The same for those that are not watched yet. What has been seen of the others stays.
+  void add(const std::vector<std::string>& paths, Clock::time_point read_at);
 
   /// True once a change has stood for one interval, by when an editor is through with its steps.
   bool look();

@@ -11,7 +11,7 @@ namespace cupost::control {
 namespace {
 
 /// In the order of the enumeration.
-constexpr std::array kRequests = {"status", "toggle", "on", "off", "screenshot"};
+constexpr std::array kRequests = {"status", "toggle", "on", "off", "screenshot", "set"};
 
 Json tenths(double value) { return std::round(value * 10) / 10; }
 
@@ -52,6 +52,12 @@ std::string request_line(Request request) {
   return Json::object({{"request", kRequests.at(static_cast<size_t>(request))}}).compact() + '\n';
 }
 
+std::string request_line(const NewValues& values) {
+  Json request = Json::object({{"request", "set"}, {"values", values.values}});
+  if (!values.folder.empty()) request.add("folder", values.folder);
+  return request.compact() + '\n';
+}
+
 std::string reply_line(const Json& reply) { return reply.compact() + '\n'; }
 
 std::string refusal_line(const std::string& cause) { return reply_line(Json::object({{"refused", cause}})); }
@@ -72,6 +78,24 @@ Json parse_reply(std::string_view line) {
   return reply;
 }
 
+NewValues parse_new_values(std::string_view line) {
+  const Json request = parse_json(line, "the request");
+  const Json& values = request["values"];
+  if (values.kind != Json::Kind::object || values.children.empty()) {
+    fail(R"(the request needs "values", such as {{"grade.exposure": 1}})");
+  }
+  const std::string& folder = request["folder"].text;
+  if (request.find("folder") != nullptr &&
+      (!folder.starts_with('/') || folder.find('\0') != std::string::npos)) {
+    fail(R"(the request's "folder" must be an absolute path)");
+  }
+  return {values, folder};
+}
+
+Json set_reply(const SetOutcome& outcome) {
+  return Json::object({{"warnings", outcome.warnings}, {"problems", outcome.problems}});
+}
+
 Json status_reply(const Status& status) {
   Json devices = Json::array();
   for (const DeviceStatus& device : status.devices) devices.children.push_back(json_of(device));
@@ -89,7 +113,7 @@ Json status_reply(const Status& status) {
 Json screenshot_reply(const Image& image) {
   return Json::object({{"width", static_cast<double>(image.width)},
                        {"height", static_cast<double>(image.height)},
-                       {"bits", image.pixels == PixelFormat::rgba16 ? 16.0 : 8.0},
+                       {"bits", static_cast<double>(image.bits)},
                        {"alpha", image.has_alpha}});
 }
 
@@ -98,7 +122,7 @@ Image parse_screenshot_reply(const Json& reply) {
   if (bits != 8 && bits != 16) fail("the picture has neither 8 nor 16 bits");
   return {.width = side(reply["width"]),
           .height = side(reply["height"]),
-          .pixels = bits == 16 ? PixelFormat::rgba16 : PixelFormat::rgba8,
+          .bits = static_cast<int>(bits),
           .has_alpha = reply["alpha"].is_true()};
 }
 

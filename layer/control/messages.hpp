@@ -6,19 +6,26 @@
 
 namespace cupost::control {
 
-constexpr size_t kLongestRequest = 4096;
+constexpr size_t kLongestRequest = size_t{1} << 16;
 constexpr size_t kLongestReply = size_t{1} << 20;
 
-enum class Request { status, toggle, on, off, screenshot };
+enum class Request { status, toggle, on, off, screenshot, set };
 
 /// Each of these ends in a newline.
 std::string request_line(Request request);
+/// {"request": "set", "values": {"grade.exposure": 1}, "folder": "/home/me"}
+std::string request_line(const NewValues& values);
 std::string reply_line(const Json& reply);
 std::string refusal_line(const std::string& cause);
 
 /// Both throw an Error for a malformed line, and the second for a refusal, with its cause.
 Request parse_request(std::string_view line);
 Json parse_reply(std::string_view line);
+
+/// Of a line that is a Request::set. Throws Error.
+NewValues parse_new_values(std::string_view line);
+/// {"warnings": [...], "problems": [...]}
+Json set_reply(const SetOutcome& outcome);
 
 /// As `cupost status --json` shows one process.
 Json status_reply(const Status& status);

@@ -151,6 +151,10 @@ bool control_message(std::string_view input) {
   const bool is_request = accepts("", [&] {
     const Request request = parse_request(input);
     require(parse_request(request_line(request)) == request, "a request survives writing");
+    if (request != Request::set) return;
+    const LoadedConfig loaded = load_config({.filters = {"cas,grade:id=look,tap:name=a", "the chain"}}, {});
+    const LoadedConfig changed = with_new_values(loaded, parse_new_values(input));
+    require(changed.config.filters.size() == loaded.config.filters.size(), "values add and remove no filter");
   });
   const bool is_screenshot = accepts("", [&] {
     const Image image = parse_screenshot_reply(parse_reply(input));
@@ -236,6 +240,7 @@ const std::vector<Target>& targets() {
       {"control",
        control_message,
        {control::request_line(control::Request::toggle),
+        control::request_line(NewValues{Json::object({{"look.exposure", "1"}, {"cas.enabled", false}}), "/"}),
         control::screenshot_reply({.width = 4, .height = 4}).compact()}},
   };
   return all;

@@ -76,6 +76,8 @@ struct ControlOptions {
   std::string output;
 };
 int status(const ControlOptions& options);
+/// `words` are PATH=VALUE, and perhaps a last one that selects the application.
+int set(std::vector<std::string> words);
 int toggle(const ControlOptions& options);
 int screenshot(const ControlOptions& options);
 

@@ -10,6 +10,7 @@ bool takes_name(const OptionHelp& option) { return option.value == "CHAIN" || op
 bool takes_path(const OptionHelp& option) {
   return option.value.starts_with("FILE") || option.value == "FOLDER";
 }
+bool takes_assignment(const OptionHelp& option) { return option.value.starts_with("PATH="); }
 bool takes_program(const OptionHelp& option) { return option.value.starts_with("APP"); }
 
 /// For use between single quotes.
@@ -18,6 +19,8 @@ std::string escaped(std::string_view text) { return joined(split(text, '\''), "'
 std::string bash_action(const OptionHelp& option) {
   if (!option.choices.empty()) return formatted("_cupost_offer -W '{}'", joined(option.choices, " "));
   if (takes_name(option)) return "_cupost_names";
+  if (takes_assignment(option))
+    return R"sh(compopt -o nospace 2>/dev/null; _cupost_offer -W "$(cupost generate paths)")sh";
   if (takes_program(option)) return "_cupost_offer -c";
   return takes_path(option) ? "compopt -o default 2>/dev/null" : "true";
 }
@@ -25,12 +28,14 @@ std::string bash_action(const OptionHelp& option) {
 std::string zsh_action(const OptionHelp& option) {
   if (!option.choices.empty()) return formatted("({})", joined(option.choices, " "));
   if (takes_name(option)) return "{_sequence compadd - $(cupost generate names)}";
+  if (takes_assignment(option)) return R"({compadd -S "" - $(cupost generate paths)})";
   return takes_path(option) ? "_files" : " ";
 }
 
 std::string fish_action(const OptionHelp& option) {
   if (!option.choices.empty()) return formatted("-x -a '{}'", joined(option.choices, " "));
   if (takes_name(option)) return "-x -a '(cupost generate names)'";
+  if (takes_assignment(option)) return "-x -a '(cupost generate paths)'";
   if (takes_program(option)) return "-x -a '(__fish_complete_subcommand --fcs-skip=2)'";
   if (takes_path(option)) return option.names.empty() ? "-F" : "-r -F";
   return option.value.empty() ? "" : "-x";

@@ -1,4 +1,4 @@
-// cupost status, toggle and screenshot
+// cupost status, set, toggle and screenshot
 #include <fnmatch.h>
 #include <unistd.h>
 
@@ -52,15 +52,15 @@ std::string title_of(const Endpoint& endpoint) {
 
 /// Calls use(endpoint, reply, channel) for each. One that fails is told, and keeps no other from its turn.
 template <class Use>
-int ask_each(const std::vector<Endpoint>& endpoints, Request request, Use use) {
+int ask_each(const std::vector<Endpoint>& endpoints, const std::string& request, Use use) {
   int result = kDone;
   for (const Endpoint& endpoint : endpoints) {
     try {
       Channel channel = Channel::connect(endpoint, kPatience);
-      channel.send(request_line(request));
+      channel.send(request);
       use(endpoint, parse_reply(channel.receive_line(kLongestReply)), channel);
     } catch (const Error& error) {
-      remark("{}: {}", title_of(endpoint), error.what());
+      for (const std::string& line : split(error.what(), '\n')) remark("{}: {}", title_of(endpoint), line);
       result = kFailed;
     }
   }
@@ -92,8 +92,8 @@ int show_status(const ControlOptions& options) {
   Json processes = Json::array();
   std::vector<std::string> texts;
   const std::vector<Endpoint> endpoints = endpoints_of(options.target);
-  const int result =
-      ask_each(endpoints, Request::status, [&](const Endpoint& endpoint, const Json& reply, Channel&) {
+  const int result = ask_each(
+      endpoints, request_line(Request::status), [&](const Endpoint& endpoint, const Json& reply, Channel&) {
         Json& process = processes.children.emplace_back(
             Json::object({{"pid", {Json::Kind::number, std::to_string(endpoint.pid)}}}));
         process.children.insert(process.children.end(), reply.children.begin(), reply.children.end());
@@ -143,19 +143,50 @@ int status(const ControlOptions& options) {
   return show_status(options);
 }
 
+int set(std::vector<std::string> words) {
+  std::string target;
+  if (words.size() > 1 && words.back().find('=') == std::string::npos) {
+    target = words.back();
+    words.pop_back();
+  }
+  NewValues values{.folder = starting_folder()};
+  for (const std::string& word : words) {
+    const size_t equals = word.find('=');
+    if (equals == std::string::npos) {
+      throw UsageError(
+          formatted("expected PATH=VALUE, such as grade.exposure=1, not \"{}\"", abridged(word)));
+    }
+    values.values.add(word.substr(0, equals), word.substr(equals + 1));
+  }
+  const std::string request = request_line(values);
+  if (request.size() > kLongestRequest)
+    fail("the values take more than the limit of {} bytes", kLongestRequest);
+  const std::vector<Endpoint> endpoints = endpoints_of(target);
+  if (endpoints.empty()) throw Error(nobody(target));
+  return ask_each(endpoints, request, [&](const Endpoint& endpoint, const Json& reply, Channel&) {
+    for (const Json& warning : reply["warnings"].children) remark("warning: {}", warning.text);
+    std::vector<std::string> problems;
+    for (const Json& problem : reply["problems"].children) problems.push_back(problem.text);
+    if (!problems.empty())
+      fail("the values are set, but an image could not take them: {}", joined(problems, "\n"));
+    print("{}: {}", title_of(endpoint), joined(words, " "));
+  });
+}
+
 int toggle(const ControlOptions& options) {
   const std::vector<Endpoint> endpoints = endpoints_of(options.target);
   if (endpoints.empty()) throw Error(nobody(options.target));
   const Request request = options.on ? Request::on : options.off ? Request::off : Request::toggle;
-  return ask_each(endpoints, request, [](const Endpoint& endpoint, const Json& reply, Channel&) {
-    print("{}: {}", title_of(endpoint), reply["enabled"].is_true() ? "on" : "off");
-  });
+  return ask_each(endpoints, request_line(request),
+                  [](const Endpoint& endpoint, const Json& reply, Channel&) {
+                    print("{}: {}", title_of(endpoint), reply["enabled"].is_true() ? "on" : "off");
+                  });
 }
 
 int screenshot(const ControlOptions& options) {
   const std::vector<Endpoint> endpoints = endpoints_of(options.target);
   if (endpoints.empty()) throw Error(nobody(options.target));
-  return ask_each(endpoints, Request::screenshot,
+  return ask_each(endpoints, request_line(Request::screenshot),
                   [&](const Endpoint& endpoint, const Json& reply, Channel& channel) {
                     Screenshot pair{parse_screenshot_reply(reply), parse_screenshot_reply(reply)};
                     for (Image* image : {&pair.before, &pair.after}) {

@@ -1,4 +1,4 @@
-// The cupost command's arguments and help. CLI11 is slow to compile, so this is the only file that has it.
+// The cupost command's arguments and help. CLI11 is slow to compile, so this is its only file that has it.
 #include <CLI/CLI.hpp>
 #include <deque>
 
@@ -198,6 +198,13 @@ class CommandLine {
     showing.flag("-w,--watch", control_.watch, "Show it again every second");
     showing.target(control_);
 
+    add("set", "Change parameters in running applications, from their next frame",
+        "cupost set grade.exposure=1 vignette.enabled=false\ncupost set wrist/lens.k1=-0.2 simulator",
+        [this] { return cli::set(set_); })
+        .option("values", set_, "PATH=VALUE...",
+                "ID.PARAMETER=VALUE or RULE/ID.PARAMETER=VALUE; last, perhaps a process id, a name or a glob")
+        ->required();
+
     Subcommand& toggling =
         add("toggle", "Switch filtering on or off in running applications",
             "cupost toggle      # on a desktop shortcut, for Wayland\ncupost toggle --off vkcube",
@@ -224,7 +231,8 @@ class CommandLine {
         .flag("--json", unused_flag_, "Print JSON");
 
     // For the build and for the completions.
-    CLI::App* generating = app_.add_subcommand("generate", "Print man, bash, zsh, fish or names")->group("");
+    CLI::App* generating =
+        app_.add_subcommand("generate", "Print man, bash, zsh, fish, names or paths")->group("");
     generating->add_option("what", generated_)->required();
     generating->callback([this] { action_ = [this] { return generate(); }; });
   }
@@ -242,8 +250,13 @@ class CommandLine {
     } else if (generated_ == "names") {
       for (const FilterType& type : filter_types()) print("{}", type.name);
       for (const PresetFile& preset : preset_files()) print("{}", preset.name);
+    } else if (generated_ == "paths") {
+      for (const FilterType& type : filter_types()) {
+        for (const Parameter& parameter : type.parameters) print("{}.{}=", type.name, parameter.name);
+        print("{}.enabled=", type.name);
+      }
     } else {
-      throw UsageError("generate takes man, bash, zsh, fish or names");
+      throw UsageError("generate takes man, bash, zsh, fish, names or paths");
     }
     return kDone;
   }
@@ -258,6 +271,7 @@ class CommandLine {
   ListOptions list_;
   ImportOptions import_;
   ControlOptions control_;
+  std::vector<std::string> set_;
   ChainOptions doctor_;
   std::string generated_;
   /// For what is declared only so that the help shows it.

@@ -56,6 +56,11 @@ Json object_of(Members members, const std::vector<Parameter>& parameters,
   return schema;
 }
 
+Json path_name_schema(const Parameter& parameter) {
+  return Json::object(
+      {{"description", parameter.help}, {"type", "string"}, {"pattern", R"(^[^-./=\s][^./=\s]{0,63}$)"}});
+}
+
 Json filter_schema() {
   std::vector<FilterType> types = filter_types();
   types.push_back({.name = "preset",
@@ -67,9 +72,15 @@ Json filter_schema() {
     const Json name = Json::object({{"const", type.name}, {"description", type.summary}});
     names.children.push_back(name);
     type.parameters.push_back(keys::filter_enabled());
-    cases.children.push_back(Json::object(
-        {{"if", object_of({{"type", Json::object({{"const", type.name}})}}, {}, {"type"}, true)},
-         {"then", object_of({{"type", name}}, type.parameters, {}, type.more_parameters != nullptr)}}));
+    // A file that declares parameters may call one of them id, and give it any type.
+    const Json id = type.more_parameters != nullptr ? Json::object({{"description", keys::filter_id().help}})
+                                                    : path_name_schema(keys::filter_id());
+    const Json own = type.name == "preset" ? object_of({{"type", name}}, type.parameters)
+                                           : object_of({{"type", name}, {"id", id}}, type.parameters, {},
+                                                       type.more_parameters != nullptr);
+    cases.children.push_back(
+        Json::object({{"if", object_of({{"type", Json::object({{"const", type.name}})}}, {}, {"type"}, true)},
+                      {"then", own}}));
   }
   Json schema = object_of({{"type", Json::object({{"anyOf", names}})}}, {}, {"type"}, true);
   schema.add("allOf", cases);
@@ -83,8 +94,9 @@ Json rule_schema() {
       one_or_more("The image has all of these usages.", Json::object({{"enum", usage_names()}}));
   const Json match = object_of({{"format", format}, {"usage", usage}},
                                {keys::width(), keys::height(), keys::index(), keys::image_name()});
-  return object_of({{"match", match}, {"filters", reference("filters")}},
-                   {keys::when(), keys::color_space(), keys::description()}, {"match"});
+  return object_of(
+      {{"name", path_name_schema(keys::rule_name())}, {"match", match}, {"filters", reference("filters")}},
+      {keys::when(), keys::color_space(), keys::description()}, {"match"});
 }
 
 /// The top level, or a profile.
