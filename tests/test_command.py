@@ -16,7 +16,19 @@ from rig.host import ROOT
 from rig.process import TIMEOUT
 from rig.scenarios import every_route
 
-COMMANDS = ["run", "apply", "check", "list", "doctor", "status", "toggle", "screenshot", "import", "bench"]
+COMMANDS = [
+    "run",
+    "apply",
+    "check",
+    "list",
+    "doctor",
+    "status",
+    "set",
+    "toggle",
+    "screenshot",
+    "import",
+    "bench",
+]
 PICTURE = noise(33, 17)
 
 
@@ -58,6 +70,8 @@ def test_help_version_and_manual_page(rig):
         ("ap", "apply"),
         ("run --hea", "--headless"),
         ("run --route inl", "inline"),
+        ("run --route fa", "fastest"),
+        ("set grade.expo", "grade.exposure="),
         ("run -f cas,inv", "cas,invert"),
     ],
 )
@@ -281,8 +295,31 @@ def test_check_names_a_profile_that_cannot_run_inline(rig):
     rig.cupost("check", "--route", "interop", "c.json")
 
 
-def test_check_refuses_offscreen_rules_on_the_inline_route(rig):
+def test_check_refuses_a_rule_on_the_inline_route_only_for_its_tap(rig):
     rule = {"match": {"width": 8}, "filters": [{"type": "invert"}]}
-    (rig.folder / "c.json").write_text(json.dumps({"route": "inline", "offscreen": [rule]}))
-    assert "offscreen rules cannot run on the inline route" in rig.cupost("check", "c.json", status=1).stderr
-    rig.cupost("check", "--route", "interop", "c.json")
+    tapped = rule | {"filters": [{"type": "tap", "name": "front"}]}
+    (rig.folder / "c.json").write_text(json.dumps({"route": "inline", "offscreen": [rule, tapped]}))
+    refusal, count = rig.cupost("check", "c.json", status=1).stderr.splitlines()
+    assert "offscreen[1]: tap front cannot run on the inline route" in refusal
+    assert "1 error" in count
+    assert "ok; route fastest" in rig.cupost("check", "--route", "fastest", "c.json").stdout
+
+
+def test_check_takes_a_kernel_file_on_the_inline_route(rig):
+    chain = f"kernel:file='{PREFIX}/share/cupost/examples/kernels/trails.cu'"
+    assert "ok; route inline" in rig.cupost("check", "--route", "inline", "-f", chain).stdout
+
+
+def test_apply_and_doctor_take_the_fastest_route(rig):
+    picture = noise(9, 5)
+    write_png(rig.folder / "in.png", picture)
+    rig.cupost("apply", "--route", "fastest", "-f", "invert", "in.png", "out.png")
+    assert difference(read_png(rig.folder / "out.png"), inverted(picture)) == 0
+    assert verdicts(rig.cupost("doctor", "--route", "fastest", status=None))["route cpu"] == "ok"
+
+
+@pytest.mark.routes("simulated", "interop")
+def test_doctor_explains_the_power_state(rig, route):
+    result = rig.cupost("doctor", "--route", "cpu", status=None)
+    assert verdicts(result)["power state"] == "note"
+    assert "CudaNoStablePerfLimit" in result.stdout

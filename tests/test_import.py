@@ -27,6 +27,7 @@ def test_import(rig):
     assert lut == {"type": "lut", "file": f"{rig.folder}/my luts/#1.CUBE", "interpolation": "trilinear"}
     assert sorted(value for value in fxaa.values() if value != "fxaa") == [0.0312, 0.125, 0.5]
     assert (config["toggle_key"], config["enabled"]) == ("F9", False)
+    assert config["route"] == "fastest"
     named = [line.split("vkBasalt.conf:")[1].split()[:3] for line in result.stderr.splitlines()]
     assert named == [["2:", "effects:", "smaa"], ["2:", "effects:", "glow"], ["7:", "depthCapture:", "has"]]
 

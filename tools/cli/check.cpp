@@ -1,5 +1,4 @@
 // cupost check
-#include "cuda/graph/plan.hpp"
 #include "tools/cli/commands.hpp"
 #include "tools/cli/terminal.hpp"
 
@@ -9,10 +8,17 @@ namespace {
 /// What the layer would find out only once an application runs.
 void note_what_cannot_run(const Config& config, const std::string& origin, std::vector<std::string>& errors) {
   if (config.route != RouteName::in_line) return;
-  std::vector<std::string> parts = make_plan(config.filters, {1, 1}).externals();
-  if (!config.offscreen.empty()) parts.emplace_back("offscreen rules");
-  for (const std::string& part : parts) {
-    errors.push_back(formatted("{}: {} cannot run on the inline route; use interop", origin, part));
+  const auto note = [&](const Chain& chain, const std::string& place) {
+    for (const Filter& filter : chain) {
+      const std::string& type = filter.type->name;
+      if (!filter.enabled || (type != "tap" && type != "plugin")) continue;
+      errors.push_back(formatted("{}: {} {} cannot run on the inline route; use interop or fastest", place,
+                                 type, filter.text(type == "tap" ? "name" : "file")));
+    }
+  };
+  note(config.filters, origin);
+  for (size_t rule = 0; rule < config.offscreen.size(); ++rule) {
+    note(config.offscreen[rule].filters, formatted("{}: offscreen[{}]", origin, rule));
   }
 }
 

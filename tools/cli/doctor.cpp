@@ -57,6 +57,7 @@ class Doctor {
          [this] { return cuda(); });
     step("NVRTC", "", run_time_compiler);
     step("device match", "Vulkan and CUDA must see the same GPU", [this] { return device_match(); });
+    step("power state", "", [this] { return power_state(); });
     step("config", kMendConfig, [this] { return config(); });
     for (const RouteName route : {RouteName::interop, RouteName::in_line, RouteName::cpu}) {
       if (!wants_any_route() && lowered(options_.route) != to_string(route)) continue;
@@ -85,7 +86,10 @@ class Doctor {
     }
   }
 
-  bool wants_any_route() const { return options_.route.empty() || lowered(options_.route) == "auto"; }
+  bool wants_any_route() const {
+    const std::string route = lowered(options_.route);
+    return route.empty() || route == "auto" || route == "fastest";
+  }
 
   static Finding loader() {
     void* const library = dlopen("libvulkan.so.1", RTLD_LAZY | RTLD_LOCAL);
@@ -197,6 +201,18 @@ class Doctor {
     }
 #endif
     return {ok, matches};
+  }
+
+  Finding power_state() const {
+    if (nvidia_.empty()) return {skipped, "needs an NVIDIA GPU"};
+    const std::vector<std::string> report = {
+        "a CUDA context, which the interop route makes, is reported to hold a GeForce card in",
+        "power state P2: a lower memory clock, and up to a tenth fewer frames. cupost has not measured this"};
+    const std::vector<std::string> remedies = {
+        "look while the application runs: nvidia-smi --query-gpu=pstate --format=csv",
+        "NVIDIA's remedy is to give the program the driver's application profile CudaNoStablePerfLimit",
+        R"("route": "fastest" makes no context for built-in filters; whether that avoids P2 is not known)"};
+    return {note, report, remedies};
   }
 
   Finding config() const {

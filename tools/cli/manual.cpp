@@ -38,7 +38,7 @@ The config file.
 A chain in the short form, which replaces the config's filters.
 .TP
 .B CUPOST_ROUTE
-auto, interop, inline or cpu; replaces the config's route.
+auto, fastest, interop, inline or cpu; replaces the config's route.
 .TP
 .BR CUPOST_LOG ", " CUPOST_LOG_FILE
 The log's level (off, error, warn, info or debug), and a file to take it instead of standard error.

@@ -103,7 +103,9 @@ class Translator {
 
   Translation translate(std::string_view bytes) {
     read_lines(plain_text(bytes, document_.name));
-    Json config = Json::object({{"version", static_cast<double>(kConfigVersion)}, {"filters", filters()}});
+    Json config = Json::object({{"version", static_cast<double>(kConfigVersion)},
+                                {"route", to_string(RouteName::fastest)},
+                                {"filters", filters()}});
     const std::optional<Value> enabled = value_or_warning(take("enableOnLaunch", "true"), keys::enabled(),
                                                           "it is left at true, as in vkBasalt");
     config.add("enabled", std::get<bool>(enabled.value_or(true)));
