@@ -6,8 +6,17 @@ import pytest
 
 pytest.register_assert_rewrite("rig")
 
-from rig import Rig, host  # noqa: E402
+from rig import Rig, host, quick  # noqa: E402
 from rig.xserver import XServer  # noqa: E402
+
+
+def pytest_addoption(parser):
+    parser.addoption("--quick", action="store_true", help="only the GPU tests that tests/quick.txt lists")
+
+
+def pytest_collection_modifyitems(config, items):
+    if config.getoption("quick"):
+        items[:] = quick.select(items)
 
 
 def pytest_sessionstart(session):

@@ -1,11 +1,14 @@
 """The suite itself must fail, not skip, where what it is to test is absent."""
 
 import os
+import re
 import subprocess
+import sys
 
 import pytest
 
-from rig import PREFIX, host
+from rig import PREFIX, host, quick
+from rig.host import ROOT
 
 
 def outcome_of_starting(rig, program):
@@ -30,3 +33,9 @@ def test_the_gpu_suite_fails_without_a_gpu():
     )
     assert result.returncode == 1
     assert "needs an NVIDIA GPU" in result.stdout + result.stderr
+
+
+def test_the_quick_selection_names_only_gpu_tests_that_exist():
+    command = [sys.executable, "-m", "pytest", "--quick", "--collect-only"]
+    listing = subprocess.check_output([*command, "-o", "addopts=-q -p no:cacheprovider"], cwd=ROOT, text=True)
+    assert set(re.findall(r"^tests/(\S+?)::(\w+)", listing, re.MULTILINE)) == set(quick.listed())
