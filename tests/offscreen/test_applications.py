@@ -70,7 +70,7 @@ def test_wgpu_gets_exactly_the_inverted_frames(rig, route, when, validate):
 def test_the_manuals_way_to_a_simulated_camera(rig):
     if not shutil.which("ffmpeg"):
         pytest.skip("ffmpeg is not installed")
-    steps = re.findall(r"```sh\n(.*?)```", (ROOT / "docs/offscreen.md").read_text(), re.DOTALL)
+    steps = re.findall(r"```sh\n(.*?)```", (ROOT / "docs/simulated-camera.md").read_text(), re.DOTALL)
 
     def follow(step):
         run = rig.run(["sh", "-ec", step], layer=False)

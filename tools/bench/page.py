@@ -73,12 +73,10 @@ def times(results: Results, group: str) -> str:
     return table(["µs", *HEIGHTS, "spread at 4K", *extra], rows)
 
 
-def targets(results: Results) -> str:
-    rows = (
-        [row["name"], f"{row['value']:.2f}", f"{row['at_most']:g}", "met" if row["met"] else "**missed**"]
-        for row in results.all["targets"]
-    )
-    return table(["target", "measured", "at most", ""], rows)
+def recording(results: Results) -> str:
+    rows = {row["name"]: row for row in results.all["measurements"] if row["group"] == "recording"}
+    share = rows["recording, a rule"]["microseconds"] / rows["recording, no layer"]["microseconds"] - 1
+    return f"An offscreen rule adds {share:.0%} to the time that a client takes to record a frame.\n"
 
 
 def draw_chart(results: Results) -> None:
@@ -104,7 +102,7 @@ def main() -> None:
         "machine": f"Measured on an {results.all['device']} with driver {results.all['driver']}.\n",
         "frame": times(results, "frame"),
         "kernel": times(results, "kernel"),
-        "targets": targets(results),
+        "recording": recording(results),
     }
     page = DOCS / "performance.md"
     text = page.read_text()
