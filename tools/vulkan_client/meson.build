@@ -1,6 +1,6 @@
 vulkan_names = declare_dependency(
-  link_with: static_library('cupost_vulkan_names', 'names.cpp', dependencies: config),
-  dependencies: config)
+  link_with: static_library('cupost_vulkan_names', 'names.cpp', dependencies: format_names),
+  dependencies: format_names)
 
 vulkan_client = declare_dependency(
   link_with: static_library('cupost_vulkan_client', 'device.cpp', 'resources.cpp', 'swapchain.cpp',
