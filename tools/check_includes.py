@@ -45,7 +45,10 @@ class Tree:
         self.root = root
         self.sources = sorted(self._files(root))
         #: Meson mirrors the tree in its build folder, so a generated file lies where its rule does.
-        self.generated = sorted(self._files(build)) if build else []
+        #: What is left there from a folder that has gone does not count.
+        self.generated = (
+            sorted(path for path in self._files(build) if (root / path.parent).is_dir()) if build else []
+        )
         self.build = build
 
     @staticmethod
