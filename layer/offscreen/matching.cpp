@@ -2,6 +2,7 @@
 
 #include <fnmatch.h>
 
+#include "common/spelling.hpp"
 #include "common/text.hpp"
 #include "layer/config/vulkan_names.hpp"
 #include "layer/vulkan/formats.hpp"
@@ -106,6 +107,9 @@ std::string literal_glob(const std::string& name) {
   return glob;
 }
 
-std::string in_quotes(const std::string& name) { return '"' + printable(name) + '"'; }
+std::string in_quotes(const std::string& name) {
+  // Not JSON, which could not show a byte that is not UTF-8.
+  return '"' + printable(joined(split(joined(split(name, '\\'), R"(\\)"), '"'), R"(\")")) + '"';
+}
 
 }  // namespace cupost::offscreen
