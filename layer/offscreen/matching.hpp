@@ -1,6 +1,7 @@
 // How rules are held against images. Thread safe.
 #pragma once
 
+#include "common/json.hpp"
 #include "layer/config/config.hpp"
 #include "layer/tracking/image_facts.hpp"
 
@@ -17,7 +18,7 @@ std::vector<std::string> differences(const ImageMatch& match, const ImageFacts& 
                                      const std::string& name);
 
 /// As the config spells them.
-std::string to_json(const ImageMatch& match);
+Json to_json(const ImageMatch& match);
 const char* to_string(When when);
 
 /// The glob that matches this name alone.
