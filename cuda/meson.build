@@ -18,7 +18,7 @@ subdir('include')
 subdir('examples')
 
 # The loops over pixels are useless unless vectorised, whatever the build type.
-host_loops = static_library('cupost_host_loops', 'host/codecs.cpp', 'host/stage_rows.cpp',
+host_loops = static_library('cupost_host_loops', 'host/codecs.cpp', 'filters/host_stages.cpp',
   cpp_args: ['-fno-math-errno', '-fno-trapping-math', '-ffp-contract=fast'],
   override_options: ['optimization=3'],
   include_directories: [root_include, all_filters_include])
@@ -26,9 +26,11 @@ host_loops = static_library('cupost_host_loops', 'host/codecs.cpp', 'host/stage_
 engine_dependencies = [base, image_files, dl, cuda_headers, cuda_switch]
 engine = declare_dependency(
   link_with: static_library('cupost_engine',
-    'host/host_executor.cpp', 'host/workers.cpp',
-    'graph/filter.cpp', 'graph/memory_budget.cpp', 'graph/plan.cpp', 'graph/plan_builder.cpp', 'graph/registry.cpp',
+    'host/host_executor.cpp', 'host/stage_pass.cpp', 'host/workers.cpp',
+    'graph/filter.cpp', 'graph/fusion.cpp', 'graph/graph.cpp', 'graph/graph_builder.cpp',
+    'graph/graph_memory.cpp', 'graph/memory_budget.cpp', 'graph/transient_memory.cpp',
+    'filters/registry.cpp',
     filter_sources, driver_sources, kernel_file_sources, plugin_sources, tap_sources,
-    include_directories: all_filters_include, link_with: host_loops,
+    include_directories: all_filters_include, link_whole: host_loops,
     dependencies: [engine_dependencies, json]),
   dependencies: engine_dependencies)

@@ -26,7 +26,8 @@ layer_sources = files(
   'vulkan/chain_copy.cpp', 'vulkan/commands.cpp', 'vulkan/resources.cpp')
 if nvcc.found()
   layer_sources += files(
-    'routes/cuda_imports.cpp', 'routes/inline_route.cpp', 'routes/interop_route.cpp', 'routes/watchdog.cpp')
+    'routes/cuda_imports.cpp', 'routes/inline_executor.cpp', 'routes/inline_resources.cpp',
+    'routes/inline_route.cpp', 'routes/interop_route.cpp', 'routes/watchdog.cpp')
 endif
 
 # It stays loaded: it has an exit handler, and CUDA cannot be unloaded anyway.

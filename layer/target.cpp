@@ -1,6 +1,7 @@
 #include "layer/target.hpp"
 
 #include "common/log.hpp"
+#include "cuda/filters/registry.hpp"
 #include "layer/device.hpp"
 #include "layer/process.hpp"
 
@@ -15,20 +16,31 @@ constexpr size_t kPicturesOfRoute = 3;
 Target::Target(Device& device, std::string name, const FrameFormat& format)
     : device_(device), name_(std::move(name)), format_(format) {}
 
-std::shared_ptr<Program> Target::make_program(const LoadedConfig& loaded) {
-  const Config& config = loaded.config;
-  reservation_.reset();
-  Plan plan = make_plan(chain_of(config), format_in(config), config.fuse);
-  for (const std::string& message : plan.skipped) log::warn("{}", message);
-  if (plan.passes.empty()) return nullptr;
-  for (const Pass& pass : plan.passes) log::debug("{}: pass {}", name_, pass.name);
+void Target::provide_for(const LoadedConfig& loaded, const Graph& graph) {
   reservation_ = loaded.budget->reserve(
-      plan.bytes_needed() + kPicturesOfRoute * format_.byte_size(),
+      graph.bytes_needed() + kPicturesOfRoute * format_.byte_size(),
       formatted("{}: the chain for a {}x{} image", loaded.origin, format_.width, format_.height));
   device_.route->start();
-  device_.reaper->retire(std::exchange(preloaded_, device_.route->preload(config)));
+  device_.route->preload(loaded.config);
+}
+
+std::shared_ptr<const Parameters> Target::parameters_for(const Config& config) const {
+  if (!program_ || program_->is_off()) return nullptr;
+  const Graph& graph = program_->graph();
+  if (graph.input != format_in(config) || graph.options.fuse != config.fuse) return nullptr;
+  return graph.parameters_for(chain_of(config));
+}
+
+std::shared_ptr<Program> Target::make_program(const LoadedConfig& loaded) {
+  const Config& config = loaded.config;
+  Graph graph = make_graph(chain_of(config), format_in(config), {.fuse = config.fuse, .fit = format_.size()});
+  for (const std::string& message : graph.skipped) log::warn("{}", message);
+  if (graph.passes.empty()) return nullptr;
+  for (const Pass& pass : graph.passes) log::debug("{}: pass {}", name_, pass.name);
+  provide_for(loaded, graph);
   if (!canvas_) canvas_ = make_canvas();
-  return device_.reaper->adopt(canvas_->prepare(std::move(plan)));
+  const bool has_history = program_ && !program_->is_off() && program_->graph().input == graph.input;
+  return device_.reaper->adopt(canvas_->prepare(std::move(graph), has_history ? program_.get() : nullptr));
 }
 
 void Target::prepare() noexcept {
@@ -36,13 +48,20 @@ void Target::prepare() noexcept {
   if (closed_) return;
   try {
     const std::shared_ptr<const LoadedConfig> loaded = device_.instance.config();
-    std::shared_ptr<Program> program = make_program(*loaded);
+    reservation_.reset();
+    std::shared_ptr<const Parameters> parameters = parameters_for(loaded->config);
+    std::shared_ptr<Program> program = parameters ? program_ : make_program(*loaded);
+    if (parameters) {
+      provide_for(*loaded, program->graph());
+    } else if (program) {
+      parameters = program->graph().parameters;
+    }
     std::string chain = describe(chain_of(loaded->config));
     const std::lock_guard lock(mutex_);
     program_.swap(program);
+    parameters_.swap(parameters);
     chain_.swap(chain);
     problem_.clear();
-    age_ = 0;
   } catch (const std::exception& error) {
     if (std::exchange(reservation_, nullptr)) give_back_free_memory();
     const std::lock_guard lock(mutex_);
@@ -69,10 +88,11 @@ std::optional<Job> Target::next_job(uint32_t source, bool wanted) {
     return std::nullopt;
   }
   ++device_.counters.frames_filtered;
-  return Job{program_,
-             source,
-             {number, age_++, static_cast<float>(Seconds(now - first_frame_).count()),
-              static_cast<float>(interval)}};
+  return Job{
+      program_,
+      source,
+      {number, age_++, static_cast<float>(Seconds(now - first_frame_).count()), static_cast<float>(interval)},
+      parameters_};
 }
 
 void Target::end_reservation() {
@@ -87,7 +107,6 @@ void Target::close() {
   const std::lock_guard lock(mutex_);
   program_.reset();
   device_.reaper->retire(std::move(canvas_), last_use);
-  device_.reaper->retire(std::move(preloaded_));
 }
 
 TargetStatus Target::status() const {

@@ -19,8 +19,8 @@ class Target {
   const std::string& name() const { return name_; }
   const FrameFormat& format() const { return format_; }
 
-  /// Makes a program for the current config, and swaps it in. If that fails, it says why and keeps the
-  /// program that it has. Slow; frames go on meanwhile.
+  /// Swaps in parameters for the current config, and a new program only if they need one. If that fails, it
+  /// says why and keeps the program that it has. Slow; frames go on meanwhile.
   void prepare() noexcept;
 
   /// Counts a frame, and returns its job unless it is to pass unfiltered, as it does without `wanted`.
@@ -52,6 +52,11 @@ class Target {
  private:
   using Clock = std::chrono::steady_clock;
 
+  // These three are called with `preparing_` held, under which `program_` does not change.
+  /// Null unless the program can run the config's chain.
+  std::shared_ptr<const Parameters> parameters_for(const Config& config) const;
+  /// Reserves the graph's memory, and has the route start and load the config's kernels.
+  void provide_for(const LoadedConfig& loaded, const Graph& graph);
   std::shared_ptr<Program> make_program(const LoadedConfig& loaded);
 
   const std::string name_;
@@ -60,11 +65,11 @@ class Target {
   std::mutex preparing_;
   bool closed_ = false;
   std::shared_ptr<Canvas> canvas_;
-  std::shared_ptr<const void> preloaded_;
   MemoryBudget::Reservation reservation_;
 
   mutable std::mutex mutex_;
   std::shared_ptr<Program> program_;
+  std::shared_ptr<const Parameters> parameters_;
   std::string chain_ = "empty";
   std::string problem_;
   uint64_t frames_ = 0;

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "cuda/graph/frame_format.hpp"
+#include "common/pixel_format.hpp"
 
 namespace cupost {
 

@@ -2,12 +2,10 @@
 // be launched by CUDA and from a Vulkan command buffer.
 #pragma once
 
+#include "common/pixel_format.hpp"
 #include "cuda/device/portable.hpp"
 
 namespace cupost {
-
-/// How a pixel lies in memory. The 10-bit names give the channels from the lowest bits up.
-enum class PixelFormat : int { rgba8, bgra8, rgb10a2, bgr10a2, rgba16, rgba16f, rgba32f };
 
 /// Rows in memory, or a GPU surface where the pitch is zero. On the GPU, rows start at multiples of 16.
 struct ImageView {
@@ -19,7 +17,7 @@ struct ImageView {
 /// All that changes from frame to frame. It lives in memory, so a recorded launch stays valid.
 struct FrameValues {
   Word number;  ///< of the swapchain or offscreen image, from 0
-  Word age;     ///< frames since this chain started on this image; at 0 there is no history
+  Word age;     ///< frames filtered without a break; at 0 there is no history
   float time;   ///< seconds since frame 0
   float delta;  ///< seconds since the previous frame
 };

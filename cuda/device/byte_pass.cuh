@@ -24,7 +24,7 @@ CUPOST_PORTABLE void write_bytes(const PassArguments& pass, int x, int y, const 
 
 /// A warp takes 32 x 4 pixels at a time: a surface keeps two rows in each memory sector, and a store that
 /// fills half a sector costs as much as a whole one.
-template <int Width, int Height>
+template <class Stages, int Width, int Height>
 CUPOST_PORTABLE void byte_pixel_pass(const PassArguments& pass) {
   const int lane = threadIdx.x % kWarp;
   const int x = blockIdx.x * Width + (threadIdx.x / kWarp * 8 + lane % 8) * kQuad;
@@ -38,7 +38,7 @@ CUPOST_PORTABLE void byte_pixel_pass(const PassArguments& pass) {
     Quad quad = raw.decode(codec);
     const Word alphas = alphas_of(raw.words);
     raw = next;
-    follow_up<true>(pass, x, y + down, quad);
+    follow_up<Stages, true>(pass, x, y + down, quad);
     write_bytes(pass, x, y + down, quad, alphas);
   }
 }
@@ -110,7 +110,7 @@ struct WindowSource {
 };
 
 /// A thread slides its window down the image two rows at a time, loading the next two meanwhile.
-template <class Stage, int Height, bool Alone>
+template <class Stages, class Stage, int Height, bool Alone>
 CUPOST_PORTABLE void byte_window_pass(const PassArguments& pass) {
   constexpr int kReach = Stage::reach_x;
   constexpr int kKept = 2 * kReach;
@@ -147,7 +147,7 @@ CUPOST_PORTABLE void byte_window_pass(const PassArguments& pass) {
     } else {
 #pragma unroll 1
       for (int row = 0; row < 2; ++row) {
-        follow_up<true>(pass, x, y + row, quads[0]);
+        follow_up<Stages, true>(pass, x, y + row, quads[0]);
         write_bytes(pass, x, y + row, quads[0], alphas[0]);
         quads[0] = quads[1], alphas[0] = alphas[1];
       }

@@ -1,10 +1,11 @@
 // Fusion: a kernel runs a list of pixel stages on colours that it holds in registers. The list is the same
 // for every thread, so choosing a stage costs a few instructions for four pixels and never diverges.
+//
+// `Stages`, here and in the skeletons, is the StageList of all stages there are.
 #pragma once
 
 #include <utility>
 
-#include "all_filters.hpp"
 #include "cuda/device/geometry.hpp"
 #include "cuda/device/image_access.cuh"
 
@@ -68,10 +69,8 @@ CUPOST_PORTABLE void apply_operation(StageList<Stage...>, std::integer_sequence<
   (apply_if<Stage>(stage == Index, operation, pixel, quad) || ...);
 }
 
-using StageIndices = std::make_integer_sequence<int, kStageCount>;
-
 /// `place(x, y, i)` is the Pixel of the quad's texel i. With `Bytes` the pass is between 8-bit images.
-template <bool Bytes = false, class Place>
+template <class Stages, bool Bytes = false, class Place>
 CUPOST_PORTABLE void apply_operations(const PassArguments& pass, int first, int end, int x, int y,
                                       Place place, Quad& quad) {
 #pragma unroll 1
@@ -80,28 +79,31 @@ CUPOST_PORTABLE void apply_operations(const PassArguments& pass, int first, int 
     // derives from the place, for stages that are not in the list too, and run out of registers.
     const int opaque = pass.operations[operation].stage >> 16;
     const auto pixel = [&](int i) { return place(x + opaque, y + opaque, i); };
-    apply_operation(AllStages{}, StageIndices{}, pass.operations[operation], pixel, quad);
+    apply_operation(Stages{}, std::make_integer_sequence<int, Stages::kCount>{}, pass.operations[operation],
+                    pixel, quad);
     if (!Bytes && pass.sanitizes) sanitize(quad);
   }
 }
 
 /// The operations on the input. A quad in the margin is a copy of the edge, and is told the edge's place.
+template <class Stages>
 CUPOST_PORTABLE void prepare(const PassArguments& pass, int x, int y, Quad& quad) {
   const auto place = [&pass](int left, int row, int i) {
     return pixel_at(pass, clamped(left + i, 0, pass.width - 1), row);
   };
   if (pass.sanitizes) sanitize(quad);
-  apply_operations(pass, 0, pass.before_count, x, clamped(y, 0, pass.height - 1), place, quad);
+  apply_operations<Stages>(pass, 0, pass.before_count, x, clamped(y, 0, pass.height - 1), place, quad);
 }
 
 /// The operations on the result.
-template <bool Bytes = false>
+template <class Stages, bool Bytes = false>
 CUPOST_PORTABLE void follow_up(const PassArguments& pass, int x, int y, Quad& quad) {
   const auto place = [&pass](int left, int row, int i) { return pixel_at(pass, left + i, row); };
-  apply_operations<Bytes>(pass, pass.before_count, pass.count, x, y, place, quad);
+  apply_operations<Stages, Bytes>(pass, pass.before_count, pass.count, x, y, place, quad);
 }
 
 /// The operations on the result, and the store.
+template <class Stages>
 CUPOST_PORTABLE void finish(const PassArguments& pass, int x, int y, Quad (&rows)[kRowsPerThread]) {
   static_assert(kRowsPerThread == 2, "the rows take turns by swapping");
   if (pass.count > pass.before_count) {
@@ -109,7 +111,7 @@ CUPOST_PORTABLE void finish(const PassArguments& pass, int x, int y, Quad (&rows
 #pragma unroll 1
     for (int row = 0; row < kRowsPerThread; ++row) {
       Quad quad = rows[0];
-      follow_up(pass, x, y + row, quad);
+      follow_up<Stages>(pass, x, y + row, quad);
       rows[0] = rows[1];
       rows[1] = quad;
     }

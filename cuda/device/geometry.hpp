@@ -18,11 +18,13 @@ struct BlockGeometry {
 
 constexpr int whole_quads(int pixels) { return (pixels + kQuad - 1) / kQuad * kQuad; }
 
-/// The block that wastes least on its margin, among those whose tile fits in shared memory. A launch from
-/// Vulkan gets 48 KiB, less the 1 KiB that recent GPUs reserve, and a kernel that wants more loses the
-/// device.
+/// A launch from Vulkan gets 48 KiB, less the 1 KiB that recent GPUs reserve, and a kernel that wants more
+/// loses the device.
+constexpr unsigned kMostSharedBytesInline = 47 * 1024;
+
+/// The block that wastes least on its margin, among those whose tile fits in shared memory.
 constexpr BlockGeometry tile_geometry(int reach_x, int reach_y) {
-  constexpr int kMostTexels = 47 * 1024 / static_cast<int>(sizeof(Texel));
+  constexpr int kMostTexels = kMostSharedBytesInline / sizeof(Texel);
   BlockGeometry best{};
   double best_yield = 0;
   for (int threads = 256; threads >= 96; threads -= 32) {
@@ -48,7 +50,7 @@ constexpr BlockGeometry general_geometry() {
     return geometry;
   } else if constexpr (Stage::shape == Shape::pixel) {
     return {128, 16, 256, 3};
-  } else if constexpr (Stage::shape == Shape::gather) {
+  } else if constexpr (Stage::shape == Shape::gather || Stage::shape == Shape::resample) {
     return {32, 32, 256, 4};
   } else if constexpr (Stage::shape == Shape::histogram) {
     return {128, 64, HistogramStage::kBins, 4};

@@ -1,4 +1,4 @@
-// The stages that the planner adds by itself: a plain copy, and the curves between kinds of Light.
+// The stages that GraphBuilder adds by itself: a plain copy, and the curves between kinds of Light.
 // Every curve is mirrored for negative values.
 #pragma once
 
@@ -37,6 +37,7 @@ CUPOST_PORTABLE float linear_to_pq(float value) {
 }
 
 struct Copy : PixelStage {
+  static constexpr bool only_moves = true;
   struct Params {};
   static CUPOST_PORTABLE Rgb apply(const Params& /*params*/, Rgb color, const Pixel& /*pixel*/) {
     return color;

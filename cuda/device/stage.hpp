@@ -1,5 +1,5 @@
 // A stage is the part of a filter that touches pixels: a struct with a `Params` of plain data and a
-// static function, derived from one of the shapes below. kernels.cu and host/stage_rows.cpp each hold
+// static function, derived from one of the shapes below. passes.cuh and host/stage_rows.hpp each hold
 // one skeleton per shape, which loads, fuses, vectorises and stores around that function.
 #pragma once
 
@@ -7,7 +7,7 @@
 
 namespace cupost {
 
-enum class Shape { pixel, tile, gather, histogram, single };
+enum class Shape { pixel, tile, gather, resample, histogram, single };
 
 /// Rgb apply(const Params&, Rgb, const Pixel&). Fused into a neighbouring pass, and so evaluated more
 /// than once for some pixels: it writes to no Table.
@@ -39,6 +39,13 @@ constexpr bool kIsInUnitRange = requires {
 /// bilinear(source, x, y). Pixel stages fuse into its end only.
 struct GatherStage {
   static constexpr Shape shape = Shape::gather;
+};
+
+/// template <class Source> Texel apply(const Params&, const Source&, const Pixel&) gives a pixel, with its
+/// alpha, of a picture that may have another size. source.texel(x, y) must lie in the input, whose size is
+/// for the Params to hold. Pixel stages fuse into its end only.
+struct ResampleStage {
+  static constexpr Shape shape = Shape::resample;
 };
 
 /// int bin(const Params&, Rgb, const Pixel&), from 0 to kBins - 1. Adds the frame's counts to
@@ -89,8 +96,17 @@ struct SumOfTaps {
   }
 };
 
+/// A stage that does no arithmetic on colours says so with a member `only_moves`. A pass of it alone hands
+/// NaN and infinity on as they are.
+template <class Stage>
+constexpr bool kOnlyMoves = requires {
+  Stage::only_moves;
+};
+
 template <class... Stage>
-struct StageList {};
+struct StageList {
+  static constexpr int kCount = sizeof...(Stage);
+};
 
 template <class... First, class... Second>
 StageList<First..., Second...> operator+(StageList<First...>, StageList<Second...>);

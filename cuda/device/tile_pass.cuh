@@ -62,11 +62,12 @@ struct Tile {
   }
 
   /// Each thread takes the quads that it loaded, so no barrier is needed in between.
+  template <class Stages>
   CUPOST_PORTABLE void prepare_all(const PassArguments& pass) {
 #pragma unroll 1
     for (int index = threadIdx.x; index < kQuads; index += kThreads) {
       Quad quad{get(index, 0), get(index, 1), get(index, 2), get(index, 3)};
-      prepare(pass, x_of(index), y_of(index), quad);
+      prepare<Stages>(pass, x_of(index), y_of(index), quad);
       put(index, quad);
     }
   }
@@ -85,12 +86,12 @@ struct TileSource {
   CUPOST_PORTABLE Rgb original() const { return original_color; }
 };
 
-template <class Stage>
+template <class Stages, class Stage>
 CUPOST_PORTABLE void tile_pass(const PassArguments& pass) {
   using StageTile = Tile<Stage>;
   __shared__ StageTile tile;
   with_codec(pass.input.format, [&](auto codec) { tile.load(pass, codec); });
-  if (pass.before_count > 0 || pass.sanitizes) tile.prepare_all(pass);
+  if (pass.before_count > 0 || pass.sanitizes) tile.template prepare_all<Stages>(pass);
   __syncthreads();
 
   const int column = threadIdx.x % (StageTile::kWidth / kQuad);
@@ -121,7 +122,7 @@ CUPOST_PORTABLE void tile_pass(const PassArguments& pass) {
                tile.get(quad, i).alpha};
     }
   }
-  finish(pass, x, y, rows);
+  finish<Stages>(pass, x, y, rows);
 }
 
 }  // namespace cupost

@@ -26,11 +26,13 @@ namespace cupost::gpu {
   X(cuEventRecord)                           \
   X(cuExternalMemoryGetMappedBuffer)         \
   X(cuExternalMemoryGetMappedMipmappedArray) \
-  X(cuFuncGetAttribute)                      \
   X(cuGetErrorName)                          \
   X(cuGetErrorString)                        \
+  X(cuGraphAddKernelNode)                    \
+  X(cuGraphCreate)                           \
   X(cuGraphDestroy)                          \
   X(cuGraphExecDestroy)                      \
+  X(cuGraphExecKernelNodeSetParams)          \
   X(cuGraphInstantiateWithFlags)             \
   X(cuGraphLaunch)                           \
   X(cuGraphUpload)                           \
@@ -60,14 +62,11 @@ namespace cupost::gpu {
   X(cuMipmappedArrayDestroy)                 \
   X(cuMipmappedArrayGetLevel)                \
   X(cuModuleGetFunction)                     \
-  X(cuModuleGetGlobal)                       \
   X(cuModuleLoadData)                        \
   X(cuModuleUnload)                          \
   X(cuSignalExternalSemaphoresAsync)         \
-  X(cuStreamBeginCapture)                    \
   X(cuStreamCreate)                          \
   X(cuStreamDestroy)                         \
-  X(cuStreamEndCapture)                      \
   X(cuStreamQuery)                           \
   X(cuStreamSynchronize)                     \
   X(cuStreamWaitValue32)                     \

@@ -1,14 +1,13 @@
 #include "cuda/driver/context.hpp"
 
+#include <chrono>
 #include <cstring>
 
 #include "common/log.hpp"
-#include "cuda/device/fatbin.hpp"
-#include "cuda/graph/stages.hpp"
 
 namespace cupost::gpu {
 
-std::shared_ptr<Context> Context::open(const std::optional<Uuid>& uuid) {
+CUdevice find_device(const std::optional<Uuid>& uuid) {
   int count = 0;
   check(driver().cuDeviceGetCount(&count), "listing CUDA devices");
   for (int ordinal = 0; ordinal < count; ++ordinal) {
@@ -16,31 +15,41 @@ std::shared_ptr<Context> Context::open(const std::optional<Uuid>& uuid) {
     CUuuid found{};
     check(driver().cuDeviceGet(&device, ordinal), "listing CUDA devices");
     check(driver().cuDeviceGetUuid(&found, device), "listing CUDA devices");
-    if (!uuid || std::memcmp(found.bytes, uuid->data(), uuid->size()) == 0) {
-      auto context = std::make_shared<Context>(device);
-      // CUDA loads a kernel when it is first named, and may then wait for streams that wait for the
-      // application.
-      for (const std::string& name : kernel_names()) context->kernel(name);
-      return context;
-    }
+    if (!uuid || std::memcmp(found.bytes, uuid->data(), uuid->size()) == 0) return device;
   }
   fail("CUDA does not see this GPU among its {} devices; check CUDA_VISIBLE_DEVICES", count);
 }
 
-Context::Context(CUdevice device) : device_(device) {
+int architecture_of(CUdevice device) {
+  const auto attribute = [device](CUdevice_attribute which) {
+    int value = 0;
+    check(driver().cuDeviceGetAttribute(&value, which, device), "asking for the GPU's generation");
+    return value;
+  };
+  return attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) * 10 +
+         attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR);
+}
+
+std::shared_ptr<Context> Context::open(std::shared_ptr<const Module> built_in,
+                                       const std::optional<Uuid>& uuid) {
+  auto context = std::make_shared<Context>(find_device(uuid), std::move(built_in));
+  context->load(context->built_in_);
+  return context;
+}
+
+Context::Context(CUdevice device, std::shared_ptr<const Module> built_in)
+    : device_(device), built_in_(std::move(built_in)) {
   // A new context is pushed onto the thread's stack.
   check(driver().cuCtxCreate_v2(&context_, CU_CTX_SCHED_AUTO, device), "creating a CUDA context");
-  const CUresult loaded = driver().cuModuleLoadData(&kernels_, built_in_kernels().data());
   CUcontext popped = nullptr;
   driver().cuCtxPopCurrent(&popped);
-  if (loaded != CUDA_SUCCESS) driver().cuCtxDestroy(context_);
-  check(loaded, "loading the built-in kernels");
 }
 
 Context::~Context() {
   {
     const Current current(*this);
     tables_.clear();
+    modules_.clear();
   }
   driver().cuCtxDestroy(context_);
 }
@@ -51,21 +60,29 @@ std::string Context::device_name() const {
   return name.data();
 }
 
-int Context::architecture() const {
-  const auto attribute = [this](CUdevice_attribute which) {
-    int value = 0;
-    check(driver().cuDeviceGetAttribute(&value, which, device_), "asking for the GPU's generation");
-    return value;
-  };
-  return attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) * 10 +
-         attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR);
+Context::LoadedModule::LoadedModule(const Module& module, CUdevice device)
+    : handle(nullptr, driver().cuModuleUnload) {
+  const std::string doing = "loading " + module.description();
+  const Module::Code code = module.code([device] { return architecture_of(device); });
+  const auto start = std::chrono::steady_clock::now();
+  CUmodule made = nullptr;
+  check(driver().cuModuleLoadData(&made, code.bytes.data()), doing.c_str());
+  handle.reset(made);
+  // CUDA loads a kernel when it is first named, and may then wait for streams that wait for the application.
+  for (const std::string& entry : module.entries()) {
+    check(driver().cuModuleGetFunction(&kernels[entry], made, entry.c_str()), doing.c_str());
+  }
+  log::debug("{}: loaded onto the GPU in {:.2f} ms", module.description(),
+             std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start).count());
 }
 
-CUfunction Context::kernel(const std::string& name) const {
+const Context::LoadedModule& Context::loaded(const std::shared_ptr<const Module>& module) {
   const Current current(*this);
-  CUfunction function = nullptr;
-  check(driver().cuModuleGetFunction(&function, kernels_, name.c_str()), "loading a kernel");
-  return function;
+  return modules_.get(module, device_);
+}
+
+CUfunction Context::kernel(const std::shared_ptr<const Module>& module, const std::string& entry) {
+  return loaded(module).kernels.at(entry);
 }
 
 Context::UploadedTable::UploadedTable(const SharedTable& table, CUstream stream) {
@@ -86,6 +103,7 @@ CUdeviceptr Context::upload(const std::shared_ptr<const SharedTable>& table, CUs
 void Context::free_unused() {
   const Current current(*this);
   tables_.free_unused();
+  modules_.free_unused();
 }
 
 Memory allocate(const std::shared_ptr<Context>& context, size_t size) {

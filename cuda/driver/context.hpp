@@ -3,39 +3,54 @@
 
 #include <array>
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
 #include <utility>
 
 #include "cuda/driver/api.hpp"
+#include "cuda/graph/device_copies.hpp"
+#include "cuda/graph/module.hpp"
 #include "cuda/graph/shared_table.hpp"
 
 namespace cupost::gpu {
 
 using Uuid = std::array<uint8_t, 16>;
 
+// These two need no context. They throw Error.
+
+/// The device with this UUID, or the first.
+CUdevice find_device(const std::optional<Uuid>& uuid);
+/// Such as 90.
+int architecture_of(CUdevice device);
+
 /// Not the device's primary context: an application that uses CUDA may reset or reconfigure that one.
 class Context {
  public:
   /// On the device with this UUID, or on the first. Loads the built-in kernels. Throws Error.
-  static std::shared_ptr<Context> open(const std::optional<Uuid>& uuid = std::nullopt);
+  static std::shared_ptr<Context> open(std::shared_ptr<const Module> built_in,
+                                       const std::optional<Uuid>& uuid = std::nullopt);
 
-  explicit Context(CUdevice device);
+  Context(CUdevice device, std::shared_ptr<const Module> built_in);
   ~Context();
   Context(const Context&) = delete;
   Context& operator=(const Context&) = delete;
 
   CUdevice device() const { return device_; }
   std::string device_name() const;
-  /// Such as 90.
-  int architecture() const;
-  /// One of the built-in kernels.
-  CUfunction kernel(const std::string& name) const;
+  int architecture() const { return architecture_of(device_); }
 
-  /// The table's copy on the GPU, valid while the caller holds the table. Throws Error.
+  // What these put on the GPU stays while anyone holds the original. They throw Error.
+
+  /// The first call for a module may wait for all streams.
+  void load(const std::shared_ptr<const Module>& module) { loaded(module); }
+  CUfunction kernel(const std::shared_ptr<const Module>& module, const std::string& entry);
+  CUfunction kernel(const std::string& built_in_entry) { return kernel(built_in_, built_in_entry); }
+  /// The first call for a table waits for `stream`.
   CUdeviceptr upload(const std::shared_ptr<const SharedTable>& table, CUstream stream);
-  /// Frees the copies of tables that have gone, which waits for all streams.
+
+  /// Frees the modules and tables whose originals have gone, which waits for all streams.
   void free_unused();
 
   /// Makes the context current for a scope, and then leaves the thread's as it was. In the default
@@ -60,7 +75,15 @@ class Context {
   };
 
  private:
-  /// Made and destroyed with the context current.
+  // These two are made and destroyed with the context current.
+
+  struct LoadedModule {
+    LoadedModule(const Module& module, CUdevice device);
+
+    std::unique_ptr<CUmod_st, decltype(Driver::cuModuleUnload)> handle;
+    std::map<std::string, CUfunction> kernels;
+  };
+
   struct UploadedTable {
     UploadedTable(const SharedTable& table, CUstream stream);
     ~UploadedTable() { driver().cuMemFree(address); }
@@ -70,9 +93,12 @@ class Context {
     CUdeviceptr address = 0;
   };
 
+  const LoadedModule& loaded(const std::shared_ptr<const Module>& module);
+
   CUdevice device_;
   CUcontext context_ = nullptr;
-  CUmodule kernels_ = nullptr;
+  std::shared_ptr<const Module> built_in_;
+  DeviceCopies<Module, LoadedModule> modules_;
   DeviceCopies<SharedTable, UploadedTable> tables_;
 };
 
@@ -111,7 +137,6 @@ class Owned {
 using Memory = Owned<CUdeviceptr, &Driver::cuMemFree>;
 using Stream = Owned<CUstream, &Driver::cuStreamDestroy>;
 using Event = Owned<CUevent, &Driver::cuEventDestroy>;
-using Module = Owned<CUmodule, &Driver::cuModuleUnload>;
 
 Memory allocate(const std::shared_ptr<Context>& context, size_t size);
 /// It does not synchronise with the default stream.

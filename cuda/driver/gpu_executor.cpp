@@ -21,108 +21,156 @@ struct ProfilerRange {
   ProfilerRange& operator=(const ProfilerRange&) = delete;
 };
 
+gpu::Memory allocate_zeros(const std::shared_ptr<gpu::Context>& context, size_t bytes, CUstream stream) {
+  const gpu::Context::Current current(*context);
+  gpu::Memory memory = gpu::allocate(context, bytes);
+  check(driver().cuMemsetD8Async(memory.get(), 0, bytes, stream), "clearing GPU memory");
+  return memory;
+}
+
+struct GpuAllocation final : Allocation {
+  explicit GpuAllocation(gpu::Memory allocated) : memory(std::move(allocated)) { address = memory.get(); }
+  gpu::Memory memory;
+};
+
+CUDA_KERNEL_NODE_PARAMS kernel_node(CUfunction kernel, Extent grid, Extent block, void** arguments) {
+  return {kernel, grid.width, grid.height, 1, block.width, block.height, 1, 0, arguments, nullptr};
+}
+
 }  // namespace
 
-GpuExecutor::GpuExecutor(std::shared_ptr<gpu::Context> context, Plan plan,
-                         const std::vector<Binding>& bindings, Completion completion)
-    : context_(std::move(context)), plan_(std::move(plan)), times_(plan_) {
+GpuExecutor::GpuExecutor(std::shared_ptr<gpu::Context> context, Graph graph, std::vector<Binding> bindings,
+                         Completion completion, const GpuExecutor* predecessor)
+    : context_(std::move(context)),
+      graph_(std::move(graph)),
+      bindings_(std::move(bindings)),
+      preparing_(gpu::make_stream(context_)),
+      memory_(
+          graph_, predecessor != nullptr ? &predecessor->memory_ : nullptr,
+          [this](size_t bytes) {
+            return std::make_shared<GpuAllocation>(allocate_zeros(context_, bytes, preparing_.get()));
+          },
+          [this](const auto& table) { return context_->upload(table, preparing_.get()); }),
+      times_(graph_) {
   const gpu::Context::Current current(*context_);
-  const gpu::Stream stream = gpu::make_stream(context_);
-  const size_t runs_offset = (plan_.memory_size + sizeof(Word) - 1) / sizeof(Word) * sizeof(Word);
-  const size_t size = runs_offset + sizeof(Word);
-  memory_ = gpu::allocate(context_, size);
-  check(driver().cuMemsetD8Async(memory_.get(), 0, size, stream.get()), "clearing GPU memory");
-  if (!plan_.constants.empty()) {
-    check(driver().cuMemcpyHtoDAsync(memory_.get(), plan_.constants.data(), plan_.constants.size(),
-                                     stream.get()),
-          "uploading the filters' tables");
-  }
-
-  std::vector<Address> shared_tables;
-  shared_tables.reserve(plan_.shared_tables.size());
-  for (const auto& table : plan_.shared_tables)
-    shared_tables.push_back(context_->upload(table, stream.get()));
+  const gpu::Stream stream = std::move(preparing_);
+  update_tables(*graph_.parameters, stream.get());
 
   events_.push_back(gpu::make_event(context_));
-  bool joinable = false;
-  for (size_t i = 0; i < plan_.passes.size(); ++i) {
-    const Pass& pass = plan_.passes[i];
-    kernels_.push_back(pass.external ? nullptr : context_->kernel(pass.kernel()));
-    runners_.push_back(pass.external ? pass.external->start(plan_.format, context_) : nullptr);
-    events_.push_back(gpu::make_event(context_));
-    const bool recordable = !runners_[i] || runners_[i]->is_recordable();
-    if (joinable && recordable) {
-      segments_.back().end = i + 1;
-      segments_.back().name += ", " + pass.name;
-    } else {
-      segments_.push_back({i, i + 1, pass.name});
-    }
-    joinable = recordable;
-  }
+  for (size_t pass = 0; pass < graph_.passes.size(); ++pass) add_pass(pass);
   if (completion.word != 0) {
-    completion_ = {completion.word, memory_.get() + runs_offset, completion.first};
+    runs_ = allocate_zeros(context_, sizeof(Word), stream.get());
+    completion_ = {completion.word, runs_.get(), completion.first};
     completion_kernel_ = context_->kernel(CompletionArguments::kKernel);
-    segments_.back().completes = joinable;
+    segments_.back().completes = !instances_.back();
   }
 
-  for (const Binding& binding : bindings) {
-    std::vector<PassArguments>& placed = arguments_.emplace_back();
-    for (const Pass& pass : plan_.passes) {
-      placed.push_back(
-          pass.placed({binding.source, binding.target, memory_.get(), binding.frame, shared_tables}));
-    }
-    for (Segment& segment : segments_) {
-      if (segment.end - segment.first == 1 && !segment.completes) continue;
-      segment.graphs.push_back(record(arguments_.size() - 1, segment, stream.get()));
+  for (Segment& segment : segments_) {
+    if (segment.end - segment.first == 1 && !segment.completes) continue;
+    for (size_t binding = 0; binding < bindings_.size(); ++binding) {
+      segment.recordings.push_back(record(binding, segment, stream.get()));
     }
   }
   check(driver().cuStreamSynchronize(stream.get()), "preparing the chain");
-  plan_.constants = std::vector<char>();
 }
 
 GpuExecutor::~GpuExecutor() {
   const gpu::Context::Current current(*context_);
   segments_.clear();
-  runners_.clear();
-  plan_.shared_tables.clear();
+  instances_.clear();
+  graph_ = {};
   context_->free_unused();
 }
 
-GpuExecutor::Graph GpuExecutor::record(size_t binding, const Segment& segment, CUstream stream) {
-  using Recording = gpu::Owned<CUgraph, &gpu::Driver::cuGraphDestroy>;
-  // The relaxed mode forbids nothing to the application's own threads.
-  check(driver().cuStreamBeginCapture(stream, CU_STREAM_CAPTURE_MODE_RELAXED), "recording a graph");
-  const auto end = [&] {
-    return Recording(context_, "recording a graph",
-                     [&](CUgraph* graph) { return driver().cuStreamEndCapture(stream, graph); });
-  };
-  try {
-    for (size_t pass = segment.first; pass < segment.end; ++pass) launch(binding, pass, stream, {});
-    if (segment.completes) complete(stream);
-  } catch (...) {
-    end();
-    throw;
+void GpuExecutor::add_pass(size_t pass) {
+  const Pass& added = graph_.passes[pass];
+  if (pass > 0 && !added.step && !instances_.back()) {
+    segments_.back().end = pass + 1;
+    segments_.back().name += ", " + added.name;
+  } else {
+    segments_.push_back({pass, pass + 1, added.name});
   }
-  const Recording recording = end();
-  Graph graph(context_, "instantiating a graph", [&](CUgraphExec* executable) {
-    return driver().cuGraphInstantiateWithFlags(executable, recording.get(), 0);
-  });
-  check(driver().cuGraphUpload(graph.get(), stream), "uploading a graph");
-  return graph;
+  kernels_.push_back(added.step ? nullptr : context_->kernel(added.launch.module, added.launch.entry));
+  instances_.push_back(added.step ? added.step->start(added.step_format, context_) : nullptr);
+  events_.push_back(gpu::make_event(context_));
 }
 
-void GpuExecutor::launch(size_t binding, size_t pass, CUstream stream, const FrameValues& frame) {
-  const Pass& planned = plan_.passes[pass];
-  PassArguments& arguments = arguments_[binding][pass];
-  const ProfilerRange range(planned.name);
-  if (runners_[pass]) {
-    runners_[pass]->run({arguments.input, arguments.output, arguments.frame, frame, stream});
+CUDA_KERNEL_NODE_PARAMS GpuExecutor::node_for(size_t pass, void** arguments) const {
+  const Launch& launch = graph_.passes[pass].launch;
+  return kernel_node(kernels_[pass], launch.grid, launch.block, arguments);
+}
+
+GpuExecutor::Recording GpuExecutor::record(size_t binding, const Segment& segment, CUstream stream) {
+  Recording recording{.parameters_serial = graph_.parameters->serial};
+  recording.graph = {context_, "recording a graph",
+                     [](CUgraph* made) { return driver().cuGraphCreate(made, 0); }};
+  const auto append = [&recording](const CUDA_KERNEL_NODE_PARAMS& kernel) {
+    std::vector<CUgraphNode>& nodes = recording.nodes;
+    CUgraphNode node = nullptr;
+    check(driver().cuGraphAddKernelNode(&node, recording.graph.get(), nodes.empty() ? nullptr : &nodes.back(),
+                                        nodes.empty() ? 0 : 1, &kernel),
+          "recording a graph");
+    nodes.push_back(node);
+  };
+  for (size_t pass = segment.first; pass < segment.end; ++pass) {
+    void* arguments = memory_.arguments(pass, *graph_.parameters, bindings_[binding], nullptr).data();
+    append(node_for(pass, &arguments));
+  }
+  if (segment.completes) {
+    void* arguments = &completion_;
+    append(kernel_node(completion_kernel_, {1, 1}, {1, 1}, &arguments));
+  }
+  recording.executable = {context_, "instantiating a graph", [&](CUgraphExec* made) {
+                            return driver().cuGraphInstantiateWithFlags(made, recording.graph.get(), 0);
+                          }};
+  check(driver().cuGraphUpload(recording.executable.get(), stream), "uploading a graph");
+  return recording;
+}
+
+void GpuExecutor::update_tables(const Parameters& parameters, CUstream stream) {
+  if (tables_serial_ == parameters.serial) return;
+  // Up to this size, a copy from pageable memory returns without waiting for the stream.
+  constexpr size_t kPiece = size_t{32} << 10;
+  const Bytes& tables = parameters.tables;
+  for (size_t at = 0; at < tables.size(); at += kPiece) {
+    check(driver().cuMemcpyHtoDAsync(memory_.tables() + at, &tables[at], std::min(kPiece, tables.size() - at),
+                                     stream),
+          "uploading the filters' tables");
+  }
+  tables_serial_ = parameters.serial;
+}
+
+void GpuExecutor::launch(const Frame& frame, size_t pass) {
+  const ProfilerRange range(graph_.passes[pass].name);
+  void* arguments = memory_.arguments(pass, frame.parameters, bindings_[frame.binding], &frame.values).data();
+  if (instances_[pass])
+    return instances_[pass]->run(*static_cast<const StepArguments*>(arguments), frame.stream);
+  const Launch& launch = graph_.passes[pass].launch;
+  check(driver().cuLaunchKernel(kernels_[pass], launch.grid.width, launch.grid.height, 1, launch.block.width,
+                                launch.block.height, 1, 0, frame.stream, &arguments, nullptr),
+        "launching a kernel");
+}
+
+void GpuExecutor::launch(const Frame& frame, Segment& segment) {
+  if (segment.recordings.empty() || memory_.is_new()) {
+    for (size_t pass = segment.first; pass < segment.end; ++pass) launch(frame, pass);
+    if (segment.completes) complete(frame.stream);
     return;
   }
-  void* parameter = &arguments;
-  check(driver().cuLaunchKernel(kernels_[pass], planned.blocks_across(), planned.blocks_down(), 1,
-                                planned.block().threads, 1, 1, 0, stream, &parameter, nullptr),
-        "launching a kernel");
+  const ProfilerRange range(segment.name);
+  Recording& recording = segment.recordings[frame.binding];
+  if (recording.parameters_serial != frame.parameters.serial) {
+    // Launches that are queued already keep the arguments that they had.
+    for (size_t pass = segment.first; pass < segment.end; ++pass) {
+      void* arguments = memory_.arguments(pass, frame.parameters, bindings_[frame.binding], nullptr).data();
+      const CUDA_KERNEL_NODE_PARAMS node = node_for(pass, &arguments);
+      check(driver().cuGraphExecKernelNodeSetParams(recording.executable.get(),
+                                                    recording.nodes[pass - segment.first], &node),
+            "setting a kernel's parameters");
+    }
+    recording.parameters_serial = frame.parameters.serial;
+  }
+  check(driver().cuGraphLaunch(recording.executable.get(), frame.stream), "launching a graph");
 }
 
 void GpuExecutor::complete(CUstream stream) {
@@ -132,28 +180,28 @@ void GpuExecutor::complete(CUstream stream) {
         "completing a frame");
 }
 
-void GpuExecutor::run(size_t binding, CUstream stream, const FrameValues& frame) {
-  if (PassTimes::is_sampled(frame) && run_timed(binding, stream, frame)) return complete(stream);
-  for (const Segment& segment : segments_) {
-    if (segment.graphs.empty()) {
-      launch(binding, segment.first, stream, frame);
-    } else {
-      const ProfilerRange range(segment.name);
-      check(driver().cuGraphLaunch(segment.graphs[binding].get(), stream), "launching a graph");
-    }
+void GpuExecutor::run(size_t binding, CUstream stream, const FrameValues& frame,
+                      const Parameters& parameters) {
+  const Frame whole{binding, stream, frame, parameters};
+  update_tables(parameters, stream);
+  if (times_.is_sampled(frame) && run_timed(whole)) {
+    complete(stream);
+  } else {
+    for (Segment& segment : segments_) launch(whole, segment);
+    if (!segments_.back().completes) complete(stream);
   }
-  if (!segments_.back().completes) complete(stream);
+  memory_.mark_used();
 }
 
-bool GpuExecutor::run_timed(size_t binding, CUstream stream, const FrameValues& frame) {
+bool GpuExecutor::run_timed(const Frame& frame) {
   const std::unique_lock lock(timing_mutex_, std::try_to_lock);
   if (!lock) return false;
   collect_times();
   if (events_recorded_) return false;
-  check(driver().cuEventRecord(events_[0].get(), stream), "timing a pass");
-  for (size_t pass = 0; pass < plan_.passes.size(); ++pass) {
-    launch(binding, pass, stream, frame);
-    check(driver().cuEventRecord(events_[pass + 1].get(), stream), "timing a pass");
+  check(driver().cuEventRecord(events_[0].get(), frame.stream), "timing a pass");
+  for (size_t pass = 0; pass < graph_.passes.size(); ++pass) {
+    launch(frame, pass);
+    check(driver().cuEventRecord(events_[pass + 1].get(), frame.stream), "timing a pass");
   }
   events_recorded_ = true;
   return true;
@@ -162,7 +210,7 @@ bool GpuExecutor::run_timed(size_t binding, CUstream stream, const FrameValues& 
 void GpuExecutor::collect_times() {
   if (!events_recorded_ || driver().cuEventQuery(events_.back().get()) != CUDA_SUCCESS) return;
   events_recorded_ = false;
-  for (size_t pass = 0; pass < plan_.passes.size(); ++pass) {
+  for (size_t pass = 0; pass < graph_.passes.size(); ++pass) {
     float milliseconds = 0;
     if (driver().cuEventElapsedTime(&milliseconds, events_[pass].get(), events_[pass + 1].get()) ==
         CUDA_SUCCESS) {
@@ -180,8 +228,8 @@ std::vector<PassTime> GpuExecutor::pass_times() {
 
 std::chrono::milliseconds GpuExecutor::longest_hold() const {
   std::chrono::milliseconds sum{};
-  for (const auto& runner : runners_) {
-    if (runner) sum += runner->longest_hold();
+  for (const auto& instance : instances_) {
+    if (instance) sum += instance->longest_hold();
   }
   return sum;
 }

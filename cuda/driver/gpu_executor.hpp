@@ -1,71 +1,89 @@
-// Runs a plan through CUDA.
+// Runs a graph through CUDA.
 #pragma once
 
 #include "cuda/driver/context.hpp"
+#include "cuda/graph/graph_memory.hpp"
 #include "cuda/graph/pass_times.hpp"
 
 namespace cupost {
 
-/// Holds the plan's state from frame to frame, so its runs must not overlap on the GPU, and it must outlive
-/// them. One thread at a time may use it; any may ask for times.
+/// Owns the graph's memory and its stream steps' instances, so its runs must not overlap on the GPU, and it
+/// must outlive them. Destroying it waits for all the context's streams. One thread at a time may run it; any
+/// may read the graph, ask for times, or make a successor.
 class GpuExecutor {
  public:
-  /// One pair of pictures that the plan will run on, and where their FrameValues lie on the GPU.
-  struct Binding {
-    ImageView source;
-    ImageView target;
-    Address frame;
-  };
-
   /// A word on the GPU, if not 0, to which each run writes its number when it is whole, counting from
-  /// `first`. That is part of the graph, since every call to the driver adds to the time of a present.
+  /// `first`. That is part of the CUDA graph, since every call to the driver adds to the time of a present.
   struct Completion {
     Address word;
     Word first;
   };
 
-  /// Does all that is slow: allocates, loads kernels and instantiates graphs. Throws Error.
-  GpuExecutor(std::shared_ptr<gpu::Context> context, Plan plan, const std::vector<Binding>& bindings,
-              Completion completion = {});
+  /// Does all that is slow: allocates, loads kernels, and instantiates CUDA graphs for each binding, which
+  /// must have a `frame`. Takes over the history of a predecessor in the same context, as GraphMemory
+  /// describes; the predecessor may then be destroyed. Throws Error.
+  GpuExecutor(std::shared_ptr<gpu::Context> context, Graph graph, std::vector<Binding> bindings,
+              Completion completion = {}, const GpuExecutor* predecessor = nullptr);
   ~GpuExecutor();
   GpuExecutor(const GpuExecutor&) = delete;
   GpuExecutor& operator=(const GpuExecutor&) = delete;
 
-  const Plan& plan() const { return plan_; }
+  const Graph& graph() const { return graph_; }
 
-  /// Queues one frame; allocates nothing and waits for nothing. The context must be current. `frame` is what
-  /// the binding's FrameValues will hold by then. Throws Error.
-  void run(size_t binding, CUstream stream, const FrameValues& frame);
+  /// Queues one frame; allocates nothing and waits for nothing, with new parameters too, and needs them no
+  /// longer when it returns. The context must be current. `frame` is what the binding's FrameValues will hold
+  /// by then. Throws Error.
+  void run(size_t binding, CUstream stream, const FrameValues& frame, const Parameters& parameters);
 
-  /// The sum of the external steps' ExternalRunner::longest_hold.
+  /// The sum of the stream steps' StepInstance::longest_hold.
   std::chrono::milliseconds longest_hold() const;
 
   std::vector<PassTime> pass_times();
 
  private:
-  using Graph = gpu::Owned<CUgraphExec, &gpu::Driver::cuGraphExecDestroy>;
+  /// A segment's CUDA graph for one binding.
+  struct Recording {
+    gpu::Owned<CUgraph, &gpu::Driver::cuGraphDestroy> graph;
+    gpu::Owned<CUgraphExec, &gpu::Driver::cuGraphExecDestroy> executable;
+    std::vector<CUgraphNode> nodes;
+    uint64_t parameters_serial = 0;
+  };
 
-  /// Passes that are launched together, perhaps with the completion: as a graph, or one by itself.
+  /// Passes that are launched together, perhaps with the completion: as a CUDA graph, or one by itself.
   struct Segment {
     size_t first, end;
     std::string name;
     bool completes = false;
-    std::vector<Graph> graphs;  // for each binding
+    std::vector<Recording> recordings;  // for each binding
   };
 
-  void launch(size_t binding, size_t pass, CUstream stream, const FrameValues& frame);
+  struct Frame {
+    size_t binding;
+    CUstream stream;
+    const FrameValues& values;
+    const Parameters& parameters;
+  };
+
+  void add_pass(size_t pass);
+  CUDA_KERNEL_NODE_PARAMS node_for(size_t pass, void** arguments) const;
+  Recording record(size_t binding, const Segment& segment, CUstream stream);
+  void update_tables(const Parameters& parameters, CUstream stream);
+  void launch(const Frame& frame, size_t pass);
+  void launch(const Frame& frame, Segment& segment);
   void complete(CUstream stream);
-  Graph record(size_t binding, const Segment& segment, CUstream stream);
-  bool run_timed(size_t binding, CUstream stream, const FrameValues& frame);
+  bool run_timed(const Frame& frame);
   void collect_times();
 
-  std::shared_ptr<gpu::Context> context_;
-  Plan plan_;
-  gpu::Memory memory_;
+  const std::shared_ptr<gpu::Context> context_;
+  Graph graph_;
+  const std::vector<Binding> bindings_;
+  gpu::Stream preparing_;  // for the constructor alone
+  GraphMemory memory_;
+  uint64_t tables_serial_ = 0;
   std::vector<CUfunction> kernels_;                       // for each pass
-  std::vector<std::unique_ptr<ExternalRunner>> runners_;  // for each pass
-  std::vector<std::vector<PassArguments>> arguments_;     // for each binding and pass
+  std::vector<std::unique_ptr<StepInstance>> instances_;  // for each pass
   std::vector<Segment> segments_;
+  gpu::Memory runs_;
   CompletionArguments completion_{};
   CUfunction completion_kernel_ = nullptr;
 

@@ -11,13 +11,13 @@ foreach architecture : get_option('gpu_architectures')
   gencode += ['-gencode', 'arch=compute_75,code=sm_' + architecture]
 endforeach
 fatbin = custom_target('kernels.fatbin',
-  input: '../device/kernels.cu', output: 'kernels.fatbin', depfile: 'kernels.d',
+  input: '../filters/kernels.cu', output: 'kernels.fatbin', depfile: 'kernels.d',
   command: [nvcc, '-fatbin', '-std=c++20', '--use_fast_math', '--threads', '0', gencode,
             get_option('werror') ? ['-Werror', 'all-warnings'] : [],
             '-I', meson.project_source_root(), '-I', all_filters_folder,
             '-MD', '-MF', '@DEPFILE@', '-o', '@OUTPUT@', '@INPUT@'])
 embedded_fatbin = custom_target('kernels.o',
-  input: ['../device/embed.S', fatbin], output: 'kernels.o',
+  input: ['../filters/embed.S', fatbin], output: 'kernels.o',
   command: [cpp.cmd_array()[-1], '-c', '-DFATBIN="@INPUT1@"', '-o', '@OUTPUT@', '@INPUT0@'])
 
-driver_sources = [files('api.cpp', 'context.cpp', 'gpu_executor.cpp'), embedded_fatbin]
+driver_sources = [files('api.cpp', 'context.cpp', 'gpu_executor.cpp', 'picture_runner.cpp'), embedded_fatbin]

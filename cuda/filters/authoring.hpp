@@ -11,5 +11,5 @@
 #include <optional>
 
 #include "common/text.hpp"
-#include "cuda/graph/plan_builder.hpp"
+#include "cuda/graph/graph_builder.hpp"
 #endif

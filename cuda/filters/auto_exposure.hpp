@@ -80,10 +80,10 @@ inline std::shared_ptr<const Asset> load(const Filter& filter) {
   return nullptr;
 }
 
-inline void plan(const Filter& filter, PlanBuilder& builder) {
+inline void plan(const Filter& filter, GraphBuilder& builder) {
   if (filter.number("max_stops") == 0) return;
-  const Table<Word> counts = builder.state<Word>(kBins);
-  const Table<Exposure> exposure = builder.state<Exposure>(1);
+  const Table<Word> counts = builder.history<Word>("counts", {kBins, 1}, PixelFormat::r32ui);
+  const Table<Exposure> exposure = builder.history<Exposure>("exposure", {1, 1}, PixelFormat::rg32f);
   builder.add<Count>({counts, builder.format().luma()});
   builder.add<Meter>({counts, exposure, filter.number("low"), filter.number("high"),
                       std::log2(filter.number("target")), filter.number("max_stops"),

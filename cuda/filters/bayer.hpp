@@ -69,7 +69,7 @@ struct Demosaic : TileStage<2, 2> {
 using Stages = StageList<Mosaic, Demosaic>;
 
 #ifdef CUPOST_DECLARE_FILTERS
-inline void plan(const Filter& filter, PlanBuilder& builder) {
+inline void plan(const Filter& filter, GraphBuilder& builder) {
   const auto red = static_cast<int>(filter.text("pattern").find('r'));
   const Pattern pattern{red % 2, red / 2};
   if (filter.text("demosaic") == "none") {

@@ -68,7 +68,7 @@ using Large = Disc<GatherStage>;
 using Stages = StageList<Small, Medium, Large>;
 
 #ifdef CUPOST_DECLARE_FILTERS
-inline void plan(const Filter& filter, PlanBuilder& builder) {
+inline void plan(const Filter& filter, GraphBuilder& builder) {
   const auto falloff_of = [&](const char* name) {
     return static_cast<float>(-0.5 / std::log(2.0) / std::pow(filter.precise(name), 2));
   };

@@ -7,7 +7,7 @@ namespace cupost::filters::bloom {
 using Stages = StageList<>;
 
 #ifdef CUPOST_DECLARE_FILTERS
-inline void plan(const Filter& filter, PlanBuilder& builder) {
+inline void plan(const Filter& filter, GraphBuilder& builder) {
   if (filter.number("strength") == 0) return;
   blur::add_long(builder, blur::Kernel(filter), {.blurred = filter.number("strength"), .original = 1},
                  filter.number("threshold"));

@@ -60,7 +60,7 @@ struct Sharpen : TileStage<1, 1> {
 using Stages = StageList<Sharpen<false>, Sharpen<true>>;
 
 #ifdef CUPOST_DECLARE_FILTERS
-inline void plan(const Filter& filter, PlanBuilder& builder) {
+inline void plan(const Filter& filter, GraphBuilder& builder) {
   const float peak = 8 - 3 * filter.number("sharpness");
   if (builder.format().is_hdr()) {
     builder.add<Sharpen<true>>({peak});

@@ -22,7 +22,7 @@ struct Fringe : GatherStage {
 using Stages = StageList<Fringe>;
 
 #ifdef CUPOST_DECLARE_FILTERS
-inline void plan(const Filter& filter, PlanBuilder& builder) {
+inline void plan(const Filter& filter, GraphBuilder& builder) {
   if (filter.number("strength") != 0) builder.add<Fringe>({filter.number("strength")});
 }
 

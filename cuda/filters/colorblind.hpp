@@ -28,7 +28,7 @@ inline Matrix correction(const Matrix& seen, const Matrix& shift) {
   return {corrected({1, 0, 0}), corrected({0, 1, 0}), corrected({0, 0, 1})};
 }
 
-inline void plan(const Filter& filter, PlanBuilder& builder) {
+inline void plan(const Filter& filter, GraphBuilder& builder) {
   if (filter.number("severity") == 0) return;
   const bool is_tritan = filter.text("kind") == "tritanopia";
   const Severities& table = is_tritan ? kTritan : filter.text("kind") == "protanopia" ? kProtan : kDeutan;

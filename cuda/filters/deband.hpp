@@ -42,7 +42,7 @@ struct Deband : GatherStage {
 using Stages = StageList<Deband>;
 
 #ifdef CUPOST_DECLARE_FILTERS
-inline void plan(const Filter& filter, PlanBuilder& builder) {
+inline void plan(const Filter& filter, GraphBuilder& builder) {
   const float threshold = filter.number("threshold");
   if (threshold == 0 && filter.number("dither") == 0) return;
   builder.add<Deband>({1 / std::max(threshold, 1e-12F), filter.number("dither"), filter.integer("radius"),

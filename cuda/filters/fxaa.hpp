@@ -114,7 +114,7 @@ struct Smooth : GatherStage {
 using Stages = StageList<Smooth>;
 
 #ifdef CUPOST_DECLARE_FILTERS
-inline void plan(const Filter& filter, PlanBuilder& builder) {
+inline void plan(const Filter& filter, GraphBuilder& builder) {
   builder.add<Smooth>(
       {filter.number("subpixel"), filter.number("edge_threshold"), filter.number("edge_threshold_min")});
 }

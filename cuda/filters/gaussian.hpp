@@ -7,7 +7,7 @@ namespace cupost::filters::gaussian {
 using Stages = StageList<>;
 
 #ifdef CUPOST_DECLARE_FILTERS
-inline void plan(const Filter& filter, PlanBuilder& builder) { blur::add(builder, blur::Kernel(filter)); }
+inline void plan(const Filter& filter, GraphBuilder& builder) { blur::add(builder, blur::Kernel(filter)); }
 
 inline FilterType declare() {
   return {

@@ -84,7 +84,7 @@ struct Bend {
 };
 
 /// False if the result could be off by more than three quarters of a level.
-inline bool add_bent(const Filter& filter, PlanBuilder& builder, Rgb gains, const matrix::Matrix& tone) {
+inline bool add_bent(const Filter& filter, GraphBuilder& builder, Rgb gains, const matrix::Matrix& tone) {
   if (!is_8_bit(builder.format().pixels) || builder.format().is_hdr()) return false;
   // These two would magnify the error.
   if (filter.number("gamma") != 1 || filter.number("vibrance") != 0) return false;
@@ -110,7 +110,7 @@ inline ContrastWithToe::Params contrast_with_toe(const Filter& filter) {
   return {contrast, offset, start, start / toe + bend * start, bend};
 }
 
-inline void plan(const Filter& filter, PlanBuilder& builder) {
+inline void plan(const Filter& filter, GraphBuilder& builder) {
   const Rgb luma = builder.format().luma();
   const float exposure = filter.number("exposure");
   const float temperature = filter.number("temperature");

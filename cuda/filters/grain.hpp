@@ -20,7 +20,7 @@ struct Grain : PixelStage {
 using Stages = StageList<Grain>;
 
 #ifdef CUPOST_DECLARE_FILTERS
-inline void plan(const Filter& filter, PlanBuilder& builder) {
+inline void plan(const Filter& filter, GraphBuilder& builder) {
   if (filter.number("strength") == 0) return;
   builder.add<Grain>({builder.format().luma(), 4 * filter.number("strength"), random::key_of(filter)});
 }

@@ -7,7 +7,7 @@ namespace cupost::filters::grayscale {
 using Stages = StageList<>;
 
 #ifdef CUPOST_DECLARE_FILTERS
-inline void plan(const Filter& filter, PlanBuilder& builder) {
+inline void plan(const Filter& filter, GraphBuilder& builder) {
   if (filter.number("strength") == 0) return;
   if (builder.format().is_hdr()) builder.use(Light::linear);
   builder.add<matrix::Transform>(matrix::saturation(builder.format().luma(), 1 - filter.number("strength")));

@@ -14,7 +14,7 @@ struct Invert : PixelStage {
 using Stages = StageList<Invert>;
 
 #ifdef CUPOST_DECLARE_FILTERS
-inline void plan(const Filter& /*filter*/, PlanBuilder& builder) {
+inline void plan(const Filter& /*filter*/, GraphBuilder& builder) {
   if (builder.format().color_space == ColorSpace::hdr10) {
     builder.skip("on HDR10 it would turn black into 10,000 nits");
   } else {

@@ -16,8 +16,9 @@ inline FilterType declare() {
           .summary = "Your own CUDA code, from a file.",
           .details =
               "The file is compiled when the config is read, and declares further parameters of its own. It "
-              "needs the `interop` route. See [Kernel files](kernels.md).",
+              "needs the `interop` or the `inline` route. See [Kernel files](kernels.md).",
           .parameters = {Parameter::file("file", "The CUDA source file.")},
+          .is_user_code = true,
           .plan = kernel_files::plan,
           .more_parameters = kernel_files::parameters,
           .load = kernel_files::load};

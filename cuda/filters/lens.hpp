@@ -68,7 +68,7 @@ inline std::shared_ptr<const Asset> load(const Filter& filter) {
   return nullptr;
 }
 
-inline void plan(const Filter& filter, PlanBuilder& builder) {
+inline void plan(const Filter& filter, GraphBuilder& builder) {
   const RadialModel model(filter);
   const bool is_tangential = filter.number("p1") != 0 || filter.number("p2") != 0;
   const float zoom = filter.number("zoom");

@@ -150,7 +150,7 @@ inline std::shared_ptr<const Asset> load(const Filter& filter) {
 }
 
 template <class Entry>
-Grid<Entry> add_grid(PlanBuilder& builder, const LutTable& table,
+Grid<Entry> add_grid(GraphBuilder& builder, const LutTable& table,
                      std::shared_ptr<const SharedTable> entries) {
   if (table.size == 0) return {};
   const Rgb width = table.high - table.low;
@@ -161,7 +161,7 @@ Grid<Entry> add_grid(PlanBuilder& builder, const LutTable& table,
           table.size};
 }
 
-inline void plan(const Filter& filter, PlanBuilder& builder) {
+inline void plan(const Filter& filter, GraphBuilder& builder) {
   const float strength = filter.number("strength");
   if (strength == 0) return;
   if (builder.format().is_hdr() && !filter.boolean("hdr")) {

@@ -7,7 +7,9 @@ filter_names = [
   'cas',
   'chromatic_aberration',
   'colorblind',
+  'crop',
   'deband',
+  'flip',
   'fxaa',
   'gaussian',
   'grade',
@@ -18,6 +20,7 @@ filter_names = [
   'lens',
   'lut',
   'plugin',
+  'resize',
   'sensor_noise',
   'sobel',
   'tap',
@@ -32,7 +35,7 @@ filter_sources = files('lut/cube_parser.cpp', 'lut/lut_file.cpp', 'lut/lut_pictu
 
 includes = []
 # Stages that several filters use come from shared/.
-stages = ['+ filters::matrix::Stages{}', '+ filters::blur::Stages{}']
+stages = ['+ filters::matrix::Stages{}', '+ filters::blur::Stages{}', '+ filters::pick::Stages{}']
 declarations = []
 foreach name : filter_names
   includes += '#include "cuda/filters/@0@.hpp"'.format(name)

@@ -17,6 +17,8 @@ inline FilterType declare() {
           .details = "A plugin is trusted code inside the application. See [Plugins](plugins.md).",
           .parameters = {Parameter::file("file", "The shared library."),
                          Parameter::object("options", "Handed to the plugin.")},
+          .needs_stream = true,
+          .is_user_code = true,
           .plan = plugins::plan,
           .load = plugins::load};
 }

@@ -27,7 +27,7 @@ struct Noise : PixelStage {
 using Stages = StageList<Noise>;
 
 #ifdef CUPOST_DECLARE_FILTERS
-inline void plan(const Filter& filter, PlanBuilder& builder) {
+inline void plan(const Filter& filter, GraphBuilder& builder) {
   const float electron = 1 / filter.number("full_well");
   const float read_noise = filter.number("read_noise") * electron;
   builder.add<Noise>({electron, read_noise * read_noise, random::key_of(filter)});

@@ -24,7 +24,7 @@ struct Gradient : TileStage<1, 1> {
 using Stages = StageList<Gradient>;
 
 #ifdef CUPOST_DECLARE_FILTERS
-inline void plan(const Filter& filter, PlanBuilder& builder) {
+inline void plan(const Filter& filter, GraphBuilder& builder) {
   blur::add(builder, blur::Kernel(filter));
   if (!filter.boolean("color")) {
     builder.add<matrix::Transform>(matrix::saturation(builder.format().luma(), 0));

@@ -24,6 +24,7 @@ inline FilterType declare() {
                                         "In mode every, the longest that a frame waits for the reader."),
                      Parameter::integer("buffers", 6, 2, 64,
                                         "Frames in the ring, the reader's and those on their way together.")},
+      .needs_stream = true,
       .plan = cupost::tap::plan,
       .load = cupost::tap::load};
 }

@@ -36,11 +36,10 @@ struct Accumulate : TileStage<1, 1> {
 using Stages = StageList<Accumulate>;
 
 #ifdef CUPOST_DECLARE_FILTERS
-inline void plan(const Filter& filter, PlanBuilder& builder) {
+inline void plan(const Filter& filter, GraphBuilder& builder) {
   if (filter.number("strength") == 0) return;
-  const size_t pixels = size_t{builder.format().width} * builder.format().height;
-  builder.add<Accumulate>(
-      {builder.state<Texel>(pixels), filter.number("strength"), 1 / filter.number("threshold")});
+  const auto average = builder.history<Texel>("average", builder.format().size(), PixelFormat::rgba32f);
+  builder.add<Accumulate>({average, filter.number("strength"), 1 / filter.number("threshold")});
 }
 
 inline FilterType declare() {
@@ -53,7 +52,7 @@ inline FilterType declare() {
           "`c + strength * clamp(2 - 2 d / threshold, 0, 1) * (h' - c)`, where `h'` is `h` clamped to the "
           "range of the 3x3 pixels around `c`. That clamp, from Timothy Lottes's and Brian Karis's temporal "
           "anti-aliasing, keeps even faint objects from leaving a trail. The history takes 16 bytes a "
-          "pixel, and starts anew on a resize or a reload.",
+          "pixel, and starts anew on a resize or a toggle; new values keep it.",
       .parameters = {Parameter::number("strength", 0.8, 0, 0.98, "The history's share where nothing moves."),
                      Parameter::number("threshold", 0.15, 0.001, 2, "A larger change counts as motion.")},
       .light = Light::display,

@@ -47,7 +47,7 @@ inline double bt2390(double nits, double source_peak, double target_peak) {
   return kPqPeakNits * std::pow((power - kPqC1) / (kPqC2 - kPqC3 * power), 1.0 / kPqM1);
 }
 
-inline void plan(const Filter& filter, PlanBuilder& builder) {
+inline void plan(const Filter& filter, GraphBuilder& builder) {
   const double target_peak = filter.precise("target_peak");
   const double peak = filter.precise("source_peak") / target_peak;
   if (peak <= 1) return;

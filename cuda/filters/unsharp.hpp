@@ -7,7 +7,7 @@ namespace cupost::filters::unsharp {
 using Stages = StageList<>;
 
 #ifdef CUPOST_DECLARE_FILTERS
-inline void plan(const Filter& filter, PlanBuilder& builder) {
+inline void plan(const Filter& filter, GraphBuilder& builder) {
   const float amount = filter.number("amount");
   blur::add(builder, blur::Kernel(filter), {.blurred = -amount, .original = 1 + amount});
 }

@@ -23,7 +23,7 @@ struct Vignette : PixelStage {
 using Stages = StageList<Vignette>;
 
 #ifdef CUPOST_DECLARE_FILTERS
-inline void plan(const Filter& filter, PlanBuilder& builder) {
+inline void plan(const Filter& filter, GraphBuilder& builder) {
   if (filter.number("strength") == 0) return;
   const auto width = static_cast<float>(builder.format().width);
   const auto height = static_cast<float>(builder.format().height);

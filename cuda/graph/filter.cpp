@@ -1,5 +1,7 @@
 #include "cuda/graph/filter.hpp"
 
+#include <algorithm>
+
 #include "common/text.hpp"
 
 namespace cupost {
@@ -72,12 +74,14 @@ std::string describe(const Chain& chain) {
   return names.empty() ? "empty" : joined(names, ", ");
 }
 
-const FilterType* find_filter_type(std::string_view name) {
-  const std::string wanted = lowered(name);
-  for (const FilterType& type : filter_types()) {
-    if (type.name == wanted) return &type;
-  }
-  return nullptr;
+bool needs_stream(const Chain& chain) {
+  return std::ranges::any_of(
+      chain, [](const Filter& filter) { return filter.enabled && filter.type->needs_stream; });
+}
+
+bool has_user_code(const Chain& chain) {
+  return std::ranges::any_of(
+      chain, [](const Filter& filter) { return filter.enabled && filter.type->is_user_code; });
 }
 
 }  // namespace cupost

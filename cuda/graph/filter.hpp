@@ -13,11 +13,8 @@
 
 namespace cupost {
 
-namespace gpu {
-class Context;
-}
-
-class PlanBuilder;
+class GraphBuilder;
+class Module;
 struct Filter;
 
 using Value = std::variant<double, bool, std::string>;
@@ -64,11 +61,8 @@ enum class Light {
 /// What FilterType::load read or compiled.
 struct Asset {
   virtual ~Asset() = default;
-  /// Puts on the GPU what cannot be put there without waiting for all its streams. That stays for as long as
-  /// the result is held. Throws Error.
-  virtual std::shared_ptr<const void> preload(const std::shared_ptr<gpu::Context>& /*context*/) const {
-    return nullptr;
-  }
+  /// Its code for the GPU, if any. Loading that waits for all streams, so a route does it ahead of need.
+  virtual std::shared_ptr<const Module> module() const { return nullptr; }
   /// Further files whose change calls for a reload.
   std::vector<std::string> files;
   /// Doubts that did not stop the loading, each naming its file and place.
@@ -88,9 +82,11 @@ struct FilterType {
   std::string details;  ///< Markdown for the reference page: the formula, its authors, the limits
   std::vector<Parameter> parameters;
   Light light = Light::stored;
-  bool handles_hdr = true;  ///< false if `plan` skips any HDR image
-  /// Adds the filter's stages to a plan.
-  void (*plan)(const Filter&, PlanBuilder&) = nullptr;
+  bool handles_hdr = true;    ///< false if `plan` skips any HDR image
+  bool needs_stream = false;  ///< whether it is a stream step
+  bool is_user_code = false;
+  /// Adds the filter's stages to a graph. Quick, since it runs again for each new value. Throws Error.
+  void (*plan)(const Filter&, GraphBuilder&) = nullptr;
   /// Optional. Further parameters that depend on those above, such as a kernel file's own. Throws Error.
   std::vector<Parameter> (*more_parameters)(const Filter&) = nullptr;
   /// Optional. Checks values against each other and reads files, once, when the config is read.
@@ -127,10 +123,8 @@ constexpr size_t kMostFilters = 64;
 /// The enabled filters' names, such as "cas, vignette", or "empty".
 std::string describe(const Chain& chain);
 
-/// Every filter there is, by name.
-const std::vector<FilterType>& filter_types();
-
-/// Null for an unknown name. Letter case does not matter.
-const FilterType* find_filter_type(std::string_view name);
+/// As a Graph's, for the enabled filters.
+bool needs_stream(const Chain& chain);
+bool has_user_code(const Chain& chain);
 
 }  // namespace cupost

@@ -14,16 +14,15 @@ enum class ColorSpace {
   scrgb,  ///< linear, BT.709 primaries, 1.0 is 80 nits; values may be negative
 };
 
-constexpr uint32_t kLargestSide = 16384;
+struct Extent {
+  uint32_t width = 0;
+  uint32_t height = 0;
 
-constexpr size_t bytes_per_pixel(PixelFormat format) {
-  if (format == PixelFormat::rgba32f) return 16;
-  return format == PixelFormat::rgba16 || format == PixelFormat::rgba16f ? 8 : 4;
-}
+  bool operator==(const Extent&) const = default;
+};
 
-constexpr bool is_8_bit(PixelFormat format) {
-  return format == PixelFormat::rgba8 || format == PixelFormat::bgra8;
-}
+/// Rows, tables and images start at multiples of 512, which suits 16-byte accesses, NPP and pitched textures.
+constexpr size_t aligned_size(size_t bytes) { return (bytes + 511) / 512 * 512; }
 
 struct FrameFormat {
   uint32_t width = 0;
@@ -32,6 +31,9 @@ struct FrameFormat {
   ColorSpace color_space = ColorSpace::srgb;
 
   bool operator==(const FrameFormat&) const = default;
+
+  Extent size() const { return {width, height}; }
+  FrameFormat with_size(Extent other) const { return {other.width, other.height, pixels, color_space}; }
 
   bool is_hdr() const { return color_space != ColorSpace::srgb; }
 
@@ -43,11 +45,8 @@ struct FrameFormat {
     return color_space == ColorSpace::hdr10 ? Rgb{0.2627F, 0.6780F, 0.0593F} : Rgb{0.2126F, 0.7152F, 0.0722F};
   }
 
-  /// The bytes from row to row in the project's own buffers. A multiple of 512 suits 16-byte accesses,
-  /// NPP and pitched textures alike.
-  uint32_t pitch() const {
-    return static_cast<uint32_t>((width * bytes_per_pixel(pixels) + 511) / 512 * 512);
-  }
+  /// The bytes from row to row in the project's own buffers.
+  uint32_t pitch() const { return static_cast<uint32_t>(aligned_size(width * bytes_per_pixel(pixels))); }
   size_t byte_size() const { return size_t{pitch()} * height; }
 };
 

@@ -1,21 +1,28 @@
-// The time that each pass of a plan takes, from samples. Thread safe.
+// The time that each pass of a graph takes, from samples. Thread safe.
 #pragma once
 
 #include <algorithm>
 #include <array>
 #include <mutex>
 
-#include "cuda/graph/plan.hpp"
+#include "cuda/graph/graph.hpp"
 
 namespace cupost {
 
+/// How long a pass took lately, on the GPU where it runs there.
+struct PassTime {
+  std::string name;
+  double microseconds = 0;
+};
+
 class PassTimes {
  public:
-  /// Timing a pass on the GPU costs a little, so only some frames are timed.
-  static bool is_sampled(const FrameValues& frame) { return frame.age < 4 || frame.age % 64 == 0; }
+  /// Timing a pass on the GPU costs a little, so only some frames are timed. To be asked once a frame, by the
+  /// thread that runs it.
+  bool is_sampled(const FrameValues& frame) { return frames_++ < 4 || frame.age % 64 == 0; }
 
-  explicit PassTimes(const Plan& plan) {
-    for (const Pass& pass : plan.passes) passes_.push_back({pass.name});
+  explicit PassTimes(const Graph& graph) {
+    for (const Pass& pass : graph.passes) passes_.push_back({pass.name});
   }
 
   void add(size_t pass, double microseconds) {
@@ -45,6 +52,7 @@ class PassTimes {
     size_t count = 0;
   };
 
+  uint64_t frames_ = 0;
   mutable std::mutex mutex_;
   std::vector<Samples> passes_;
 };

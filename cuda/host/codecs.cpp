@@ -1,5 +1,6 @@
 #include "cuda/host/codecs.hpp"
 
+#include "cuda/device/stage.hpp"
 #include "cuda/host/rows.hpp"
 #include "cuda/host/vectors.hpp"
 
@@ -24,7 +25,14 @@ CUPOST_PORTABLE void encode(typename Codec::Element* pixels, int count, Row row)
   }
 }
 
+CUPOST_PORTABLE void sanitize(int count, Row row) {
+  CUPOST_INDEPENDENT
+  for (int i = 0; i < count; ++i) row.set(i, sanitized(row.get(i)));
+}
+
 }  // namespace
+
+void sanitize_row(int count, Row row) { run_vectorized<sanitize>(count, row); }
 
 void decode_row(const ImageView& image, int x, int y, int count, Row row) {
   with_codec(image.format, [&]<class Codec>(Codec) {

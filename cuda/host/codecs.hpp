@@ -110,9 +110,8 @@ auto with_codec(PixelFormat format, Body body) {
     case PixelFormat::bgr10a2: return body(PackedCodec<10, true>{});
     case PixelFormat::rgba16: return body(ChannelCodec<ShortChannel>{});
     case PixelFormat::rgba16f: return body(ChannelCodec<HalfChannel>{});
-    case PixelFormat::rgba32f: break;
+    default: return body(ChannelCodec<FloatChannel>{});
   }
-  return body(ChannelCodec<FloatChannel>{});
 }
 
 /// One pixel, which must lie in the image.

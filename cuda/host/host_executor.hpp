@@ -1,6 +1,7 @@
-// Runs a plan on the processor's cores.
+// Runs a graph on the processor's cores.
 #pragma once
 
+#include "cuda/graph/graph_memory.hpp"
 #include "cuda/graph/pass_times.hpp"
 #include "cuda/host/workers.hpp"
 
@@ -11,28 +12,28 @@ inline ImageView host_view(const void* pixels, size_t pitch, PixelFormat format)
   return {reinterpret_cast<Address>(pixels), static_cast<Word>(pitch), format};
 }
 
-/// One placed pass of built-in stages, as a kernel launch would run it.
-void run_pass_on_this_thread(const PassArguments& pass);
-
-/// Holds the plan's state from frame to frame. One thread at a time may run it; any may ask for times.
+/// Owns the graph's memory and its stream steps' instances. One thread at a time may run it; any may read the
+/// graph, ask for times, or make a successor.
 class HostExecutor {
  public:
-  /// Throws Error if a step cannot run on the host.
-  explicit HostExecutor(Plan plan);
+  /// Takes over the predecessor's history, as GraphMemory describes; the predecessor may then be destroyed.
+  /// Throws Error if a pass cannot run on the host.
+  explicit HostExecutor(Graph graph, const HostExecutor* predecessor = nullptr);
 
-  const Plan& plan() const { return plan_; }
+  const Graph& graph() const { return graph_; }
 
-  /// Returns with the target written, unless the plan has no passes. Throws Error if an external step fails.
-  void run(const ImageView& source, const ImageView& target, const FrameValues& frame);
+  /// Returns with the target written, unless the graph has no passes. Throws Error if a stream step fails.
+  void run(const ImageView& source, const ImageView& target, const FrameValues& frame,
+           const Parameters& parameters);
 
   std::vector<PassTime> pass_times() const { return times_.medians(); }
 
  private:
-  Plan plan_;
-  std::vector<Texel> memory_;
+  const Graph graph_;
+  GraphMemory memory_;
+  uint64_t tables_serial_ = 0;
   std::shared_ptr<host::Workers> workers_ = host::Workers::shared();
-  std::vector<Address> shared_tables_;
-  std::vector<std::unique_ptr<ExternalRunner>> runners_;  // for each pass
+  std::vector<std::unique_ptr<StepInstance>> instances_;  // for each pass
   PassTimes times_;
 };
 

@@ -30,15 +30,10 @@ struct RowWork {
   Row row;                  ///< a pixel or histogram stage's input, a tile stage's original; all results
   Row window{};             ///< a tile stage's input
   std::ptrdiff_t stride{};  ///< from one row of the window to the next
-  ImageView image{};        ///< a gather stage's input
+  ImageView image{};        ///< a gather or resample stage's input
+  bool sanitizes{};         ///< whether a resample stage reads it through sanitized()
   Word* counts{};           ///< a histogram stage's bins
 };
-
-/// Runs the stage that the operation names, with the widest vectors that the processor has.
-void run_stage(const RowWork& work);
-
-/// Where a histogram stage wants the frame's counts.
-Word* histogram_of(const Operation& operation, const Pixel& pixel);
 
 void decode_row(const ImageView& image, int x, int y, int count, Row row);
 void encode_row(const ImageView& image, int x, int y, int count, Row row);

@@ -4,6 +4,7 @@
 
 #include "common/files.hpp"
 #include "common/spelling.hpp"
+#include "cuda/filters/registry.hpp"
 #include "layer/config/keys.hpp"
 
 namespace cupost {

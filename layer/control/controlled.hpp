@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "common/image/image_file.hpp"
-#include "cuda/graph/plan.hpp"
+#include "cuda/graph/pass_times.hpp"
 #include "layer/config/config.hpp"
 
 namespace cupost {

@@ -20,7 +20,7 @@ class CpuCanvas final : public Canvas {
         output(device, format.byte_size(), MemoryKind::host),
         in_place(in_place) {}
 
-  std::unique_ptr<Program> prepare(Plan plan) override;
+  std::unique_ptr<Program> prepare(Graph graph, const Program* predecessor) override;
   Rows mirror() const override { return {input.get()}; }
 
   const Buffer input;
@@ -30,14 +30,15 @@ class CpuCanvas final : public Canvas {
 
 class CpuProgram final : public Program {
  public:
-  CpuProgram(std::shared_ptr<CpuCanvas> canvas, Plan plan)
-      : canvas_(std::move(canvas)), executor_(std::move(plan)) {}
+  CpuProgram(std::shared_ptr<CpuCanvas> canvas, Graph graph, const CpuProgram* predecessor)
+      : canvas_(std::move(canvas)),
+        executor_(std::move(graph), predecessor != nullptr ? &predecessor->executor_ : nullptr) {}
 
-  const Plan& plan() const override { return executor_.plan(); }
+  const Graph& graph() const override { return executor_.graph(); }
   std::vector<PassTime> pass_times() override { return executor_.pass_times(); }
 
   void record(Round& round, const Job& job, const ImagePair& pair, uint32_t split) override {
-    const FrameFormat& format = plan().format;
+    const FrameFormat& format = graph().input;
     round.before().copy(pair.source.image, canvas_->mirror(), format);
     record_in_place(round, job);
     round.after().copy(canvas_->mirror(), pair.destination.image, format, 0, split);
@@ -50,14 +51,14 @@ class CpuProgram final : public Program {
   }
 
   /// False if the frame stays as it was.
-  bool run(const FrameValues& values) noexcept {
-    const FrameFormat& format = plan().format;
+  bool run(const Job& job) noexcept {
+    const FrameFormat& format = graph().input;
     std::byte* const input = canvas_->input.memory().mapped();
     std::byte* const output = canvas_->output.memory().mapped();
     try {
       if (!is_off()) {
         executor_.run(host_view(input, format.pitch(), format.pixels),
-                      host_view(output, format.pitch(), format.pixels), values);
+                      host_view(output, format.pitch(), format.pixels), job.values, *job.parameters);
         if (canvas_->in_place) std::memcpy(input, output, format.byte_size());
         return true;
       }
@@ -73,9 +74,9 @@ class CpuProgram final : public Program {
   HostExecutor executor_;
 };
 
-std::unique_ptr<Program> CpuCanvas::prepare(Plan plan) {
+std::unique_ptr<Program> CpuCanvas::prepare(Graph graph, const Program* predecessor) {
   return std::make_unique<CpuProgram>(std::static_pointer_cast<CpuCanvas>(shared_from_this()),
-                                      std::move(plan));
+                                      std::move(graph), static_cast<const CpuProgram*>(predecessor));
 }
 
 /// Has a thread, because a submit may be waiting for something that the application will signal later.
@@ -136,7 +137,7 @@ class CpuHandover final : public Handover {
 
   void run(std::span<const Job> jobs) {
     for (const Job& job : jobs) {
-      if (!static_cast<CpuProgram&>(*job.program).run(job.values)) counters_.lose(1);
+      if (!static_cast<CpuProgram&>(*job.program).run(job)) counters_.lose(1);
     }
   }
 

@@ -40,6 +40,13 @@ CUDA_ARRAY3D_DESCRIPTOR describe_array(const FrameFormat& format, VkImageUsageFl
 
 }  // namespace
 
+gpu::Uuid uuid_of(const VulkanDevice& device) {
+  VkPhysicalDeviceIDProperties identity{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_ID_PROPERTIES};
+  VkPhysicalDeviceProperties2 properties{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PROPERTIES_2, &identity};
+  device.instance.GetPhysicalDeviceProperties2KHR(device.physical, &properties);
+  return std::to_array(identity.deviceUUID);
+}
+
 ImportedTimeline import_timeline(const std::shared_ptr<gpu::Context>& context, const Timeline& timeline) {
   UniqueFd fd = timeline.export_fd();
   CUDA_EXTERNAL_SEMAPHORE_HANDLE_DESC description{};

@@ -11,6 +11,9 @@ namespace cupost {
 using ImportedMemory = gpu::Owned<CUexternalMemory, &gpu::Driver::cuDestroyExternalMemory>;
 using ImportedTimeline = gpu::Owned<CUexternalSemaphore, &gpu::Driver::cuDestroyExternalSemaphore>;
 
+/// By which CUDA knows the same GPU.
+gpu::Uuid uuid_of(const VulkanDevice& device);
+
 ImportedTimeline import_timeline(const std::shared_ptr<gpu::Context>& context, const Timeline& timeline);
 
 // Members are destroyed from the last to the first, which is the order that CUDA asks for.

@@ -2,6 +2,7 @@
 // buffer. Two exported timelines order it with the queue.
 #include "common/log.hpp"
 #include "cuda/driver/gpu_executor.hpp"
+#include "cuda/filters/registry.hpp"
 #include "layer/exit_gate.hpp"
 #include "layer/routes/cuda_imports.hpp"
 #include "layer/routes/round.hpp"
@@ -34,7 +35,7 @@ class InteropCanvas final : public Canvas {
     }
   }
 
-  std::unique_ptr<Program> prepare(Plan plan) override;
+  std::unique_ptr<Program> prepare(Graph graph, const Program* predecessor) override;
   Rows mirror() const override { return {buffer.get(), CanvasHeader::kSize}; }
   bool has_mirror() const { return images_.empty(); }
   CUdeviceptr address() const { return imported_buffer_.mapping.get(); }
@@ -45,7 +46,7 @@ class InteropCanvas final : public Canvas {
 
   Composer& composer;
   const std::shared_ptr<gpu::Context> context;
-  std::vector<GpuExecutor::Binding> bindings;
+  std::vector<Binding> bindings;
   const Buffer buffer;
   DescriptorSet described;
 
@@ -59,12 +60,13 @@ class InteropCanvas final : public Canvas {
 
 class InteropProgram final : public Program {
  public:
-  InteropProgram(std::shared_ptr<InteropCanvas> canvas, Plan plan)
+  InteropProgram(std::shared_ptr<InteropCanvas> canvas, Graph graph, const InteropProgram* predecessor)
       : canvas_(std::move(canvas)),
-        executor_(canvas_->context, std::move(plan), canvas_->bindings, canvas_->completion(ticket)),
+        executor_(canvas_->context, std::move(graph), canvas_->bindings, canvas_->completion(ticket),
+                  predecessor != nullptr ? &predecessor->executor_ : nullptr),
         commit_(canvas_->has_mirror() ? canvas_->context->kernel(CommitArguments::kKernel) : nullptr) {}
 
-  const Plan& plan() const override { return executor_.plan(); }
+  const Graph& graph() const override { return executor_.graph(); }
   std::vector<PassTime> pass_times() override { return executor_.pass_times(); }
   std::chrono::milliseconds longest_hold() const { return executor_.longest_hold(); }
 
@@ -72,7 +74,7 @@ class InteropProgram final : public Program {
     record_lending(round, job);
     round.before().release(pair.source.image, pair.source.concurrent);
     round.after().acquire(pair.source.image, pair.source.concurrent);
-    canvas_->composer.record_result(round.after(), pair, plan().format, canvas_->described, split);
+    canvas_->composer.record_result(round.after(), pair, graph().input, canvas_->described, split);
   }
 
   void record_in_place(Round& round, const Job& job) override {
@@ -87,7 +89,7 @@ class InteropProgram final : public Program {
 
   /// The context is current.
   void enqueue(const Job& job, CUstream stream) {
-    executor_.run(job.source, stream, job.values);
+    executor_.run(job.source, stream, job.values, *job.parameters);
     if (canvas_->has_mirror()) commit(stream);
   }
 
@@ -100,8 +102,8 @@ class InteropProgram final : public Program {
 
   /// A queue that can only copy cannot choose between two pictures, so CUDA puts the result in place.
   void commit(CUstream stream) const {
-    const GpuExecutor::Binding& binding = canvas_->bindings.front();
-    CommitArguments arguments{binding.target.handle, binding.source.handle, plan().format.byte_size(),
+    const Binding& binding = canvas_->bindings.front();
+    CommitArguments arguments{binding.target.handle, binding.source.handle, graph().input.byte_size(),
                               canvas_->address() + offsetof(CanvasHeader, ticket), ticket};
     void* parameter = &arguments;
     const auto blocks = static_cast<unsigned>((arguments.size / 16 - 1) / CommitArguments::kThreads + 1);
@@ -115,9 +117,9 @@ class InteropProgram final : public Program {
   CUfunction commit_;
 };
 
-std::unique_ptr<Program> InteropCanvas::prepare(Plan plan) {
+std::unique_ptr<Program> InteropCanvas::prepare(Graph graph, const Program* predecessor) {
   return std::make_unique<InteropProgram>(std::static_pointer_cast<InteropCanvas>(shared_from_this()),
-                                          std::move(plan));
+                                          std::move(graph), static_cast<const InteropProgram*>(predecessor));
 }
 
 /// A stream for each queue: on a shared one, a frame that waits for the application would hold up the other
@@ -209,7 +211,7 @@ class InteropRoute final : public Route {
     const std::lock_guard lock(mutex_);
     if (!started_ && refusal_.empty()) {
       try {
-        context_ = gpu::Context::open(uuid());
+        context_ = gpu::Context::open(built_in_kernels(), uuid_of(device_));
         watchdog_.emplace(context_, counters_);
         watchdog_->set_deadline(deadline_);
         started_ = true;
@@ -223,12 +225,12 @@ class InteropRoute final : public Route {
     if (!problem.empty()) throw Error(problem);
   }
 
-  std::shared_ptr<const void> preload(const Config& config) override {
-    auto held = std::make_shared<std::vector<std::shared_ptr<const void>>>();
+  void preload(const Config& config) override {
     const auto add = [&](const Chain& chain) {
       for (const Filter& filter : chain) {
         try {
-          if (filter.enabled && filter.asset) held->push_back(filter.asset->preload(context_));
+          if (filter.enabled && filter.asset && filter.asset->module())
+            context_->load(filter.asset->module());
         } catch (const Error& error) {
           log::debug("{}", error.what());  // The chain that needs it fails in the same way, and says so.
         }
@@ -236,7 +238,6 @@ class InteropRoute final : public Route {
     };
     add(config.filters);
     for (const OffscreenRule& rule : config.offscreen) add(rule.filters);
-    return held;
   }
 
   std::shared_ptr<Canvas> make_canvas(const FrameFormat& format,
@@ -265,13 +266,6 @@ class InteropRoute final : public Route {
   }
 
  private:
-  gpu::Uuid uuid() const {
-    VkPhysicalDeviceIDProperties identity{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_ID_PROPERTIES};
-    VkPhysicalDeviceProperties2 properties{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PROPERTIES_2, &identity};
-    device_.instance.GetPhysicalDeviceProperties2KHR(device_.physical, &properties);
-    return std::to_array(identity.deviceUUID);
-  }
-
   const VulkanDevice& device_;
   Counters& counters_;
   std::mutex mutex_;

@@ -9,9 +9,9 @@ void Program::switch_off(std::string_view reason, Precedence precedence) {
   if (off_.exchange(true) && precedence == Precedence::yields) return;
   problem_ = reason;
   // Faults on the GPU come without a place, so the message names all the user's code in the chain.
-  std::vector<std::string> suspects = plan().externals();
+  std::vector<std::string> suspects = graph().externals();
   std::erase_if(suspects, [&](const std::string& name) { return problem_.find(name) != std::string::npos; });
-  if (!suspects.empty() && suspects.size() == plan().externals().size()) {
+  if (!suspects.empty() && suspects.size() == graph().externals().size()) {
     problem_ += formatted(" (the chain runs {})", joined(suspects, " and "));
   }
   log::error("{}; frames pass unfiltered", problem_);

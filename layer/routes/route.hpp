@@ -10,7 +10,7 @@
 #include <optional>
 #include <span>
 
-#include "cuda/graph/plan.hpp"
+#include "cuda/graph/pass_times.hpp"
 #include "layer/config/config.hpp"
 #include "layer/routes/composer.hpp"
 
@@ -54,13 +54,14 @@ struct Job {
   std::shared_ptr<Program> program;
   uint32_t source = 0;  ///< which of the canvas's images
   FrameValues values{};
+  std::shared_ptr<const Parameters> parameters;  ///< for the program's graph
 };
 
 class Program {
  public:
   virtual ~Program() = default;
 
-  virtual const Plan& plan() const = 0;
+  virtual const Graph& graph() const = 0;
   /// Thread safe.
   virtual std::vector<PassTime> pass_times() = 0;
 
@@ -105,8 +106,9 @@ class Canvas : public std::enable_shared_from_this<Canvas> {
  public:
   virtual ~Canvas() = default;
 
-  /// Does all that is slow. The plan has passes. Throws Error.
-  virtual std::unique_ptr<Program> prepare(Plan plan) = 0;
+  /// Does all that is slow. The graph has passes, and its output the size of its input. The predecessor, if
+  /// any, is of this canvas, and hands on its history. Throws Error.
+  virtual std::unique_ptr<Program> prepare(Graph graph, const Program* predecessor) = 0;
 
   /// Of a canvas without images.
   virtual Rows mirror() const = 0;
@@ -151,9 +153,8 @@ class Route {
   virtual void start() {}
 
   /// Loading a kernel waits for every stream, and a stream may be waiting for the very thread that meets a
-  /// new image. So all of a config's kernels are loaded with its first chain, and stay while the result is
-  /// held.
-  virtual std::shared_ptr<const void> preload(const Config& /*config*/) { return nullptr; }
+  /// new image. So all of a config's kernels are loaded with its first chain.
+  virtual void preload(const Config& /*config*/) {}
 
   /// With no images, the canvas has a mirror. Throws Error.
   virtual std::shared_ptr<Canvas> make_canvas(const FrameFormat& format,

@@ -86,7 +86,7 @@ void Watchdog::Watch::rescue(uint64_t done) {
                                  : formatted("CUDA took more than the {} ms of deadline_ms over a frame",
                                              watchdog_.deadline_.load().count());
   const auto is_suspect = [done](const Pending& pending) {
-    return pending.value == done + 1 && !pending.program->plan().externals().empty();
+    return pending.value == done + 1 && !pending.program->graph().externals().empty();
   };
   const bool has_suspect = std::ranges::any_of(pending_, is_suspect);
   if (!has_suspect && !watchdog_.ended_ && ++watchdog_.overruns_ < kMostOverruns) {

@@ -10,6 +10,7 @@
 #include "common/text.hpp"
 #include "cuda/filters/kernel_file/declarations.hpp"
 #include "cuda/filters/lut/lut_file.hpp"
+#include "cuda/filters/registry.hpp"
 #include "layer/config/short_form.hpp"
 #include "layer/control/channel.hpp"
 #include "layer/control/messages.hpp"
@@ -54,7 +55,7 @@ void check_chain(const Chain& chain) {
     for (Filter& filter : needing_no_file) {
       if (filter.type->load != nullptr) filter.asset = filter.type->load(filter);
     }
-    make_plan(needing_no_file, {33, 17});
+    make_graph(needing_no_file, {33, 17});
   });
 }
 

@@ -58,7 +58,7 @@ class Engine:
         assert self._process.returncode == 0
 
     def __call__(self, chain, pictures, format=None, color_space="srgb", fuse=True, seconds_apart=0.02):
-        """Filters one picture or a stack of frames, RGB or RGBA, and returns the same shape."""
+        """Filters one picture or a stack of frames, RGB or RGBA, and returns the same at the chain's size."""
         pictures = np.asarray(pictures)
         format = format or USUAL_FORMATS[pictures.dtype.name]
         height, width, channels = pictures.shape[-3:]
@@ -85,5 +85,7 @@ class Engine:
         if "error" in answer:
             raise Refused(answer["error"])
         self.passes, self.skipped, self.warnings = answer["passes"], answer["skipped"], answer["warnings"]
-        result = unpack(self._file.read_bytes(), format, width, pictures.size // (width * channels))
-        return result[..., :channels].reshape(pictures.shape)
+        count = pictures.size // (width * height * channels)
+        width, height = int(answer["width"]), int(answer["height"])
+        result = unpack(self._file.read_bytes(), format, width, count * height)
+        return result[..., :channels].reshape(*pictures.shape[:-3], height, width, channels)

@@ -1,5 +1,6 @@
 executable('unit_tests',
   'display_names_test.cpp',
+  'graph_test.cpp',
   'input_test.cpp',
   'tap_test.cpp',
   dependencies: [

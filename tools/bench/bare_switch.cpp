@@ -1,6 +1,7 @@
 #include "tools/bench/bare_switch.hpp"
 
 #include "cuda/driver/context.hpp"
+#include "cuda/filters/registry.hpp"
 
 namespace cupost::bench {
 namespace {
@@ -61,7 +62,7 @@ struct BareSwitch {
   static constexpr VkCommandBufferBeginInfo kReusable{VK_STRUCTURE_TYPE_COMMAND_BUFFER_BEGIN_INFO, nullptr,
                                                       VK_COMMAND_BUFFER_USAGE_SIMULTANEOUS_USE_BIT};
   const client::Device& device;
-  std::shared_ptr<gpu::Context> context = gpu::Context::open();
+  std::shared_ptr<gpu::Context> context = gpu::Context::open(built_in_kernels());
   SharedTimeline ready{device, context};
   SharedTimeline done{device, context};
   gpu::Stream stream = gpu::make_stream(context);

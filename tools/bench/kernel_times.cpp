@@ -3,6 +3,7 @@
 
 #include "common/text.hpp"
 #include "cuda/driver/gpu_executor.hpp"
+#include "cuda/filters/registry.hpp"
 #include "tools/bench/npp.hpp"
 #include "tools/bench/workload.hpp"
 
@@ -40,6 +41,9 @@ std::vector<Case> list_cases(const Options& options, const Chains& chains) {
                              {"gaussian 129x129", "gaussian:radius=64:sigma=21"},
                              {"grade", Chains::kGrade},
                              {"lens", "lens:k1=-0.2"},
+                             {"flip", "flip:vertical=true"},
+                             {"crop, and scaled back", "crop:x=16:y=9"},
+                             {"resize to half, and back", "resize:scale=0.5"},
                              {"lut, photograph", chains.lut(), true},
                              {"lut, noise", chains.lut()}};
   for (const FilterType& type : filter_types()) {
@@ -105,20 +109,22 @@ class KernelBench {
 
   void measure(const Case& measured) {
     const Chain chain = parse_chain(measured.chain);
-    std::vector<GpuExecutor::Binding> bindings;
+    std::vector<Binding> bindings;
     for (const Frame& frame : frames_) {
       bindings.push_back({{frame.surface.get(), 0, format_.pixels}, rows(frame.output), values_.get()});
     }
-    GpuExecutor executor(context_, make_plan(chain, format_), bindings);
-    if (executor.plan().passes.empty()) fail("it changes nothing");
-    // An age that is not sampled.
-    const auto run = [&](size_t i) { executor.run(i, stream_.get(), {.age = 5}); };
+    GpuExecutor executor(context_, make_graph(chain, format_, {.fit = format_.size()}), bindings);
+    if (executor.graph().passes.empty()) fail("it changes nothing");
+    // An age that is not sampled, once the first runs are over.
+    const auto run = [&](size_t i) {
+      executor.run(i, stream_.get(), {.age = 5}, *executor.graph().parameters);
+    };
     const bool right = is_right(chain, format_, pixels_, first_output(run), 0);
     // From the second frame on, a filter with a history uses it.
     check(driver().cuStreamWriteValue32(stream_.get(), values_.get() + offsetof(FrameValues, age), 1, 0),
           "ageing");
     results_.measurements.push_back(
-        {"kernel", measured.name, format_, time(run), right, executor.plan().passes.size()});
+        {"kernel", measured.name, format_, time(run), right, executor.graph().passes.size()});
     check(driver().cuMemsetD8Async(values_.get(), 0, sizeof(FrameValues), stream_.get()), "clearing memory");
   }
 
@@ -223,7 +229,7 @@ void measure_format(const std::shared_ptr<gpu::Context>& context, const FrameFor
 
 void measure_kernels(const Options& options, Results& results) {
   std::shared_ptr<gpu::Context> context;
-  attempt(results.skipped, "kernel times", [&] { context = gpu::Context::open(); });
+  attempt(results.skipped, "kernel times", [&] { context = gpu::Context::open(built_in_kernels()); });
   if (!context) return;
   attempt(results.failed, "kernel times", [&] {
     const gpu::Context::Current current(*context);

@@ -7,6 +7,7 @@
 #include "common/files.hpp"
 #include "common/image/image_file.hpp"
 #include "common/text.hpp"
+#include "cuda/filters/registry.hpp"
 #include "cuda/host/host_executor.hpp"
 #include "layer/config/config.hpp"
 
@@ -59,9 +60,10 @@ Chain parse_chain(const std::string& short_form) {
 bool is_right(const Chain& chain, const FrameFormat& format, const Pixels& input,
               std::span<const uint8_t> output, uint32_t frame_number) {
   Pixels expected = input;
-  HostExecutor(make_plan(chain, format))
-      .run(host_view(input.data(), size_t{4} * format.width, format.pixels),
-           host_view(expected.data(), size_t{4} * format.width, format.pixels), {frame_number});
+  const Graph graph = make_graph(chain, format, {.fit = format.size()});
+  HostExecutor(graph).run(host_view(input.data(), size_t{4} * format.width, format.pixels),
+                          host_view(expected.data(), size_t{4} * format.width, format.pixels), {frame_number},
+                          *graph.parameters);
   if (output.size() != expected.size()) return false;
   size_t wrong = 0;
   for (size_t i = 0; i < output.size(); ++i) wrong += std::abs(output[i] - expected[i]) > 2 ? 1 : 0;

@@ -1,5 +1,6 @@
 // cupost check
-#include "cuda/graph/plan.hpp"
+#include "cuda/device/geometry.hpp"
+#include "cuda/filters/registry.hpp"
 #include "tools/cli/commands.hpp"
 #include "tools/cli/terminal.hpp"
 
@@ -9,7 +10,17 @@ namespace {
 /// What the layer would find out only once an application runs.
 void note_what_cannot_run(const Config& config, const std::string& origin, std::vector<std::string>& errors) {
   if (config.route != RouteName::in_line) return;
-  std::vector<std::string> parts = make_plan(config.filters, {1, 1}).externals();
+  Chain stream_steps = config.filters;
+  std::erase_if(stream_steps, [](const Filter& filter) { return !filter.type->needs_stream; });
+  std::vector<std::string> parts = make_graph(stream_steps, {1, 1}).externals();
+  for (const Filter& filter : config.filters) {
+    const std::shared_ptr<const Module> module =
+        filter.enabled && filter.asset ? filter.asset->module() : nullptr;
+    if (module && module->code([] { return 90; }).shared_bytes > kMostSharedBytesInline) {
+      parts.push_back(formatted("{}, with more than {} KiB of shared memory,", module->description(),
+                                kMostSharedBytesInline / 1024));
+    }
+  }
   if (!config.offscreen.empty()) parts.emplace_back("offscreen rules");
   for (const std::string& part : parts) {
     errors.push_back(formatted("{}: {} cannot run on the inline route; use interop", origin, part));

@@ -9,6 +9,7 @@
 #include "common/files.hpp"
 #include "common/spelling.hpp"
 #include "cuda/filters/kernel_file/nvrtc.hpp"
+#include "cuda/filters/registry.hpp"
 #include "layer/config/locations.hpp"
 #include "tools/cli/commands.hpp"
 #include "tools/cli/layer_frame.hpp"
@@ -191,7 +192,7 @@ class Doctor {
       gpu::Uuid uuid{};
       std::ranges::transform(device["uuid"].children, uuid.begin(),
                              [](const Json& byte) { return static_cast<uint8_t>(byte.number()); });
-      const auto context = gpu::Context::open(uuid);
+      const auto context = gpu::Context::open(built_in_kernels(), uuid);
       matches.push_back(formatted("{} is CUDA device {} (sm_{})", device["name"].text, context->device(),
                                   context->architecture()));
     }

@@ -1,6 +1,7 @@
 // cupost list
 #include "common/files.hpp"
 #include "common/spelling.hpp"
+#include "cuda/filters/registry.hpp"
 #include "layer/config/locations.hpp"
 #include "layer/config/short_form.hpp"
 #include "tools/cli/commands.hpp"

@@ -3,6 +3,7 @@
 #include <deque>
 
 #include "common/spelling.hpp"
+#include "cuda/filters/registry.hpp"
 #include "layer/config/keys.hpp"
 #include "layer/config/locations.hpp"
 #include "tools/cli/commands.hpp"

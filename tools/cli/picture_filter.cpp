@@ -1,65 +1,72 @@
 #include "tools/cli/picture_filter.hpp"
 
-#include <cstring>
-
+#include "cuda/filters/registry.hpp"
 #include "cuda/host/host_executor.hpp"
 #include "tools/cli/declarations.hpp"
 #include "tools/cli/layer_frame.hpp"
 #include "tools/cli/terminal.hpp"
 #if CUPOST_HAS_CUDA
-#include "cuda/driver/gpu_executor.hpp"
+#include "cuda/driver/picture_runner.hpp"
 #endif
 
 namespace cupost::cli {
 namespace {
 
-void filter_on_host(Plan plan, Image& image) {
-  std::vector<uint8_t> result(image.bytes.size());
-  HostExecutor(std::move(plan))
-      .run(host_view(image.bytes.data(), image.row_bytes(), image.pixels),
-           host_view(result.data(), image.row_bytes(), image.pixels), {});
+/// Replaces the picture's pixels by the graph's output.
+template <class Executor>
+void run(Executor&& executor, const Graph& graph, Image& image) {
+  const size_t row_bytes = graph.output.width * bytes_per_pixel(image.pixels);
+  std::vector<uint8_t> result(row_bytes * graph.output.height);
+  executor.run(host_view(image.bytes.data(), image.row_bytes(), image.pixels),
+               host_view(result.data(), row_bytes, image.pixels), {}, *graph.parameters);
+  image.width = graph.output.width;
+  image.height = graph.output.height;
   image.bytes = std::move(result);
 }
 
-#if CUPOST_HAS_CUDA
-void filter_on_gpu(const std::shared_ptr<gpu::Context>& context, Plan plan, Image& image) {
-  const FrameFormat format = plan.format;
-  const FrameValues frame{};
-  std::vector<uint8_t> rows(format.byte_size());
-  for (uint32_t y = 0; y < image.height; ++y) {
-    std::memcpy(&rows[size_t{y} * format.pitch()], image.row(y), image.row_bytes());
-  }
-
-  const gpu::Memory source = gpu::allocate(context, rows.size());
-  const gpu::Memory target = gpu::allocate(context, rows.size());
-  const gpu::Memory values = gpu::allocate(context, sizeof frame);
-  const gpu::Stream stream = gpu::make_stream(context);
-  GpuExecutor executor(context, std::move(plan),
-                       {{{source.get(), format.pitch(), format.pixels},
-                         {target.get(), format.pitch(), format.pixels},
-                         values.get()}});
-
-  const gpu::Context::Current current(*context);
-  const gpu::Driver& cuda = gpu::driver();
-  gpu::check(cuda.cuMemcpyHtoDAsync(values.get(), &frame, sizeof frame, stream.get()),
-             "uploading the picture");
-  gpu::check(cuda.cuMemcpyHtoDAsync(source.get(), rows.data(), rows.size(), stream.get()),
-             "uploading the picture");
-  executor.run(0, stream.get(), frame);
-  gpu::check(cuda.cuStreamSynchronize(stream.get()), "running the chain");
-  gpu::check(cuda.cuMemcpyDtoHAsync(rows.data(), target.get(), rows.size(), stream.get()),
-             "fetching the result");
-  gpu::check(cuda.cuStreamSynchronize(stream.get()), "fetching the result");
-
-  for (uint32_t y = 0; y < image.height; ++y) {
-    std::memcpy(image.row(y), &rows[size_t{y} * format.pitch()], image.row_bytes());
-  }
+Filter sized(const char* type, Extent size) {
+  Filter filter(*find_filter_type(type));
+  filter.values["width"] = static_cast<double>(size.width);
+  filter.values["height"] = static_cast<double>(size.height);
+  return filter;
 }
-#endif
+
+Filter nearest_resize(Extent size) {
+  Filter filter = sized("resize", size);
+  filter.values["method"] = "nearest";
+  return filter;
+}
+
+void pad(Image& image, Extent size) {
+  const size_t row_bytes = size.width * bytes_per_pixel(image.pixels);
+  std::vector<uint8_t> padded(row_bytes * size.height);
+  for (uint32_t y = 0; y < image.height; ++y)
+    std::copy_n(image.row(y), image.row_bytes(), &padded[y * row_bytes]);
+  image.width = size.width;
+  image.height = size.height;
+  image.bytes = std::move(padded);
+}
+
+/// Inline kernels exist only inside a Vulkan command buffer, and a swapchain has one size for input and
+/// output. So the input travels padded, and the output with each pixel repeated a whole number of times.
+void filter_inline(Image& image, const Config& config, const Graph& graph) {
+  if (graph.input == graph.output) {
+    return filter_through_layer(image, json_of(config.filters), config.route, config.fuse);
+  }
+  const auto side = [](uint32_t input, uint32_t output) { return (input + output - 1) / output * output; };
+  const Extent shown{side(image.width, graph.output.width), side(image.height, graph.output.height)};
+  Chain chain = config.filters;
+  chain.insert(chain.begin(), sized("crop", graph.input.size()));
+  chain.push_back(nearest_resize(shown));
+  pad(image, shown);
+  filter_through_layer(image, json_of(chain), config.route, config.fuse);
+  const Graph back = make_graph({nearest_resize(graph.output.size())}, graph.input.with_size(shown));
+  if (!back.passes.empty()) run(HostExecutor(back), back, image);
+}
 
 std::shared_ptr<gpu::Context> open_gpu() {
 #if CUPOST_HAS_CUDA
-  return gpu::Context::open();
+  return gpu::Context::open(built_in_kernels());
 #else
   fail("this cupost was built without CUDA");
 #endif
@@ -68,7 +75,7 @@ std::shared_ptr<gpu::Context> open_gpu() {
 }  // namespace
 
 PictureFilter::PictureFilter(Config config) : config_(std::move(config)) {
-  if (config_.route != RouteName::automatic && config_.route != RouteName::interop) return;
+  if (config_.route == RouteName::cpu || config_.route == RouteName::in_line) return;
   try {
     context_ = open_gpu();
     config_.route = RouteName::interop;
@@ -79,15 +86,17 @@ PictureFilter::PictureFilter(Config config) : config_(std::move(config)) {
 }
 
 void PictureFilter::filter(Image& image) const {
-  Plan plan = make_plan(config_.filters, {image.width, image.height, image.pixels}, config_.fuse);
-  for (const std::string& message : plan.skipped) remark("{}", message);
-  if (plan.passes.empty()) return;
+  const Graph graph =
+      make_graph(config_.filters, {image.width, image.height, image.pixels}, {.fuse = config_.fuse});
+  for (const std::string& message : graph.skipped) remark("{}", message);
+  if (graph.passes.empty()) return;
+  const auto reservation = std::make_shared<MemoryBudget>(config_.memory_limit_mib)
+                               ->reserve(graph.bytes_needed() + graph.output.byte_size(), "the chain");
 #if CUPOST_HAS_CUDA
-  if (context_) return filter_on_gpu(context_, std::move(plan), image);
+  if (context_) return run(PictureRunner(context_, graph), graph, image);
 #endif
-  if (config_.route == RouteName::cpu) return filter_on_host(std::move(plan), image);
-  // Inline kernels exist only inside a Vulkan command buffer.
-  filter_through_layer(image, json_of(config_.filters), config_.route, config_.fuse);
+  if (config_.route == RouteName::cpu) return run(HostExecutor(graph), graph, image);
+  filter_inline(image, config_, graph);
 }
 
 }  // namespace cupost::cli

@@ -4,7 +4,7 @@
 #include <memory>
 
 #include "common/image/image_file.hpp"
-#include "cuda/graph/plan.hpp"
+#include "cuda/graph/graph.hpp"
 #include "layer/config/config.hpp"
 
 namespace cupost::cli {

@@ -1,4 +1,5 @@
 // cupost run and cupost bench, both of which become another program.
+#include "cuda/filters/registry.hpp"
 #include "layer/config/locations.hpp"
 #include "layer/config/short_form.hpp"
 #include "tools/cli/commands.hpp"

@@ -1,4 +1,5 @@
 // The config's JSON Schema, in draft 7, the newest that all editors know.
+#include "cuda/filters/registry.hpp"
 #include "layer/config/keys.hpp"
 #include "layer/config/vulkan_names.hpp"
 #include "tools/cli/declarations.hpp"

@@ -7,6 +7,7 @@
 
 #include "common/spelling.hpp"
 #include "common/strict_json.hpp"
+#include "cuda/filters/registry.hpp"
 #include "layer/config/field.hpp"
 #include "layer/config/key_combination.hpp"
 #include "layer/config/keys.hpp"

@@ -23,7 +23,17 @@ constexpr std::string_view kSuffix = ".kernel";
 
 /// An entry is a checksum of the rest, and then these fields, each after its size. It holds its whole key,
 /// so two keys with one file name cannot be confused.
-enum Field { kKey, kCompiler, kCompilerStamp, kCode, kProcess, kWarnings, kFieldCount };
+enum Field {
+  kKey,
+  kCompiler,
+  kCompilerStamp,
+  kCode,
+  kProcess,
+  kWarnings,
+  kSharedBytes,
+  kMostThreads,
+  kFieldCount
+};
 using Fields = std::array<std::string_view, kFieldCount>;
 
 /// FNV-1a, by Fowler, Noll and Vo.
@@ -115,12 +125,15 @@ std::optional<CacheEntry> find_in_cache(const std::string& key) {
     require_private(cache_folder());
     const std::string path = entry_path(key);
     const std::string bytes = read_file(path, kLargestEntry);
-    const Fields fields = unpacked(bytes);
+    Fields fields = unpacked(bytes);
     if (fields[kKey] != key) return std::nullopt;
     utimensat(AT_FDCWD, path.c_str(), nullptr, 0);
-    return CacheEntry{
-        {std::string(fields[kCode]), std::string(fields[kProcess]), std::string(fields[kWarnings])},
-        fields[kCompilerStamp] == stamp_of(std::string(fields[kCompiler]))};
+    return CacheEntry{{std::string(fields[kCode]),
+                       std::string(fields[kProcess]),
+                       std::string(fields[kWarnings]),
+                       {static_cast<unsigned>(take_number(fields[kSharedBytes])),
+                        static_cast<unsigned>(take_number(fields[kMostThreads]))}},
+                      fields[kCompilerStamp] == stamp_of(std::string(fields[kCompiler]))};
   } catch (const Error& error) {
     log::debug("the kernel is not in the cache: {}", error.what());
     return std::nullopt;
@@ -132,8 +145,10 @@ void add_to_cache(const std::string& key, const std::string& compiler_path, cons
     const std::string folder = cache_folder();
     make_folders(folder);
     require_private(folder);
-    write_file_atomically(entry_path(key), packed({key, compiler_path, stamp_of(compiler_path), compiled.code,
-                                                   compiled.process, compiled.warnings}));
+    write_file_atomically(
+        entry_path(key), packed({key, compiler_path, stamp_of(compiler_path), compiled.code, compiled.process,
+                                 compiled.warnings, bytes_of(compiled.usage.shared_bytes),
+                                 bytes_of(compiled.usage.most_threads)}));
     remove_least_used(folder);
   } catch (const Error& error) {
     log::warn("compiled kernels cannot be cached: {}", error.what());

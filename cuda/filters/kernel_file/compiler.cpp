@@ -7,6 +7,7 @@
 #include "cuda/filters/kernel_file/cache.hpp"
 #include "cuda/filters/kernel_file/nvrtc.hpp"
 #include "cuda/filters/kernel_file/nvrtc_search.hpp"
+#include "cuda/filters/kernel_file/program_text.hpp"
 
 extern "C" const char cupost_kernel_headers[];
 
@@ -15,25 +16,14 @@ namespace {
 
 constexpr size_t kMostFindings = 10;
 
-std::string as_literal(const std::string& text) {
-  std::string literal = "\"";
-  for (const char c : text) {
-    if (c == '"' || c == '\\') literal += '\\';
-    literal += c == '\n' ? ' ' : c;
-  }
-  return literal + '"';
-}
-
 nvrtc::Job job_for(const Source& source, int architecture) {
-  // The directives make the compiler count the user's lines as the user does.
   nvrtc::Job job{.name = source.path(),
-                 .text = formatted("#include <cupost/detail/runtime.cuh>\n#line 1 {}\n{}\n\n"
-                                   "#include <cupost/detail/entry.cuh>\n",
-                                   as_literal(source.path()), source.files.front().text),
-                 .options = {"-std=c++20", "--use_fast_math", "-default-device", "-I" + source.folder()},
+                 .text = program_text(source),
+                 .options = {"-std=c++20", "--use_fast_math", "-default-device", "--ptxas-options=-v",
+                             "-I" + source.folder()},
                  .architecture = architecture};
   if (source.declarations.has_process) {
-    job.expression = "process";
+    job.expression = process_name(source);
   } else {
     job.options.emplace_back("-DCUPOST_DETAIL_SHADE");
   }
@@ -49,7 +39,7 @@ nvrtc::Job job_for(const Source& source, int architecture) {
 
 std::string key_of(const Source& source, const nvrtc::Job& job) {
   std::vector<std::string> parts = job.options;
-  parts.insert(parts.end(), {"layout 1", std::to_string(job.architecture), nvrtc::named_library()});
+  parts.insert(parts.end(), {"layout 2", std::to_string(job.architecture), nvrtc::named_library()});
   parts.insert(parts.end(), job.header_texts.begin(), job.header_texts.end());
   for (const SourceFile& file : source.files) parts.insert(parts.end(), {file.path, file.text});
   return joined(parts, std::string_view("\0", 1));
@@ -67,7 +57,9 @@ std::vector<std::string> findings(std::string_view log, std::string_view severit
   std::vector<std::string> found;
   while (!log.empty() && found.size() < kMostFindings) {
     const std::string_view line = take_line(log);
-    if (line.starts_with(' ') || line.find(severity) == std::string_view::npos) continue;
+    if (line.starts_with(' ') || line.starts_with("ptxas info") ||
+        line.find(severity) == std::string_view::npos)
+      continue;
     const size_t close = line.find("): ");
     const size_t open = line.rfind('(', close);
     if (close == std::string_view::npos || open == std::string_view::npos) {
@@ -100,7 +92,21 @@ bool is_unchanged(const Source& source) {
   }
 }
 
+nvrtc::Result run_compiler(const Source& source, nvrtc::Job job) {
+  nvrtc::Result result = nvrtc::compile(job);
+  const bool lacks_shared_memory =
+      !result.code && result.log.find("too much shared data") != std::string::npos;
+  if (!lacks_shared_memory || source.declarations.parameters.empty()) return result;
+  job.options.emplace_back("-DCUPOST_DETAIL_GLOBAL_PARAMETERS");
+  return nvrtc::compile(job);
+}
+
 }  // namespace
+
+std::vector<std::string> entries_of(const Source& source, const std::string& process) {
+  if (source.declarations.has_process) return {process};
+  return {"cupost_shade", "cupost_shade_bytes"};
+}
 
 Compiled compile(const Source& source, int architecture) {
   const auto start = std::chrono::steady_clock::now();
@@ -117,7 +123,7 @@ Compiled compile(const Source& source, int architecture) {
 
   nvrtc::Result result;
   try {
-    result = nvrtc::compile(job);
+    result = run_compiler(source, job);
   } catch (const Error& error) {
     if (!cached) fail("{}: {}", source.path(), error.what());
     log::debug("{}: found in the cache for sm_{}, and used as it is, since {}", source.path(), architecture,
@@ -132,7 +138,8 @@ Compiled compile(const Source& source, int architecture) {
   }
   log::debug("{}: compiled for sm_{} in {:.2f} ms", source.path(), architecture, milliseconds());
   Compiled compiled{*std::move(result.code), result.symbol,
-                    joined(findings(result.log, "warning", source), "; ")};
+                    joined(findings(result.log, "warning", source), "; "),
+                    read_usage(result.log, result.ptx, entries_of(source, result.symbol))};
   if (!source.declarations.has_unknown_include && is_unchanged(source)) {
     add_to_cache(key, result.library, compiled);
   }

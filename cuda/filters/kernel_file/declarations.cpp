@@ -7,7 +7,6 @@
 
 #include "common/text.hpp"
 #include "cuda/filters/kernel_file/tokens.hpp"
-#include "cuda/graph/frame_format.hpp"
 
 namespace cupost::kernel_files {
 namespace {

@@ -4,14 +4,11 @@
 #include <optional>
 
 #include "cuda/graph/filter.hpp"
+#include "cuda/graph/frame_format.hpp"
 
 namespace cupost::kernel_files {
 
 constexpr size_t kMostParameters = 64;
-
-struct Extent {
-  unsigned width, height;
-};
 
 struct Declarations {
   std::vector<Parameter> parameters;

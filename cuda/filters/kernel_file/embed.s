@@ -15,6 +15,8 @@ cupost_kernel_headers:
   header "cupost/detail/kernel_arguments.h", "cuda/include/cupost/detail/kernel_arguments.h"
   header "cupost/detail/runtime.cuh", "cuda/filters/kernel_file/runtime.cuh"
   header "cupost/detail/entry.cuh", "cuda/filters/kernel_file/entry.cuh"
+  header "cupost/detail/parameters.cuh", "cuda/filters/kernel_file/parameters.cuh"
+  header "common/pixel_format.hpp", "common/pixel_format.hpp"
   header "cuda/device/arguments.hpp", "cuda/device/arguments.hpp"
   header "cuda/device/image_access.cuh", "cuda/device/image_access.cuh"
   header "cuda/device/portable.hpp", "cuda/device/portable.hpp"

@@ -5,6 +5,6 @@ kernel_headers = custom_target('kernel_headers.o',
             '-o', '@OUTPUT@', '@INPUT@'])
 
 kernel_file_sources = [
-  files('cache.cpp', 'compiler.cpp', 'declarations.cpp', 'kernel_filter.cpp', 'nvrtc.cpp', 'nvrtc_search.cpp',
-        'source.cpp'),
+  files('cache.cpp', 'compiler.cpp', 'declarations.cpp', 'kernel_filter.cpp', 'kernel_module.cpp', 'nvrtc.cpp',
+        'nvrtc_search.cpp', 'program_text.cpp', 'source.cpp', 'usage.cpp'),
   kernel_headers]

@@ -124,7 +124,7 @@ Result compile(const Job& job) {
   const bool knows_gpu = *(newer - 1) == job.architecture;
 
   std::vector<std::string> options = job.options;
-  options.push_back(formatted("-arch={}_{}", knows_gpu ? "sm" : "compute", *(newer - 1)));
+  options.push_back(formatted("-arch=sm_{}", *(newer - 1)));
   options.push_back("-I" + nvrtc.folder + "../include");
   options.push_back("-I" + nvrtc.folder + "../include/cccl");
   // Left to itself, it would change the application's stack limit, and start CUDA to reach a cache.
@@ -147,7 +147,8 @@ Result compile(const Job& job) {
     if (status != kCompilationError) result.log += formatted("\nerror: {}", nvrtc.error_string(status));
     return result;
   }
-  result.code = nvrtc.read(knows_gpu ? nvrtc.cubin : nvrtc.ptx, program);
+  result.ptx = nvrtc.read(nvrtc.ptx, program);
+  result.code = knows_gpu ? nvrtc.read(nvrtc.cubin, program) : result.ptx;
   if (!job.expression.empty()) {
     const char* symbol = nullptr;
     nvrtc.check(nvrtc.lowered_name(program, job.expression.c_str(), &symbol));

@@ -19,6 +19,7 @@ struct Job {
 
 struct Result {
   std::optional<std::string> code;  ///< nothing if the source has errors
+  std::string ptx;
   std::string symbol;
   std::string log;
   std::string library;  ///< the compiler's own path

@@ -8,6 +8,8 @@
 
 #include <cupost/kernel.cuh>
 
+#include <cupost/detail/parameters.cuh>
+
 namespace cupost::detail {
 
 namespace engine = cupost_engine;
@@ -25,15 +27,23 @@ CUPOST_PORTABLE engine::Texel texel_of(float4 color, float /*alpha*/ = 0) {
 }
 CUPOST_PORTABLE engine::Texel texel_of(float3 color, float alpha) { return texel_of(rgba(color, alpha)); }
 
-CUPOST_PORTABLE engine::FrameValues values_of(const KernelArguments& arguments) {
+CUPOST_PORTABLE void fetch_values(KernelArguments& arguments) {
+  if (arguments.frame == 0) return;
   const auto* const words = engine::global_pointer<const engine::Word>(arguments.frame);
-  return {__ldg(words), __ldg(words + 1), engine::from_bits(__ldg(words + 2)),
-          engine::from_bits(__ldg(words + 3))};
+  CUPOST_UNROLL
+  for (int i = 0; i < 4; ++i) arguments.values[i] = __ldg(words + i);
+  arguments.frame = 0;
+}
+
+CUPOST_PORTABLE engine::FrameValues values_of(KernelArguments arguments) {
+  fetch_values(arguments);
+  const unsigned* const words = arguments.values;
+  return {words[0], words[1], engine::from_bits(words[2]), engine::from_bits(words[3])};
 }
 
 /// The turn is taken from the frame's values on the GPU, so that a recorded launch stays valid.
 CUPOST_PORTABLE float4* history_at(const KernelArguments& arguments, int x, int y, unsigned frames_ago) {
-  const unsigned row = (values_of(arguments).age + frames_ago) % 2 * arguments.height + y;
+  const unsigned row = (values_of(arguments).number + frames_ago) % 2 * arguments.height + y;
   return engine::global_pointer<float4>(arguments.history.handle +
                                         engine::Address{arguments.history.pitch} * row) +
          x;
@@ -44,7 +54,8 @@ struct Entry {
   /// Loads and stores 16 bytes at a time, as the built-in filters do. With `Bytes` the input has 8 bits a
   /// channel, and reads of other pixels need not ask.
   template <bool Bytes, class Shade>
-  static CUPOST_PORTABLE void run(const KernelArguments& arguments, Shade shade) {
+  static CUPOST_PORTABLE void run(KernelArguments arguments, Shade shade) {
+    fetch_values(arguments);  // once, not at each use
     const int x = (blockIdx.x * kShadeThreadsAcross + threadIdx.x) * 4;
     const int top = (blockIdx.y * kShadeThreadsDown + threadIdx.y) * kShadeRows;
     if (x >= arguments.width || top >= arguments.height) return;
@@ -102,6 +113,20 @@ template <class Function>
 constexpr bool kIsProcess = false;
 template <>
 constexpr bool kIsProcess<void (*)(Frame)> = true;
+
+#if CUPOST_DETAIL_PARAMETER_COUNT > 0
+/// Takes the place of the word `process` where that is defined. The file's `__global__` and launch bounds
+/// then belong to a kernel that takes the parameters in, and its body to a function that this calls.
+#define CUPOST_DETAIL_PROCESS(...)                                            \
+  cupost_process(const cupost::detail::Launch<cupost::Frame> cupost_launch) { \
+    cupost::detail::run_process(cupost_launch.cupost_begin());                \
+  }                                                                           \
+  CUPOST_PORTABLE void cupost_process_body(__VA_ARGS__)
+#undef __grid_constant__
+#define __grid_constant__
+
+CUPOST_PORTABLE void run_process(const Frame& frame);
+#endif
 #endif
 
 }  // namespace cupost::detail

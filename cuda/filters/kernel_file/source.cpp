@@ -88,6 +88,12 @@ std::vector<std::string> Source::headers() const {
   return paths;
 }
 
+size_t Source::hash() const {
+  std::string all;
+  for (const SourceFile& file : files) all += file.path + file.text;
+  return std::hash<std::string>()(all);
+}
+
 Source read_source(const std::string& path) {
   Source source;
   try {

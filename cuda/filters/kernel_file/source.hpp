@@ -22,6 +22,8 @@ struct Source {
   const std::string& path() const { return files.front().path; }
   std::string folder() const;
   std::vector<std::string> headers() const;
+  /// Of the paths and the texts.
+  size_t hash() const;
 };
 
 /// `path` is absolute. Throws an Error that names the file and the line.

@@ -5,7 +5,7 @@
 #include "common/log.hpp"
 #include "cuda/filters/plugin/library.hpp"
 #include "cuda/filters/plugin/options.hpp"
-#include "cuda/graph/plan_builder.hpp"
+#include "cuda/graph/graph_builder.hpp"
 
 namespace cupost::plugins {
 namespace {
@@ -14,9 +14,9 @@ static_assert(static_cast<int>(ColorSpace::srgb) == CUPOST_COLOR_SPACE_SRGB &&
               static_cast<int>(ColorSpace::hdr10) == CUPOST_COLOR_SPACE_HDR10 &&
               static_cast<int>(ColorSpace::scrgb) == CUPOST_COLOR_SPACE_SCRGB);
 
-class PluginRunner final : public ExternalRunner {
+class PluginInstance final : public StepInstance {
  public:
-  PluginRunner(const CupostPlugin& plugin, const Setup& setup)
+  PluginInstance(const CupostPlugin& plugin, const Setup& setup)
       : plugin_(plugin),
         path_(setup.file),
         frame_{.width = setup.width, .height = setup.height, .format = setup.format} {
@@ -24,14 +24,14 @@ class PluginRunner final : public ExternalRunner {
     checked("create", [&](char* error) { return plugin_.create(&setup, &instance_, error); });
   }
 
-  ~PluginRunner() override {
+  ~PluginInstance() override {
     if (plugin_.destroy != nullptr) plugin_.destroy(instance_);
   }
-  PluginRunner(const PluginRunner&) = delete;
-  PluginRunner& operator=(const PluginRunner&) = delete;
+  PluginInstance(const PluginInstance&) = delete;
+  PluginInstance& operator=(const PluginInstance&) = delete;
 
-  void run(const ExternalCall& call) override {
-    frame_.stream = static_cast<CUstream_st*>(call.stream);
+  void run(const StepArguments& call, void* stream) override {
+    frame_.stream = static_cast<CUstream_st*>(stream);
     frame_.input = reinterpret_cast<const void*>(call.input.handle);
     frame_.output = reinterpret_cast<void*>(call.output.handle);
     frame_.pitch = call.input.pitch;
@@ -57,19 +57,26 @@ class PluginRunner final : public ExternalRunner {
   void* instance_ = nullptr;
 };
 
-class Plugin final : public Asset, public ExternalStage {
+class Plugin final : public Asset, public StreamStep {
  public:
   explicit Plugin(const Filter& filter)
       : path_(filter.text("file")), options_(filter.text("options")), plugin_(open_plugin(path_)) {}
 
   std::string description() const override { return "plugin " + path_; }
+  bool is_user_code() const override { return true; }
+
+  bool is_like(const StreamStep& other) const override {
+    const auto* const same = dynamic_cast<const Plugin*>(&other);
+    return same != nullptr && &same->plugin_ == &plugin_ && same->path_ == path_ &&
+           same->options_ == options_;
+  }
 
   std::optional<PixelFormat> fixed_format() const override {
     return plugin_.format == CUPOST_FORMAT_RGBA8 ? PixelFormat::rgba8 : PixelFormat::rgba32f;
   }
 
-  std::unique_ptr<ExternalRunner> start(const FrameFormat& format,
-                                        const std::shared_ptr<gpu::Context>& context) const override {
+  std::unique_ptr<StepInstance> start(const FrameFormat& format,
+                                      const std::shared_ptr<gpu::Context>& context) const override {
     if (!context && (plugin_.flags & CUPOST_PLUGIN_RUNS_ON_HOST) == 0) {
       fail("{} needs an NVIDIA GPU and the interop route", description());
     }
@@ -80,10 +87,10 @@ class Plugin final : public Asset, public ExternalStage {
                        .on_host = context ? 0U : 1U,
                        .file = path_.c_str(),
                        .options = options_.c_str()});
-    auto runner = std::make_unique<PluginRunner>(plugin_, setup);
+    auto instance = std::make_unique<PluginInstance>(plugin_, setup);
     if (!setup.mistake().empty()) fail("{}: {}", description(), setup.mistake());
     for (const std::string& name : setup.unread()) log::warn("{} has no option \"{}\"", description(), name);
-    return runner;
+    return instance;
   }
 
  private:
@@ -96,8 +103,8 @@ class Plugin final : public Asset, public ExternalStage {
 
 std::shared_ptr<const Asset> load(const Filter& filter) { return std::make_shared<Plugin>(filter); }
 
-void plan(const Filter& filter, PlanBuilder& builder) {
-  builder.add_external(std::static_pointer_cast<const Plugin>(filter.asset));
+void plan(const Filter& filter, GraphBuilder& builder) {
+  builder.add_stream_step(std::static_pointer_cast<const Plugin>(filter.asset));
 }
 
 }  // namespace cupost::plugins

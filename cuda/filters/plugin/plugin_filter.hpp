@@ -6,6 +6,6 @@
 namespace cupost::plugins {
 
 std::shared_ptr<const Asset> load(const Filter& filter);
-void plan(const Filter& filter, PlanBuilder& builder);
+void plan(const Filter& filter, GraphBuilder& builder);
 
 }  // namespace cupost::plugins

@@ -150,7 +150,7 @@ struct Blend {
 };
 
 /// With a threshold, only what lies above it is blurred.
-inline void add_long(PlanBuilder& builder, const Kernel& kernel, Blend blend,
+inline void add_long(GraphBuilder& builder, const Kernel& kernel, Blend blend,
                      std::optional<float> threshold = std::nullopt) {
   const Table<float> weights = builder.constant(kernel.weights());
   const int taps = 2 * kernel.radius() + 1;
@@ -162,7 +162,7 @@ inline void add_long(PlanBuilder& builder, const Kernel& kernel, Blend blend,
   }
 }
 
-inline void add(PlanBuilder& builder, const Kernel& kernel, Blend blend = {}) {
+inline void add(GraphBuilder& builder, const Kernel& kernel, Blend blend = {}) {
   if (kernel.radius() == 0 || blend.blurred == 0) return;
   if (kernel.radius() > kShortRadius) return add_long(builder, kernel, blend);
   if (kernel.radius() <= kWindowRadius) {

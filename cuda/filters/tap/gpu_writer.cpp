@@ -90,10 +90,10 @@ class GpuWriter final : public Writer {
     outlet_.emplace(ring_);
   }
 
-  void run(const ExternalCall& call) override {
+  void run(const StepArguments& call, void* any_stream) override {
     const std::optional<Ticket> ticket = outlet_->offer(call.values);
     if (!ticket) return;
-    auto* const stream = static_cast<CUstream>(call.stream);
+    auto* const stream = static_cast<CUstream>(any_stream);
     if (ticket->destination == 0) queue_gate(ticket->number, stream);
 
     StoreArguments arguments{call.input, buffer_at(ticket->destination), chosen_.get(),

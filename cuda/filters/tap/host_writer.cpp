@@ -35,7 +35,7 @@ class HostWriter final : public Writer {
     outlet_.emplace(ring_);
   }
 
-  void run(const ExternalCall& call) override {
+  void run(const StepArguments& call, void* /*stream*/) override {
     const std::optional<Ticket> ticket = outlet_->offer(call.values);
     if (!ticket) return;
     const Address destination = ticket->destination != 0 ? ticket->destination : outlet_->pass_gate(*ticket);

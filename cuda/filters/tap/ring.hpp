@@ -20,6 +20,8 @@ struct Settings {
   Dtype dtype = Dtype::uint8;
   std::chrono::milliseconds timeout{};
   uint32_t buffers = 0;
+
+  bool operator==(const Settings&) const = default;
 };
 
 /// How the writer, which on the GPU is a stream, and the tap's thread tell each other where they are. It lies

@@ -5,13 +5,14 @@
 #include "common/text.hpp"
 #include "cuda/filters/tap/server.hpp"
 #include "cuda/filters/tap/writer.hpp"
+#include "cuda/graph/graph_builder.hpp"
 
 namespace cupost::tap {
 namespace {
 
 constexpr size_t kLongestName = 64;
 
-class Tap final : public ExternalStage {
+class Tap final : public StreamStep {
  public:
   explicit Tap(const Filter& filter)
       : settings_{.name = filter.text("name"),
@@ -23,7 +24,13 @@ class Tap final : public ExternalStage {
   }
 
   std::string description() const override { return "tap " + settings_.name; }
+  bool is_user_code() const override { return false; }
   bool writes() const override { return false; }
+
+  bool is_like(const StreamStep& other) const override {
+    const auto* const tap = dynamic_cast<const Tap*>(&other);
+    return tap != nullptr && tap->settings_ == settings_;
+  }
 
   size_t bytes_needed(const FrameFormat& format) const override {
     // A GPU gives shareable memory in such steps.
@@ -31,7 +38,7 @@ class Tap final : public ExternalStage {
     return (buffer_stride(settings_, format) * settings_.buffers + kStep - 1) / kStep * kStep;
   }
 
-  std::unique_ptr<ExternalRunner> start(
+  std::unique_ptr<StepInstance> start(
       const FrameFormat& format,
       [[maybe_unused]] const std::shared_ptr<gpu::Context>& context) const override {
 #if CUPOST_HAS_CUDA
@@ -63,7 +70,9 @@ std::shared_ptr<const Asset> load(const Filter& filter) {
   return nullptr;
 }
 
-void plan(const Filter& filter, PlanBuilder& builder) { builder.add_external(std::make_shared<Tap>(filter)); }
+void plan(const Filter& filter, GraphBuilder& builder) {
+  builder.add_stream_step(std::make_shared<Tap>(filter));
+}
 
 void end_obsolete_waits(const Chain& before, const Chain& after) {
   const std::set<std::string> staying = names_of_waiting_taps(after);

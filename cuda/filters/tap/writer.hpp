@@ -2,8 +2,7 @@
 #pragma once
 
 #include "cuda/filters/tap/ring.hpp"
-#include "cuda/graph/external.hpp"
-#include "cuda/graph/plan_builder.hpp"
+#include "cuda/graph/stream_step.hpp"
 
 namespace cupost::tap {
 
@@ -14,10 +13,10 @@ inline PixelFormat pixels_of(Dtype dtype) {
 
 /// The bytes from one buffer of a ring to the next.
 inline size_t buffer_stride(const Settings& settings, const FrameFormat& format) {
-  return aligned_in_plan(bytes_per_pixel(pixels_of(settings.dtype)) * format.width * format.height);
+  return aligned_size(bytes_per_pixel(pixels_of(settings.dtype)) * format.width * format.height);
 }
 
-class Writer : public ExternalRunner {
+class Writer : public StepInstance {
  public:
   std::chrono::milliseconds longest_hold() const override {
     // The tap's thread notices a time-out a little late.

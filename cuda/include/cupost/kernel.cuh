@@ -8,8 +8,8 @@
 #include <cupost/detail/kernel_arguments.h>
 #include <cupost/vectors.cuh>
 
-// Parameters. Each is a constant in the kernel and a key in the config; a new value needs no compiling.
-// cupost reads these lines itself, so their arguments are literals. The help text may be left out.
+// Parameters. Each is a read-only variable in the kernel and a key in the config; a new value needs no
+// compiling. cupost reads these lines itself, so their arguments are literals. The help text may be left out.
 
 /// CUPOST_FLOAT(strength, 0.5, 0, 1, "Help.") has a default, a lowest and a highest value.
 #define CUPOST_FLOAT(name, preset, ...) CUPOST_DETAIL_PARAMETER(float, name, preset)
@@ -27,10 +27,15 @@
 /// The pixels that a block of `process` covers. The default is one for each thread.
 #define CUPOST_TILE(width, height) static_assert(true)
 
+// cupost defines CUPOST_DETAIL_FOUND_name for each parameter that it has read. Any other keeps its default.
 #define CUPOST_DETAIL_PARAMETER(type, name, preset) \
-  extern "C" {                                      \
-  __constant__ type name = preset;                  \
-  }                                                 \
+  CUPOST_DETAIL_CHOOSE(CUPOST_DETAIL_FOUND_##name, CUPOST_DETAIL_CONSTANT, ~)(type, name, preset)
+#define CUPOST_DETAIL_CHOOSE(...) CUPOST_DETAIL_SECOND(__VA_ARGS__)
+#define CUPOST_DETAIL_SECOND(first, second, ...) second
+#define CUPOST_DETAIL_CONSTANT(type, name, preset) \
+  extern "C" {                                     \
+  __constant__ type name = preset;                 \
+  }                                                \
   static_assert(true)
 
 namespace cupost {
@@ -54,7 +59,7 @@ class Frame {
 
   /// What this filter gave in the previous frame, unclamped and unrounded; without one, the input.
   __device__ float4 previous(int x, int y) const;
-  /// False in the first frame after a start, a resize or a reload.
+  /// False in the first frame after a start, a resize, a toggle or a change to this file's text.
   __device__ bool has_previous() const;
 
 #ifndef CUPOST_DETAIL_SHADE

@@ -64,10 +64,11 @@ typedef struct CupostFrame {
   double time;     /* seconds since frame 0 */
 } CupostFrame;
 
-/* There is one instance for each swapchain or image, and a new one after a resize or a reload, made while
- * the old one still lives. Calls on one instance never overlap, but may come from any thread; calls on
- * different instances may overlap. During every call cupost's CUDA context is current, and the CUDA runtime
- * and NPP use it by themselves: do not call cudaSetDevice() or cudaDeviceReset().
+/* There is one instance for each swapchain or image, and a new one after a resize, or a reload that changes
+ * more than other filters' values. It is made while the old one still lives. Calls on one instance never
+ * overlap, but may come from any thread; calls on different instances may overlap. During every call cupost's
+ * CUDA context is current, and the CUDA runtime and NPP use it by themselves: do not call cudaSetDevice() or
+ * cudaDeviceReset().
  *
  * create() and process() return 0, or anything else after writing the reason to `error`. The application
  * then runs on without filters until the next reload. */

@@ -1,6 +1,6 @@
 // Streams, and all that is queued on them.
+#include "cuda/filters/host_stages.hpp"
 #include "cuda/filters/tap/store_arguments.hpp"
-#include "cuda/host/host_executor.hpp"
 #include "tests/doubles/cuda/objects.hpp"
 #include "tests/doubles/sharing.hpp"
 
@@ -85,7 +85,9 @@ void run_kernel(PassArguments pass, Context& context) {
     const ImageView rows = *find<ImageView>(view->handle, context);
     *view = {rows.handle, rows.pitch, view->format};
   }
-  run_pass_on_this_thread(pass);
+  const HostKernel kernel = host_kernel_for(pass);
+  std::vector<float> scratch(kernel.scratch_floats);
+  for (int item = 0; item < kernel.items; ++item) kernel.run(&pass, item, scratch.data());
 }
 
 /// A CUfunction is one of these: it copies a launch's parameters into the work that they ask for.
@@ -168,6 +170,31 @@ CUresult cuStreamEndCapture(CUstream stream, CUgraph* graph) {
   std::shared_ptr<std::vector<Work>> recorded;
   unfailing([&] { recorded = std::move(find<Stream>(stream)->capture); });
   return fallible(__func__, [&] { adopt(graph, recorded); });
+}
+
+CUresult cuGraphCreate(CUgraph* graph, unsigned) {
+  return fallible(__func__, [&] { adopt(graph, std::make_shared<std::vector<Work>>()); });
+}
+
+/// A node is its place in the graph, from 1.
+CUresult cuGraphAddKernelNode(CUgraphNode* node, CUgraph graph, const CUgraphNode* dependencies, size_t count,
+                              const CUDA_KERNEL_NODE_PARAMS* kernel) {
+  return fallible(__func__, [&] {
+    std::vector<Work>& nodes = *find<std::vector<Work>>(graph);
+    if ((count == 1 ? reinterpret_cast<size_t>(dependencies[0]) : 0) != nodes.size()) {
+      misuse("a kernel in a graph that does not wait for the one before");
+    }
+    nodes.push_back(reinterpret_cast<Kernel>(kernel->func)(kernel->kernelParams));
+    *node = reinterpret_cast<CUgraphNode>(nodes.size());
+  });
+}
+
+CUresult cuGraphExecKernelNodeSetParams(CUgraphExec graph, CUgraphNode node,
+                                        const CUDA_KERNEL_NODE_PARAMS* kernel) {
+  return fallible(__func__, [&] {
+    find<std::vector<Work>>(graph)->at(reinterpret_cast<size_t>(node) - 1) =
+        reinterpret_cast<Kernel>(kernel->func)(kernel->kernelParams);
+  });
 }
 
 CUresult cuGraphInstantiateWithFlags(CUgraphExec* executable, CUgraph graph, unsigned long long) {

@@ -11,11 +11,13 @@ struct KernelImage {
   int format;
 };
 
+/// In a launch, one word for each of the file's parameters follows it.
 struct KernelArguments {
   KernelImage input;
   KernelImage output;
-  KernelImage history;  ///< two pictures, one below the other, that are written in turns
-  unsigned long long frame;
+  KernelImage history;       ///< two pictures, one below the other, that are written in turns
+  unsigned long long frame;  ///< the address of the frame's four values, or 0 if they are in `values`
+  unsigned values[4];
   int width, height;
 };
 

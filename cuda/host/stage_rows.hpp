@@ -1,15 +1,16 @@
 // The host's skeleton for each shape of stage: a loop along a row, around the stage's own function.
+// Whoever includes it must be compiled with the options of `host_loops` in cuda/meson.build.
+#pragma once
+
 #include <algorithm>
 #include <array>
 #include <type_traits>
 
-#include "all_filters.hpp"
 #include "cuda/host/codecs.hpp"
-#include "cuda/host/rows.hpp"
+#include "cuda/host/stage_pass.hpp"
 #include "cuda/host/vectors.hpp"
 
 namespace cupost::host {
-namespace {
 
 template <class Stage>
 CUPOST_PORTABLE typename Stage::Params params_of(const Operation& operation) {
@@ -43,6 +44,22 @@ struct GatherSource {
     return image.format == PixelFormat::bgra8 ? Rgb{color.b, color.g, color.r} : color;
   }
   CUPOST_PORTABLE Rgb at(int dx, int dy) const { return pixel(center.x + dx, center.y + dy); }
+};
+
+template <bool Bytes>
+struct ResampleSource {
+  ImageView image;
+  bool sanitizes;
+
+  CUPOST_PORTABLE Texel texel(int x, int y) const {
+    if constexpr (Bytes) {
+      using Codec = PackedCodec<8, false>;
+      const auto [color, alpha] = Codec::decode(pixel_address<Codec>(image, x, y));
+      return {image.format == PixelFormat::bgra8 ? Rgb{color.b, color.g, color.r} : color, alpha};
+    }
+    const Texel texel = read_texel(image, x, y);
+    return {sanitizes ? sanitized(texel.color) : texel.color, texel.alpha};
+  }
 };
 
 /// SumOfTaps::apply with the pixels as the inner loop.
@@ -96,6 +113,15 @@ CUPOST_PORTABLE void run_row(const RowWork work) {  // NOLINT(performance-unnece
       work.row.set(i, has_bytes ? Stage::apply(params, GatherSource<true>{work.image, pixel}, pixel)
                                 : Stage::apply(params, GatherSource<false>{work.image, pixel}, pixel));
     }
+  } else if constexpr (Stage::shape == Shape::resample) {
+    for (int i = 0; i < work.count; ++i) {
+      const Texel texel =
+          is_8_bit(work.image.format)
+              ? Stage::apply(params, ResampleSource<true>{work.image, false}, pixel_at(i))
+              : Stage::apply(params, ResampleSource<false>{work.image, work.sanitizes}, pixel_at(i));
+      work.row.set(i, texel.color);
+      work.row.alpha()[i] = texel.alpha;
+    }
   } else if constexpr (Stage::shape == Shape::histogram) {
     for (int i = 0; i < work.count; ++i) ++work.counts[Stage::bin(params, work.row.get(i), pixel_at(i))];
   } else {
@@ -103,37 +129,26 @@ CUPOST_PORTABLE void run_row(const RowWork work) {  // NOLINT(performance-unnece
   }
 }
 
-CUPOST_PORTABLE void sanitize(int count, Row row) {
-  CUPOST_INDEPENDENT
-  for (int i = 0; i < count; ++i) row.set(i, sanitized(row.get(i)));
-}
-
-struct StageFunctions {
-  void (*run)(const RowWork&);
-  Word* (*histogram)(const Operation&, const Pixel&);
-};
-
 template <class Stage>
 Word* find_histogram(const Operation& operation, const Pixel& pixel) {
   if constexpr (Stage::shape == Shape::histogram) return pixel[params_of<Stage>(operation).counts];
   return nullptr;
 }
 
-template <class... Stage>
-constexpr std::array<StageFunctions, kStageCount> list_functions(StageList<Stage...> /*stages*/) {
-  return {StageFunctions{run_vectorized<run_row<Stage>, RowWork>, find_histogram<Stage>}...};
+template <class Stage>
+constexpr HostStage compile_stage() {
+  HostStage stage{Stage::shape, run_vectorized<run_row<Stage>, RowWork>, find_histogram<Stage>};
+  if constexpr (Stage::shape == Shape::tile) {
+    stage.reach_x = Stage::reach_x;
+    stage.reach_y = Stage::reach_y;
+    stage.reads_original = Stage::reads_original;
+  }
+  return stage;
 }
 
-constexpr auto kFunctions = list_functions(AllStages{});
-
-}  // namespace
-
-void run_stage(const RowWork& work) { kFunctions[work.operation->stage].run(work); }
-
-void sanitize_row(int count, Row row) { run_vectorized<sanitize>(count, row); }
-
-Word* histogram_of(const Operation& operation, const Pixel& pixel) {
-  return kFunctions[operation.stage].histogram(operation, pixel);
+template <class... Stage>
+constexpr std::array<HostStage, sizeof...(Stage)> compile_stages(StageList<Stage...> /*stages*/) {
+  return {compile_stage<Stage>()...};
 }
 
 }  // namespace cupost::host

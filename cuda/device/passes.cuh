@@ -1,9 +1,8 @@
-// One kernel for each stage that needs a pass of its own, and one for passes of pixel stages alone.
-#include <tuple>
+// The skeleton of a kernel for each shape of stage.
+#pragma once
 
 #include "cuda/device/byte_pass.cuh"
 #include "cuda/device/tile_pass.cuh"
-#include "cuda/filters/tap/store.cuh"
 
 namespace cupost {
 
@@ -14,7 +13,7 @@ CUPOST_PORTABLE int2 thread_origin() {
           int(blockIdx.y * Height + threadIdx.x / (Width / kQuad) * Rows)};
 }
 
-template <int Width, int Height>
+template <class Stages, int Width, int Height>
 CUPOST_PORTABLE void pixel_pass(const PassArguments& pass) {
   const int2 at = thread_origin<Width, Height, kRowsPerThread>();
   if (at.x >= pass.width || at.y >= pass.height) return;
@@ -29,7 +28,7 @@ CUPOST_PORTABLE void pixel_pass(const PassArguments& pass) {
     for (int row = 0; row < kRowsPerThread; ++row) rows[row] = raw[row].decode(codec);
   });
   if (pass.sanitizes) sanitize(rows);
-  finish(pass, at.x, at.y, rows);
+  finish<Stages>(pass, at.x, at.y, rows);
 }
 
 /// A call of its own, so that other passes do not pay for it at each read.
@@ -40,16 +39,24 @@ __device__ __noinline__ Texel read_sanitized_texel(ImageView view, int x, int y)
 }
 
 template <bool Bytes>
+struct ResampleSource {
+  const PassArguments& pass;
+
+  CUPOST_PORTABLE Texel texel(int column, int row) const {
+    if (!Bytes && pass.sanitizes) return read_sanitized_texel(pass.input, column, row);
+    if (!Bytes) return read_any_texel(pass.input, column, row);
+    return read_texel(ByteCodec{pass.input.format == PixelFormat::bgra8}, pass.input, column, row);
+  }
+};
+
+template <bool Bytes>
 struct GatherSource {
   const PassArguments& pass;
   int x, y;
 
   CUPOST_PORTABLE Texel texel(int column, int row) const {
-    column = clamped(column, 0, pass.width - 1);
-    row = clamped(row, 0, pass.height - 1);
-    if (!Bytes && pass.sanitizes) return read_sanitized_texel(pass.input, column, row);
-    if (!Bytes) return read_any_texel(pass.input, column, row);
-    return read_texel(ByteCodec{pass.input.format == PixelFormat::bgra8}, pass.input, column, row);
+    return ResampleSource<Bytes>{pass}.texel(clamped(column, 0, pass.width - 1),
+                                             clamped(row, 0, pass.height - 1));
   }
   CUPOST_PORTABLE Rgb pixel(int column, int row) const { return texel(column, row).color; }
   CUPOST_PORTABLE Rgb at(int dx, int dy) const { return pixel(x + dx, y + dy); }
@@ -57,13 +64,19 @@ struct GatherSource {
 
 template <class Stage, bool Bytes>
 CUPOST_PORTABLE Texel gather(const PassArguments& pass, int x, int y) {
-  const GatherSource<Bytes> source{pass, x, y};
-  return {Stage::apply(params_of<Stage>(pass.main), source, pixel_at(pass, x, y)), source.texel(x, y).alpha};
+  if constexpr (Stage::shape == Shape::resample) {
+    return Stage::apply(params_of<Stage>(pass.main), ResampleSource<Bytes>{pass},
+                        pixel_at(pass, x, min(y, pass.height - 1)));
+  } else {
+    const GatherSource<Bytes> source{pass, x, y};
+    return {Stage::apply(params_of<Stage>(pass.main), source, pixel_at(pass, x, y)),
+            source.texel(x, y).alpha};
+  }
 }
 
 /// Lanes take neighbouring pixels, 16 x 2 to a warp, so that their scattered reads fall into few sectors. A
 /// thread's quad is every second pixel of a column.
-template <class Stage, int Width, int Height>
+template <class Stages, class Stage, int Width, int Height>
 CUPOST_PORTABLE void gather_pass(const PassArguments& pass) {
   static_assert(Width == 32);
   const int x = blockIdx.x * Width + threadIdx.x % 16 + threadIdx.x / 32 % 2 * 16;
@@ -79,7 +92,7 @@ CUPOST_PORTABLE void gather_pass(const PassArguments& pass) {
                                                         : gather<Stage, false>(pass, x, y + 2 * i);
   }
   const auto place = [&pass](int column, int top, int i) { return pixel_at(pass, column, top + 2 * i); };
-  apply_operations(pass, 0, pass.count, x, y, place, quad);
+  apply_operations<Stages>(pass, 0, pass.count, x, y, place, quad);
   with_codec(pass.output.format, [&](auto codec) {
     constexpr int kWords = decltype(codec)::kWords;
     CUPOST_UNROLL
@@ -91,7 +104,7 @@ CUPOST_PORTABLE void gather_pass(const PassArguments& pass) {
   });
 }
 
-template <class Stage, int Width, int Height>
+template <class Stages, class Stage, int Width, int Height>
 CUPOST_PORTABLE void histogram_pass(const PassArguments& pass) {
   __shared__ Word counts[Stage::kBins];
   counts[threadIdx.x] = 0;
@@ -104,7 +117,7 @@ CUPOST_PORTABLE void histogram_pass(const PassArguments& pass) {
     Quad quad;
     with_codec(pass.input.format,
                [&](auto codec) { quad = read_quad(codec, pass.input, at.x, y, pass.width); });
-    prepare(pass, at.x, y, quad);
+    prepare<Stages>(pass, at.x, y, quad);
     CUPOST_UNROLL
     for (int i = 0; i < kQuad; ++i) {
       const Pixel pixel = pixel_at(pass, at.x + i, y);
@@ -117,68 +130,23 @@ CUPOST_PORTABLE void histogram_pass(const PassArguments& pass) {
   }
 }
 
-template <int Index, class... Stage>
-std::tuple_element_t<Index, std::tuple<Stage...>> stage_at(StageList<Stage...>);
-
-template <int Index>
-using StageAt = decltype(stage_at<Index>(AllStages{}));
-
-template <int Index, Variant Which>
-constexpr BlockGeometry kGeometry = geometry_of<StageAt<Index>>(Which);
-
-/// kernel_name() spells this template's mangled name.
-template <int Index, Variant Which>
-__global__ void __launch_bounds__(kGeometry<Index, Which>.threads, kGeometry<Index, Which>.resident_blocks)
-    pass(const __grid_constant__ PassArguments arguments) {
-  using Stage = StageAt<Index>;
-  constexpr int kWidth = kGeometry<Index, Which>.width;
-  constexpr int kHeight = kGeometry<Index, Which>.height;
+template <class Stages, class Stage, Variant Which, int Width, int Height>
+CUPOST_PORTABLE void run_pass(const PassArguments& arguments) {
   if constexpr (Which != Variant::general && Stage::shape == Shape::pixel) {
-    byte_pixel_pass<kWidth, kHeight>(arguments);
+    byte_pixel_pass<Stages, Width, Height>(arguments);
   } else if constexpr (Which != Variant::general) {
-    byte_window_pass<Stage, kHeight, Which == Variant::bytes_alone>(arguments);
+    byte_window_pass<Stages, Stage, Height, Which == Variant::bytes_alone>(arguments);
   } else if constexpr (Stage::shape == Shape::pixel) {
-    pixel_pass<kWidth, kHeight>(arguments);
+    pixel_pass<Stages, Width, Height>(arguments);
   } else if constexpr (Stage::shape == Shape::tile) {
-    tile_pass<Stage>(arguments);
-  } else if constexpr (Stage::shape == Shape::gather) {
-    gather_pass<Stage, kWidth, kHeight>(arguments);
+    tile_pass<Stages, Stage>(arguments);
+  } else if constexpr (Stage::shape == Shape::gather || Stage::shape == Shape::resample) {
+    gather_pass<Stages, Stage, Width, Height>(arguments);
   } else if constexpr (Stage::shape == Shape::histogram) {
-    histogram_pass<Stage, kWidth, kHeight>(arguments);
+    histogram_pass<Stages, Stage, Width, Height>(arguments);
   } else {
     Stage::run(params_of<Stage>(arguments.main), pixel_at(arguments, 0, 0));
   }
 }
-
-extern "C" __global__ void cupost_complete(const CompletionArguments completion) {
-  *global_pointer<Word>(completion.word) = completion.first + (*global_pointer<Word>(completion.runs))++;
-}
-
-extern "C" __global__ void cupost_commit(const CommitArguments commit) {
-  const Address offset = (Address{blockIdx.x} * CommitArguments::kThreads + threadIdx.x) * sizeof(uint4);
-  if (offset >= commit.size) return;
-  const uint4 bytes = *global_pointer<uint4>(commit.from + offset);
-  if (*global_pointer<Word>(commit.guard) == commit.ticket) {
-    *global_pointer<uint4>(commit.to + offset) = bytes;
-  }
-}
-
-template <int Index, Variant Which>
-void instantiate_one(void (**kernel)(PassArguments)) {
-  if constexpr (kGeometry<Index, Which>.threads != 0 &&
-                (Index == 0 || StageAt<Index>::shape != Shape::pixel)) {
-    *kernel = pass<Index, Which>;
-  }
-}
-
-template <int... Index>
-void instantiate(std::integer_sequence<int, Index...>, void (**kernels)(PassArguments)) {
-  (instantiate_one<Index, Variant::general>(kernels++), ...);
-  (instantiate_one<Index, Variant::bytes>(kernels++), ...);
-  (instantiate_one<Index, Variant::bytes_alone>(kernels++), ...);
-}
-
-/// Never called: naming the kernels in host code is what makes nvcc emit them.
-void instantiate_all(void (**kernels)(PassArguments)) { instantiate(StageIndices{}, kernels); }
 
 }  // namespace cupost

@@ -1,0 +1,106 @@
+// What a filter's `plan` function talks to. For one thread. Any method may throw Error.
+#pragma once
+
+#include <cstring>
+#include <type_traits>
+
+#include "cuda/graph/fusion.hpp"
+
+namespace cupost {
+
+class GraphBuilder {
+ public:
+  static Graph build(const StageLibrary& library, const Chain& chain, const FrameFormat& input,
+                     const GraphOptions& options);
+
+  /// The frame's format, with the size that the chain has at this place.
+  const FrameFormat& format() const { return graph_.output; }
+
+  /// A filter that would change nothing adds no stage, and then costs nothing.
+  template <class Stage>
+  void add(const typename Stage::Params& params) {
+    static_assert(Stage::shape != Shape::resample, "give its size");
+    convert_light();
+    append<Stage>(params);
+  }
+
+  /// A resample stage, which leaves a picture of this size.
+  template <class Stage>
+  void add(const typename Stage::Params& params, Extent size) {
+    static_assert(Stage::shape == Shape::resample);
+    convert_light();
+    set_size(size);
+    append<Stage>(params);
+  }
+
+  void add_kernel(KernelStep kernel);
+  void add_stream_step(std::shared_ptr<const StreamStep> step);
+
+  /// The light that the filter's next stages get and give, in place of FilterType::light.
+  void use(Light light) { wanted_ = curve_of(light); }
+
+  /// Tells the user why the filter adds nothing.
+  void skip(std::string_view reason);
+
+  /// A small table that follows from the filter's values. It is part of the Parameters.
+  template <class Element>
+  Table<Element> constant(const std::vector<Element>& elements) {
+    return {add_constant(std::as_bytes(std::span(elements)))};
+  }
+
+  /// For what is too large to copy for each image.
+  template <class Element>
+  Table<Element> shared(std::shared_ptr<const SharedTable> table) {
+    graph_.shared_tables.push_back(std::move(table));
+    return {mark(Slot::Kind::shared_table, graph_.shared_tables.size() - 1)};
+  }
+
+  /// Declares a history image, and returns its place in the graph. The first pass that uses it is told
+  /// FrameValues::age 0 whenever it holds no earlier frame.
+  size_t history(std::string_view purpose, Extent size, PixelFormat pixels);
+
+  /// The same, for a stage that indexes the pixels itself and leaves no gap between the rows.
+  template <class Element>
+  Table<Element> history(std::string_view purpose, Extent size, PixelFormat pixels) {
+    return {mark(Slot::Kind::image_address, history(purpose, size, pixels))};
+  }
+
+ private:
+  enum class Curve { srgb, linear, pq };
+
+  GraphBuilder(const StageLibrary& library, const FrameFormat& input, const GraphOptions& options);
+
+  template <class Stage>
+  void append(const typename Stage::Params& params) {
+    static_assert(sizeof params <= Operation::kMostBytes, "put what does not fit into a Table");
+    static_assert(alignof(typename Stage::Params) <= alignof(Operation));
+    static_assert(std::is_trivially_copyable_v<typename Stage::Params>);
+    Operation& operation = add_step().operation;
+    operation.stage = stage_number(typeid(Stage));
+    if constexpr (!std::is_empty_v<typename Stage::Params>) {
+      std::memcpy(operation.params, &params, sizeof params);
+    }
+  }
+
+  void add_filters(const Chain& chain);
+  Graph finish();
+  Step& add_step();
+  int stage_number(const std::type_info& type) const;
+  void set_size(Extent size);
+  Curve curve_of(Light light) const;
+  void convert_light();
+  Address add_constant(std::span<const std::byte> bytes);
+  Address mark(Slot::Kind kind, size_t index);
+  void find_marks(const Bytes& arguments, Pass& pass) const;
+
+  Graph graph_;
+  Parameters parameters_;
+  std::vector<Step> steps_;
+  std::vector<Slot> marked_;
+  std::string filter_;
+  std::string history_prefix_;
+  Curve current_;
+  Curve wanted_;
+};
+
+}  // namespace cupost
