@@ -288,3 +288,44 @@ def test_mending_a_header_reloads(rig):
     header.write_text("\nstill broken\n")
     application.process.wait_until(lambda: "h.cuh:2: " in application.process.log)
     assert outcomes(application.finish()) == "u"
+
+
+#: Ways to define a `process` that reads a parameter, which cupost has to wrap.
+WITH_A_PARAMETER = {
+    "declared first": "__global__ void process(cupost::Frame);\n" + PROCESS % "gain",
+    "extern C": 'extern "C" ' + PROCESS % "gain",
+    "attributes": "__global__ void __launch_bounds__(256) process(const __grid_constant__ cupost::Frame f)"
+    "{ f.write(0, 0, f.input(0, 0) * gain); }",
+    "a method of that name": "struct A { __device__ float process(float a) { return a * gain; } };\n"
+    + PROCESS % "A().process(2)",
+    "in a header": '#include "process.cuh"',
+    "in a namespace": "namespace mine { CUPOST_INT(steps, 1, 0, 2); }\n" + PROCESS % "(gain * mine::steps)",
+    "by a macro": "#define MINE(name) CUPOST_FLOAT(name, 1, 0, 2)\nMINE(other);\n"
+    + PROCESS % "(gain * other)",
+    "left out": "#ifdef NEVER\nCUPOST_INT(own, 1, 0, 2);\n#endif\nconstexpr int own = 2;\n"
+    + PROCESS % "(gain * own)",
+    "all shared memory": "__global__ void process(cupost::Frame frame) { __shared__ float4 a[3072];"
+    "a[threadIdx.x] = frame.input(0, 0); __syncthreads(); frame.write(0, 0, a[frame.width()] * gain); }",
+}
+
+
+@pytest.mark.parametrize("way", WITH_A_PARAMETER)
+def test_a_process_with_parameters_compiles(rig, way):
+    (rig.folder / "process.cuh").write_text(PROCESS % "gain")
+    assert "warning" not in check(rig, "CUPOST_FLOAT(gain, 1, 0, 2);\n" + WITH_A_PARAMETER[way], gain=0.5)
+
+
+def test_a_wrong_process_with_parameters_is_refused(rig):
+    source = "CUPOST_FLOAT(gain, 1, 0, 2);\n__global__ void process(int* frame) {}"
+    assert "cupost::Frame frame" in check(rig, source, status=1)
+
+
+@pytest.mark.parametrize("floats, status", [(47 * 256, 0), (47 * 256 + 1, 1)])
+def test_check_knows_the_inline_routes_limit_of_shared_memory(rig, floats, status):
+    (rig.folder / "k.cu").write_text(
+        f"__global__ void process(cupost::Frame frame) {{ __shared__ float a[{floats}]; a[threadIdx.x] = 1;"
+        "__syncthreads(); frame.write(0, 0, {a[frame.width()]}); }"
+    )
+    for _ in ("compiled", "cached"):
+        said = rig.cupost("check", "--route", "inline", "-f", "kernel:file=k.cu", status=status).stderr
+        assert ("k.cu, with more than 47 KiB of shared memory" in said) == bool(status)

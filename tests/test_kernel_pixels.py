@@ -20,6 +20,7 @@ __global__ void process(cupost::Frame frame) {
 }
 """
 INVERT = "const float4 c = frame.input(x, y); return cupost::rgba(1 - cupost::rgb(c), c.w);"
+both_routes = pytest.mark.routes("interop", "inline")
 both_forms = pytest.mark.parametrize("form", [SHADE, PROCESS], ids=["shade", "process"])
 
 
@@ -87,7 +88,8 @@ def kuwahara(frames, radius):
     [(halftone, {"spacing": 6, "angle": 20}), (trails, {"keep": 0.8, "rise": 3}), (kuwahara, {"radius": 5})],
     ids=["halftone", "trails", "kuwahara"],
 )
-def test_examples_on_vkcube(rig, reference, values):
+@both_routes
+def test_examples_on_vkcube(rig, route, reference, values):
     plain = np.array(run_vkcube(rig, 4, layer=False).frames)
     chain = [{"type": "kernel", "file": EXAMPLES / f"kernels/{reference.__name__}.cu", **values}]
     result = run_vkcube(rig, 4, filters=chain)
@@ -107,7 +109,8 @@ def test_the_manuals_files(rig):
 
 
 @both_forms
-def test_every_format_and_odd_sizes(rig, form):
+@both_routes
+def test_every_format_and_odd_sizes(rig, route, form):
     shifted = "const float4 c = frame.input(x, y), d = frame.input(x + 2, y - 1);"
     chain = [kernel(rig, form % (shifted + "return float4{d.y, c.z, d.x, c.w};"))]
     names = ["B8G8R8A8_SRGB", "A2B10G10R10_UNORM_PACK32", "R16G16B16A16_SFLOAT", "R8G8B8A8_UNORM"]
@@ -119,7 +122,8 @@ def test_every_format_and_odd_sizes(rig, form):
 
 
 @both_forms
-def test_between_built_in_filters_and_with_history(rig, form):
+@both_routes
+def test_between_built_in_filters_and_with_history(rig, route, form):
     average = kernel(rig, form % "return cupost::mix(frame.previous(x, y), frame.input(x, y), 0.25f);")
     pictures = [noise(70, 21, seed=seed) for seed in range(40)]
     expected = [pictures[0].astype(float)]
@@ -128,7 +132,8 @@ def test_between_built_in_filters_and_with_history(rig, form):
     assert_near(rig.present(pictures, filters=[{"type": "invert"}, average, {"type": "invert"}]), expected)
 
 
-def test_parameters_and_frame_values(rig):
+@both_routes
+def test_parameters_and_frame_values(rig, route):
     declared = (
         'CUPOST_FLOAT(f, 0, 0, 9); CUPOST_INT(i, 0, -9, 9); CUPOST_BOOL(b, false); CUPOST_CHOICE(c, "p q r");'
     )
@@ -195,3 +200,42 @@ def test_vkcube_outlives_a_bad_kernel(rig, fault, settings):
     assert ("a fault has ended CUDA" if fault == TRAP else "deadline_ms") in result.complaints[-1], repr(
         result
     )
+
+
+@both_routes
+@both_forms
+def test_a_new_value_keeps_the_module_and_the_history(rig, route, form):
+    """It counts in steps, at half the size. Two entries share the module with values of their own."""
+    body = """const float before = frame.has_previous() ? frame.previous(x, y).x : 0;
+      return float4{before + step / 255.0f, frame.width() / 255.0f, 0, 1};"""
+    counter = kernel(rig, "CUPOST_INT(step, 1, 0, 9);" + form % body)
+    half = {"type": "resize", "scale": 0.5}
+    application = Driven(rig, filters=[half, counter | {"step": 9}, counter], env={"CUPOST_LOG": "debug"})
+    application.do("resize 40x24", "show 11")
+    application.reload({"route": route, "filters": [half, counter | {"step": 9}, counter | {"step": 5}]})
+    application.do("show 11")
+    application.reload({"route": route, "filters": [half, counter, counter | {"step": 2}, {"type": "cas"}]})
+    application.do("show 3")
+    result = application.finish()
+    colors = [tuple(path.read_bytes()[1:3]) for path in result.saved()]
+    assert colors == [(20, red) for red in np.cumsum([1] * 11 + [5] * 11 + [2] * 3)], repr(result)
+    assert result.log.count(": pass resize") == 2
+    assert result.log.count("k.cu: loaded onto the GPU") == (route == "interop")
+
+
+@both_routes
+def test_all_the_shared_memory_runs_on_interop_and_is_refused_inline(rig, route):
+    source = """CUPOST_FLOAT(white, 0, 0, 1);
+    __global__ void process(cupost::Frame frame) {
+      __shared__ float4 all[3072];
+      const int x = blockIdx.x * 16 + threadIdx.x, y = blockIdx.y * 16 + threadIdx.y;
+      float4* const own = all + 12 * (threadIdx.y * 16 + threadIdx.x);
+      own[frame.width() % 12] = frame.input(x, y);
+      __syncthreads();
+      frame.write(x, y, cupost::rgba(white - cupost::rgb(own[4]), own[4].w));
+    }"""
+    application = Driven(rig, filters=[kernel(rig, source, white=1)])
+    application.do("resize 40x24", "show 2")
+    result = application.finish()
+    assert outcomes(result) == ("FF" if route == "interop" else "uu"), repr(result)
+    assert ("k.cu cannot run on the inline route: it has 49152 bytes" in result.log) == (route == "inline")

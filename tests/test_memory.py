@@ -39,14 +39,6 @@ def last_color(application):
     return set(zip(pixels[:, 1].tolist(), (pixels[:, 0] + pixels[:, 2]).tolist(), strict=True))
 
 
-def reload(application, config):
-    process = application.process
-    before = process.log.count("reloaded") + process.log.count("last good config")
-    (process.folder / "next").write_text(json.dumps(config))
-    os.replace(process.folder / "next", process.folder / "config.json")
-    process.wait_until(lambda: process.log.count("reloaded") + process.log.count("last good config") > before)
-
-
 def reads_and_uploads(process):
     return tuple(len(re.findall(rf"{verb} \S+\.cube", process.log)) for verb in ("reading", "uploading"))
 
@@ -61,7 +53,7 @@ def test_a_lut_is_read_and_uploaded_once(rig, route):
     for size in ("40x24", "30x20", "31x21"):
         application.do(f"resize {size}")
         assert last_color(application) == {(245, 10)}
-    reload(application, {"route": rig.route, "filters": [lut(red), lut(green, 0.2)]})
+    application.reload({"route": rig.route, "filters": [lut(red), lut(green, 0.2)]})
     assert last_color(application) == {(51, 204)}
     assert reads_and_uploads(application.process) == (2, 0 if route == "cpu" else 2)
 
@@ -140,9 +132,9 @@ def test_a_chain_past_the_limit_keeps_the_last_good_one(rig, route, chain):
     config = {"route": rig.route, "memory_limit_mib": 14}
     application = Driven(rig, filters=[{"type": "invert"}], config=config)
     application.do("resize 512x512", "show 1")
-    reload(application, config | {"filters": chain})
+    application.reload(config | {"filters": chain})
     application.do("show 1")
-    reload(application, config | {"filters": chain, "memory_limit_mib": 30})
+    application.reload(config | {"filters": chain, "memory_limit_mib": 30})
     application.do("show 1")
     result = application.finish()
     assert re.fullmatch("FF[^F]", outcomes(result))
@@ -156,7 +148,7 @@ def test_resizes_and_reloads_do_not_count_twice(rig, route):
     config = {"route": rig.route, "memory_limit_mib": 4, "filters": [{"type": "invert"}]}
     application = Driven(rig, filters=None, config=config)
     application.do("resize 512x512", "show 1", "resize 512x500", "show 1")
-    reload(application, config | {"fuse": False})
+    application.reload(config | {"fuse": False})
     application.do("show 1", "resize 512x512", "show 1")
     result = application.finish()
     assert (outcomes(result), result.complaints) == ("FFFF", [])
@@ -203,12 +195,12 @@ def test_memory_is_given_back_after_a_refusal_and_with_the_last_user(rig, route)
     process = application.process
     application.do("resize 40x24", "show 1")
     before = resident(process)
-    reload(application, config | {"filters": [*luts, lut(rig.folder / "absent.cube")]})
+    application.reload(config | {"filters": [*luts, lut(rig.folder / "absent.cube")]})
     assert resident(process, "VmHWM") > before + 50 * MIB
     assert resident(process) < before + 16 * MIB
-    reload(application, config | {"filters": luts})
+    application.reload(config | {"filters": luts})
     assert last_color(application) == {(255, 0)}
-    reload(application, config)
+    application.reload(config)
     application.do("show 1")
     process.wait_until(lambda: resident(process) < before + 24 * MIB)
 
@@ -218,8 +210,8 @@ def test_a_lut_leaves_the_gpu_with_its_last_user(rig, route):
     config = {"route": rig.route, "filters": [{"type": "invert"}]}
     application = Driven(rig, "cuda", filters=None, config=config)
     application.do("resize 40x24", "show 1", "resources")
-    reload(application, config | {"filters": [lut(flat_cube(rig.folder / "green.cube", 100))]})
+    application.reload(config | {"filters": [lut(flat_cube(rig.folder / "green.cube", 100))]})
     assert last_color(application) == {(255, 0)}
-    reload(application, config)
+    application.reload(config)
     application.do("show 1", "resources")
     assert growth(application.finish())["free_gpu_memory"] > -4 * MIB

@@ -157,3 +157,19 @@ def test_the_npp_example(rig):
         result = rig.present(picture, filters=[plugin])
         assert result.complaints == []
         assert difference(result.frame, median(picture, 1)) == 0
+
+
+@plugin_routes
+def test_an_instance_outlives_other_filters_values_and_sees_the_size_at_its_place(rig, route):
+    plugin = probe(rig)
+    half = {"type": "resize", "scale": 0.5}
+    application = Driven(rig, filters=[half, plugin, {"type": "vignette"}])
+    application.do("resize 40x24", "show 1")
+    for options in ({}, {"fail_at": 99}):
+        chain = [half, plugin | {"options": options}, {"type": "vignette", "strength": 0.1}]
+        application.reload({"route": rig.route, "filters": chain})
+        application.do("show 1")
+    result = application.finish()
+    created = [line.replace(" ", "") for line in result.stderr.splitlines() if line.startswith("create")]
+    assert created == ["create20x12{}", 'create20x12{"fail_at":99}']
+    assert (result.stats["frames_filtered"], result.complaints) == (3, [])

@@ -373,3 +373,21 @@ def test_the_host_code_of_both_ends_on_a_simulated_gpu(rig, route):
     application = start_showing(rig, PICTURES, 80, filters=[every])
     assert (reader.wait().stdout, reader.stderr) == ("cuda:0 True\n", ""), repr(application)
     assert (application.wait().returncode, application.complaints) == (0, [])
+
+
+@tap_routes
+def test_a_tap_has_the_size_at_its_place_and_its_reader_stays_through_any_reload(rig, route):
+    every = tap(mode="every")
+    application = Driven(rig, filters=[{"type": "crop", "width": 8}, every])
+    application.do("resize 20x10")
+    reader = attach(every)
+    for number, (x, width) in enumerate([(0, 8), (5, 8), (5, 12)]):
+        if number > 0:
+            application.reload(
+                {"route": rig.route, "filters": [{"type": "crop", "x": x, "width": width}, every]}
+            )
+        application.do("show 1")
+        frame = next(reader)
+        whole = np.frombuffer(shown(application.process)[number], np.uint8).reshape(10, 20, 4)
+        assert (frame.shape, frame.sequence) == ((10, width, 4), number)
+        assert is_picture(frame, whole[:, x : x + width].tobytes())

@@ -73,12 +73,14 @@ EXAMPLES = {
     "cas": Example("cas:sharpness=1", "vkBasalt", zoom=2),
     "chromatic_aberration": Example("chromatic_aberration:strength=0.02", FORMULA),
     "colorblind": Example("colorblind:mode=simulate", "colorspacious"),
+    "crop": Example("crop:x=90:y=20:width=150:height=120", "NumPy"),
     "deband": Example(
         "deband:threshold=0.06:iterations=2",
         "statistics of banded gradients",
         banded,
         remark="on exaggerated bands",
     ),
+    "flip": Example("flip:vertical=true", "NumPy"),
     "fxaa": Example("fxaa", "vkBasalt; see [Accuracy](#accuracy)", jagged, 4),
     "gaussian": Example("gaussian:sigma=3", "OpenCV's `GaussianBlur`"),
     "grade": Example("grade:exposure=0.5:contrast=1.2:saturation=0.6:temperature=-0.7", FORMULA),
@@ -87,6 +89,9 @@ EXAMPLES = {
     "invert": Example("invert", FORMULA),
     "lens": Example("lens:model=fisheye:zoom=1.2", "OpenCV's `projectPoints`, to 0.01 pixels"),
     "lut": Example("lut:file=teal_orange.cube", "OpenColorIO, and ImageMagick for HALD"),
+    "resize": Example(
+        "resize:scale=4:method=lanczos", "OpenCV's `resize`", lambda picture: picture[20:70, 110:185]
+    ),
     "sensor_noise": Example("sensor_noise:full_well=100", "its variance over the mean", zoom=2),
     "sobel": Example("sobel:strength=2", "OpenCV's `Sobel`"),
     "temporal": Example(
@@ -104,7 +109,11 @@ EXAMPLES = {
 
 def side_by_side(before, after):
     """As JPEG bytes."""
-    gap = np.full((len(before), 8, 3), 255, np.uint8)
+    height = max(len(before), len(after))
+    before, after = (
+        np.pad(one, [(0, height - len(one)), (0, 0), (0, 0)], constant_values=255) for one in (before, after)
+    )
+    gap = np.full((height, 8, 3), 255, np.uint8)
     file = io.BytesIO()
     Image.fromarray(np.hstack([before, gap, after])).save(file, "JPEG", quality=90, subsampling=0)
     return file.getvalue()

@@ -27,6 +27,7 @@ def name_of(chain):
 
 def test_every_built_in_filter_has_test_chains():
     declared = {entry["name"] for entry in declarations()["filters"]} - {"kernel", "plugin", "tap"}
+    declared -= {"crop", "flip", "resize"}  # They move alpha or change the size: see test_geometry.py.
     assert declared == set(map(name_of, SAMPLES)) == set(RANDOM_VALUES)
 
 

@@ -38,6 +38,17 @@ class Driven:
             self.send(command)
         self.process.wait_until(lambda: self.process.stdout.count("done\n") == self._sent, str(commands))
 
+    def reload(self, config):
+        """Saves another config, and returns when the layer has taken it in or refused it."""
+
+        def reloads():
+            return len(re.findall("reloaded|last good config", self.process.log))
+
+        before = reloads()
+        (self.process.folder / "next").write_text(json.dumps(config, default=str))
+        (self.process.folder / "next").replace(self.process.folder / "config.json")
+        self.process.wait_until(lambda: reloads() > before)
+
     def finish(self):
         assert self.process.wait().returncode == 0, repr(self.process)
         return self.process
