@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from chains import (
+    GEOMETRIC,
     IMAGE_KINDS,
     INTEGER_FORMATS,
     RANDOM_VALUES,
@@ -27,8 +28,7 @@ def name_of(chain):
 
 def test_every_built_in_filter_has_test_chains():
     declared = {entry["name"] for entry in declarations()["filters"]} - {"kernel", "plugin", "tap"}
-    declared -= {"crop", "flip", "resize"}  # They move alpha or change the size: see test_geometry.py.
-    assert declared == set(map(name_of, SAMPLES)) == set(RANDOM_VALUES)
+    assert declared - GEOMETRIC == set(map(name_of, SAMPLES)) == set(RANDOM_VALUES)
 
 
 def every_level(format):
