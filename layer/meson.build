@@ -1,18 +1,7 @@
 subdir('config')
 subdir('control')
 subdir('vulkan')
-
-glslang = find_program('glslangValidator')
-compose_shaders = []
-foreach words : ['1', '2', '4']
-  foreach result : ['0', '1']
-    name = 'compose_@0@_@1@'.format(words, result)
-    compose_shaders += custom_target(name, input: 'routes/compose.comp', output: name + '.h',
-      depend_files: 'routes/result_header.h',
-      command: [glslang, '--quiet', '-V', '-DWORDS=' + words, '-DRESULT=' + result, '--vn', name,
-                '-o', '@OUTPUT@', '@INPUT@'])
-  endforeach
-endforeach
+subdir('routes')
 
 # Apart from the layer, since the unit tests use it too.
 tracking = declare_dependency(
@@ -21,7 +10,7 @@ tracking = declare_dependency(
   'tracking/image_facts.cpp', 'tracking/image_tracker.cpp', 'tracking/imageless_framebuffer.cpp',
   'tracking/submit_analyzer.cpp', 'tracking/tracked_image.cpp',
   'vulkan/commands.cpp', 'vulkan/deletion_queue.cpp', 'vulkan/exit_gate.cpp', 'vulkan/pnext_copy.cpp',
-  'vulkan/queue.cpp', 'vulkan/resources.cpp', 'vulkan/submission.cpp',
+  'vulkan/queue.cpp', 'vulkan/resources.cpp', 'vulkan/submission.cpp', structure_sizes,
   dependencies: [config, engine]),
   dependencies: [config, engine])
 
@@ -39,11 +28,12 @@ layer_sources = files(
   'swapchain/swapchain.cpp', 'swapchain/swapchains.cpp')
 if nvcc.found()
   layer_sources += files(
-    'routes/cuda_imports.cpp', 'routes/inline_route.cpp', 'routes/interop_route.cpp', 'routes/watchdog.cpp')
+    'routes/cuda_imports.cpp', 'routes/inline_executor.cpp', 'routes/inline_cache.cpp',
+    'routes/inline_route.cpp', 'routes/interop_route.cpp', 'routes/watchdog.cpp')
 endif
 
 # It stays loaded: it has an exit handler, and CUDA cannot be unloaded anyway.
-shared_module('VkLayer_cupost', layer_sources, compose_shaders, structure_sizes,
+shared_module('VkLayer_cupost', layer_sources, compose_shaders,
   dependencies: [config, control, engine, forced_unwind, tracking, vulkan_headers],
   link_args: guest_link_args + ['-Wl,--version-script=' + meson.current_source_dir() / 'exports.map',
                                 '-Wl,-z,nodelete', '-Wl,--no-undefined'],

@@ -1,6 +1,7 @@
 #include "layer/frames/target.hpp"
 
 #include "common/log.hpp"
+#include "cuda/filters/registry.hpp"
 
 namespace cupost {
 namespace {
@@ -13,25 +14,45 @@ constexpr size_t kPicturesOfRoute = 3;
 Target::Target(FilterContext& context, std::string name, const FrameFormat& format, bool queue_computes)
     : context_(context), name_(std::move(name)), format_(format), queue_computes_(queue_computes) {}
 
-std::shared_ptr<PreparedChain> Target::prepare_chain(const LoadedConfig& loaded) {
-  const Config& config = loaded.config;
-  reservation_.reset();
-  Plan plan = make_plan(chain_in(config), format_in(config), config.fuse);
-  for (const std::string& message : plan.skipped) log::warn("{}", message);
-  if (plan.passes.empty()) return nullptr;
-  for (const Pass& pass : plan.passes) log::debug("{}: pass {}", name_, pass.name);
+Route& Target::provide_for(const LoadedConfig& loaded, const Graph& graph) {
   reservation_ = loaded.budget->reserve(
-      plan.bytes_needed() + kPicturesOfRoute * format_.byte_size(),
+      graph.bytes_needed() + kPicturesOfRoute * format_.byte_size(),
       formatted("{}: the chain for a {}x{} image", loaded.origin, format_.width, format_.height));
+  Route& route = context_.routes.choose(graph, queue_computes_);
+  route.start(loaded.config);
+  return route;
+}
 
-  Route& route = context_.routes.choose(chain_in(config), queue_computes_);
-  context_.deletion.retire(std::exchange(loaded_kernels_, route.start(config)));
+Target::Prepared Target::with_new_values(const LoadedConfig& loaded) {
+  const Config& config = loaded.config;
+  if (!chain_ || chain_->is_off()) return {};
+  const Graph& graph = chain_->graph();
+  if (graph.input != format_in(config) || graph.options.fuse != config.fuse) return {};
+  std::shared_ptr<const Parameters> parameters = graph.parameters_for(chain_in(config));
+  if (!parameters) return {};
+  provide_for(loaded, graph);
+  return {chain_, std::move(parameters)};
+}
+
+Target::Prepared Target::with_new_graph(const LoadedConfig& loaded) {
+  const Config& config = loaded.config;
+  Graph graph = make_graph(chain_in(config), format_in(config), {.fuse = config.fuse, .fit = format_.size()});
+  for (const std::string& message : graph.skipped) log::warn("{}", message);
+  if (graph.passes.empty()) return {};
+  for (const Pass& pass : graph.passes) log::debug("{}: pass {}", name_, pass.name);
+
+  Route& route = provide_for(loaded, graph);
   if (route_ != &route) {
     // A chain that still runs on the old resources keeps them.
     context_.deletion.retire(std::exchange(resources_, route.make_resources(source())));
     route_ = &route;
   }
-  return context_.deletion.adopt(resources_->prepare(std::move(plan)));
+  const bool has_history =
+      chain_ && !chain_->is_off() && &chain_->route == &route && chain_->graph().input == graph.input;
+  std::shared_ptr<const Parameters> parameters = graph.parameters;
+  return {
+      context_.deletion.adopt(resources_->prepare(std::move(graph), has_history ? chain_.get() : nullptr)),
+      std::move(parameters)};
 }
 
 void Target::prepare() noexcept {
@@ -39,13 +60,15 @@ void Target::prepare() noexcept {
   if (closed_) return;
   try {
     const std::shared_ptr<const LoadedConfig> loaded = context_.config.config();
-    std::shared_ptr<PreparedChain> chain = prepare_chain(*loaded);
+    reservation_.reset();
+    Prepared next = with_new_values(*loaded);
+    if (!next.chain) next = with_new_graph(*loaded);
     std::string description = describe(chain_in(loaded->config));
     const std::lock_guard lock(mutex_);
-    chain_.swap(chain);
+    chain_.swap(next.chain);
+    parameters_.swap(next.parameters);
     description_.swap(description);
     problem_.clear();
-    age_ = 0;
   } catch (const std::exception& error) {
     if (std::exchange(reservation_, nullptr)) give_back_free_memory();
     const std::lock_guard lock(mutex_);
@@ -72,10 +95,11 @@ std::optional<Job> Target::next_job(uint32_t source, bool wanted) {
     return std::nullopt;
   }
   ++context_.counters.frames_filtered;
-  return Job{chain_,
-             source,
-             {number, age_++, static_cast<float>(Seconds(now - first_frame_).count()),
-              static_cast<float>(interval)}};
+  return Job{
+      chain_,
+      source,
+      {number, age_++, static_cast<float>(Seconds(now - first_frame_).count()), static_cast<float>(interval)},
+      parameters_};
 }
 
 void Target::end_reservation() {
@@ -90,7 +114,7 @@ void Target::close() {
   const std::lock_guard lock(mutex_);
   chain_.reset();
   context_.deletion.retire(std::move(resources_), last_use);
-  context_.deletion.retire(std::move(loaded_kernels_));
+  parameters_.reset();
 }
 
 TargetStatus Target::status() const {

@@ -17,8 +17,8 @@ class Target {
   const std::string& name() const { return name_; }
   const FrameFormat& format() const { return format_; }
 
-  /// Prepares the current config's chain, and swaps it in. If that fails, it says why and keeps the chain
-  /// that it has. Slow; frames go on meanwhile.
+  /// Swaps in the current config's values, and a new chain only if they need one. If that fails, it says why
+  /// and keeps the chain that it has. Slow; frames go on meanwhile.
   void prepare() noexcept;
 
   /// Counts a frame, and returns its job unless it is to pass unfiltered, as it does without `wanted`.
@@ -48,7 +48,18 @@ class Target {
  private:
   using Clock = std::chrono::steady_clock;
 
-  std::shared_ptr<PreparedChain> prepare_chain(const LoadedConfig& loaded);
+  struct Prepared {
+    std::shared_ptr<PreparedChain> chain;
+    std::shared_ptr<const Parameters> parameters;
+  };
+
+  // With `preparing_` held, under which `chain_` does not change.
+  /// Empty unless the config's chain differs from the running one in values alone.
+  Prepared with_new_values(const LoadedConfig& loaded);
+  /// Empty if there is nothing to run.
+  Prepared with_new_graph(const LoadedConfig& loaded);
+  /// Reserves the graph's memory, and chooses and starts its route.
+  Route& provide_for(const LoadedConfig& loaded, const Graph& graph);
 
   const std::string name_;
   const FrameFormat format_;
@@ -58,11 +69,11 @@ class Target {
   bool closed_ = false;
   const Route* route_ = nullptr;
   std::shared_ptr<TargetResources> resources_;
-  std::shared_ptr<const void> loaded_kernels_;
   MemoryBudget::Reservation reservation_;
 
   mutable std::mutex mutex_;
   std::shared_ptr<PreparedChain> chain_;
+  std::shared_ptr<const Parameters> parameters_;
   std::string description_ = "empty";
   std::string problem_;
   uint64_t frames_ = 0;

@@ -77,10 +77,7 @@ Report::Report(std::string device_name, const std::vector<OffscreenRule>& rules,
 Report::~Report() { stop_watching(); }
 
 void Report::note_chain(size_t rule, const Chain& chain) {
-  const auto reads = [](const Filter& filter) {
-    return filter.enabled && (filter.type->name == "tap" || filter.type->name == "plugin");
-  };
-  if (std::ranges::none_of(chain, &Filter::enabled) || std::ranges::any_of(chain, reads)) {
+  if (std::ranges::none_of(chain, &Filter::enabled) || needs_stream(chain)) {
     needs_no_reader_ |= uint64_t{1} << rule;
   }
 }

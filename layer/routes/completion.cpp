@@ -25,6 +25,10 @@ void ResultBuffer::announce(Submission& submission, const FrameValues& values, u
   submission.write(buffer_, std::as_bytes(std::span(&header, 1)).first(kWrittenBytes));
 }
 
+CommitArguments ResultBuffer::commit_of(Address buffer, Address result, uint32_t ticket) const {
+  return {result, buffer + kRowsOffset, format_.byte_size(), buffer + offsetof(ResultHeader, ticket), ticket};
+}
+
 void ResultBuffer::record_complete(Commands& commands) const {
   const ResultHeader header{};
   commands.device().CmdUpdateBuffer(commands.next(), buffer_.get(), 0, kWrittenBytes, &header);

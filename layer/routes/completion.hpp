@@ -19,9 +19,16 @@ namespace cupost {
 
 namespace shared_with_glsl {
 using uint = uint32_t;
+#include "cuda/device/arguments.hpp"
 #include "layer/routes/result_header.h"
 }  // namespace shared_with_glsl
 using shared_with_glsl::ResultHeader;
+
+/// A chain's tickets count its runs from here. That is far from its predecessor's, which may still be
+/// running.
+inline uint32_t first_ticket(uint64_t chain_serial) {
+  return static_cast<uint32_t>(chain_serial) * 0x9E3779B9U;
+}
 
 /// A ResultHeader, and behind it the rows of one frame. For the thread that holds the queue.
 class ResultBuffer {
@@ -38,6 +45,10 @@ class ResultBuffer {
 
   /// Step 1.
   void announce(Submission& submission, const FrameValues& values, uint32_t ticket) const;
+  /// Step 2, for images: where the run writes its ticket, in a buffer at this address.
+  static Address completed_word(Address buffer) { return buffer + offsetof(ResultHeader, completed); }
+  /// Step 2, for a mirror: the arguments of the kernel that copies `result` over the frame.
+  CommitArguments commit_of(Address buffer, Address result, uint32_t ticket) const;
   /// In place of steps 1 and 2, for a chain that runs on the queue itself.
   void record_complete(Commands& commands) const;
   /// Step 3, for images: the result from column `split` on, or else the application's frame.

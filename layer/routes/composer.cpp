@@ -2,12 +2,12 @@
 
 #include <span>
 
-#include "compose_1_0.h"
-#include "compose_1_1.h"
-#include "compose_2_0.h"
-#include "compose_2_1.h"
-#include "compose_4_0.h"
-#include "compose_4_1.h"
+#include "layer/routes/compose_1_0.h"
+#include "layer/routes/compose_1_1.h"
+#include "layer/routes/compose_2_0.h"
+#include "layer/routes/compose_2_1.h"
+#include "layer/routes/compose_4_0.h"
+#include "layer/routes/compose_4_1.h"
 #include "layer/vulkan/formats.hpp"
 
 namespace cupost {

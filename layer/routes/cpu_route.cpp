@@ -18,7 +18,7 @@ struct CpuResources final : TargetResources {
         input(device, format.byte_size(), MemoryKind::host),
         output(device, format.byte_size(), MemoryKind::host) {}
 
-  std::unique_ptr<PreparedChain> prepare(Plan plan) override;
+  std::unique_ptr<PreparedChain> prepare(Graph graph, const PreparedChain* predecessor) override;
 
   Route& route;
   const Buffer input;
@@ -27,16 +27,16 @@ struct CpuResources final : TargetResources {
 
 class CpuChain final : public PreparedChain {
  public:
-  CpuChain(std::shared_ptr<CpuResources> resources, Plan plan)
+  CpuChain(std::shared_ptr<CpuResources> resources, Graph graph, const CpuChain* predecessor)
       : PreparedChain(resources->route, {{resources->input.get()}, {resources->output.get()}}),
         resources_(std::move(resources)),
-        executor_(std::move(plan)) {}
+        executor_(std::move(graph), predecessor != nullptr ? &predecessor->executor_ : nullptr) {}
 
-  const Plan& plan() const override { return executor_.plan(); }
+  const Graph& graph() const override { return executor_.graph(); }
   std::vector<PassTime> pass_times() override { return executor_.pass_times(); }
 
   void record(Submission& submission, const Job& job, const ImagePair& pair, uint32_t split) override {
-    const FrameFormat& format = plan().format;
+    const FrameFormat& format = graph().input;
     submission.before().copy(pair.source.image, mirror.input, format);
     record_on_mirror(submission, job);
     submission.after().copy(mirror.input, pair.destination.image, format, 0, split);
@@ -49,14 +49,14 @@ class CpuChain final : public PreparedChain {
   }
 
   /// False if the frame stays as it was.
-  bool run(const FrameValues& values) noexcept {
-    const FrameFormat& format = plan().format;
+  bool run(const Job& job) noexcept {
+    const FrameFormat& format = graph().input;
     std::byte* const input = resources_->input.memory().mapped();
     std::byte* const output = resources_->output.memory().mapped();
     try {
       if (!is_off()) {
         executor_.run(host_view(input, format.pitch(), format.pixels),
-                      host_view(output, format.pitch(), format.pixels), values);
+                      host_view(output, format.pitch(), format.pixels), job.values, *job.parameters);
         return true;
       }
     } catch (const std::exception& error) {
@@ -71,9 +71,9 @@ class CpuChain final : public PreparedChain {
   HostExecutor executor_;
 };
 
-std::unique_ptr<PreparedChain> CpuResources::prepare(Plan plan) {
+std::unique_ptr<PreparedChain> CpuResources::prepare(Graph graph, const PreparedChain* predecessor) {
   return std::make_unique<CpuChain>(std::static_pointer_cast<CpuResources>(shared_from_this()),
-                                    std::move(plan));
+                                    std::move(graph), static_cast<const CpuChain*>(predecessor));
 }
 
 /// Has a thread, because a submit may be waiting for something that the application will signal later.
@@ -132,7 +132,7 @@ class CpuBridge final : public QueueBridge {
 
   void run(std::span<const Job> jobs) {
     for (const Job& job : jobs) {
-      if (!static_cast<CpuChain&>(*job.chain).run(job.values)) counters_.lose(1);
+      if (!static_cast<CpuChain&>(*job.chain).run(job)) counters_.lose(1);
     }
   }
 

@@ -2,6 +2,7 @@
 // buffer. Two exported timelines order it with the queue.
 #include "common/log.hpp"
 #include "cuda/driver/gpu_executor.hpp"
+#include "cuda/filters/registry.hpp"
 #include "layer/routes/completion.hpp"
 #include "layer/routes/cuda_imports.hpp"
 #include "layer/routes/routes.hpp"
@@ -36,7 +37,7 @@ class InteropResources final : public TargetResources {
     shared.counters.imports += bindings.size();
   }
 
-  std::unique_ptr<PreparedChain> prepare(Plan plan) override;
+  std::unique_ptr<PreparedChain> prepare(Graph graph, const PreparedChain* predecessor) override;
   bool has_mirror() const { return source.kind == TargetSource::Kind::mirror; }
   CUdeviceptr address() const { return imported_result_.mapping.get(); }
 
@@ -44,7 +45,7 @@ class InteropResources final : public TargetResources {
   const std::shared_ptr<gpu::Context> context;
   const TargetSource source;
   const ResultBuffer result;
-  std::vector<GpuExecutor::Binding> bindings;
+  std::vector<Binding> bindings;
 
  private:
   // After the Vulkan objects, so that these go first.
@@ -55,20 +56,21 @@ class InteropResources final : public TargetResources {
 
 class InteropChain final : public PreparedChain {
  public:
-  InteropChain(std::shared_ptr<InteropResources> resources, Plan plan)
+  InteropChain(std::shared_ptr<InteropResources> resources, Graph graph, const InteropChain* predecessor)
       : PreparedChain(resources->route, {resources->result.rows(), resources->result.rows()}),
         resources_(std::move(resources)),
-        executor_(resources_->context, std::move(plan), resources_->bindings,
-                  {resources_->has_mirror() ? 0 : resources_->address() + offsetof(ResultHeader, completed),
-                   ticket_}),
+        executor_(resources_->context, std::move(graph), resources_->bindings,
+                  {resources_->has_mirror() ? 0 : ResultBuffer::completed_word(resources_->address()),
+                   first_ticket(serial)},
+                  predecessor != nullptr ? &predecessor->executor_ : nullptr),
         commit_(resources_->context->kernel(CommitArguments::kKernel)) {}
 
-  const Plan& plan() const override { return executor_.plan(); }
+  const Graph& graph() const override { return executor_.graph(); }
   std::vector<PassTime> pass_times() override { return executor_.pass_times(); }
   std::chrono::milliseconds longest_hold() const { return executor_.longest_hold(); }
 
   void begin_frame(Submission& submission, const Job& job) override {
-    resources_->result.announce(submission, job.values, ticket_);
+    resources_->result.announce(submission, job.values, executor_.next_run());
   }
 
   void record(Submission& submission, const Job& /*job*/, const ImagePair& pair, uint32_t split) override {
@@ -80,14 +82,14 @@ class InteropChain final : public PreparedChain {
 
   void record_on_mirror(Submission& submission, const Job& /*job*/) override {
     lend_result(submission);
-    resources_->result.record_withdrawal(submission.after(), ticket_);
+    resources_->result.record_withdrawal(submission.after(), executor_.next_run());
   }
 
   /// The context is current.
   void enqueue(const Job& job, CUstream stream) {
-    executor_.run(job.source, stream, job.values);
-    if (resources_->has_mirror()) commit(stream);
-    ++ticket_;
+    const uint32_t ticket = executor_.next_run();
+    executor_.run(job.source, stream, job.values, *job.parameters);
+    if (resources_->has_mirror()) commit(stream, ticket);
   }
 
  private:
@@ -96,11 +98,9 @@ class InteropChain final : public PreparedChain {
     submission.after().acquire(resources_->result.buffer());
   }
 
-  void commit(CUstream stream) const {
-    const GpuExecutor::Binding& binding = resources_->bindings.front();
-    CommitArguments arguments{binding.target.handle, binding.source.handle,
-                              resources_->source.format.byte_size(),
-                              resources_->address() + offsetof(ResultHeader, ticket), ticket_};
+  void commit(CUstream stream, uint32_t ticket) const {
+    CommitArguments arguments = resources_->result.commit_of(
+        resources_->address(), resources_->bindings.front().target.handle, ticket);
     void* parameter = &arguments;
     const auto blocks = static_cast<unsigned>((arguments.size / 16 - 1) / CommitArguments::kThreads + 1);
     gpu::check(driver().cuLaunchKernel(commit_, blocks, 1, 1, CommitArguments::kThreads, 1, 1, 0, stream,
@@ -108,15 +108,14 @@ class InteropChain final : public PreparedChain {
                "completing a frame");
   }
 
-  uint32_t ticket_ = static_cast<uint32_t>(serial) * 0x9E3779B9U;
   std::shared_ptr<InteropResources> resources_;
   GpuExecutor executor_;
   CUfunction commit_;
 };
 
-std::unique_ptr<PreparedChain> InteropResources::prepare(Plan plan) {
+std::unique_ptr<PreparedChain> InteropResources::prepare(Graph graph, const PreparedChain* predecessor) {
   return std::make_unique<InteropChain>(std::static_pointer_cast<InteropResources>(shared_from_this()),
-                                        std::move(plan));
+                                        std::move(graph), static_cast<const InteropChain*>(predecessor));
 }
 
 /// A stream for each queue: on a shared one, a frame that waits for the application would hold up the other
@@ -201,13 +200,13 @@ class InteropRoute final : public Route {
  public:
   explicit InteropRoute(RouteContext& shared) : Route(RouteName::interop), shared_(shared) {}
 
-  std::shared_ptr<const void> start(const Config& config) override {
+  void start(const Config& config) override {
     open();
-    auto held = std::make_shared<std::vector<std::shared_ptr<const void>>>();
     const auto add = [&](const Chain& chain) {
       for (const Filter& filter : chain) {
         try {
-          if (filter.enabled && filter.asset) held->push_back(filter.asset->preload(context_));
+          if (filter.enabled && filter.asset && filter.asset->module())
+            context_->load(filter.asset->module());
         } catch (const Error& error) {
           log::debug("{}", error.what());  // The chain that needs it fails in the same way, and says so.
         }
@@ -215,7 +214,6 @@ class InteropRoute final : public Route {
     };
     add(config.filters);
     for (const OffscreenRule& rule : config.offscreen) add(rule.filters);
-    return held;
   }
 
   std::shared_ptr<TargetResources> make_resources(const TargetSource& source) override {
@@ -238,7 +236,7 @@ class InteropRoute final : public Route {
     const std::lock_guard lock(mutex_);
     if (!started_ && refusal_.empty()) {
       try {
-        context_ = gpu::Context::open(uuid());
+        context_ = gpu::Context::open(built_in_kernels(), uuid_of(shared_.vulkan));
         watchdog_.emplace(context_, shared_);
         started_ = true;
         ExitGate::close_at_exit();
@@ -249,13 +247,6 @@ class InteropRoute final : public Route {
     }
     const std::string problem = started_ ? watchdog_->fault() : refusal_;
     if (!problem.empty()) throw Error(problem);
-  }
-
-  gpu::Uuid uuid() const {
-    VkPhysicalDeviceIDProperties identity{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_ID_PROPERTIES};
-    VkPhysicalDeviceProperties2 properties{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PROPERTIES_2, &identity};
-    shared_.vulkan.instance.GetPhysicalDeviceProperties2KHR(shared_.vulkan.physical, &properties);
-    return std::to_array(identity.deviceUUID);
   }
 
   RouteContext& shared_;

@@ -4,14 +4,16 @@
 
 namespace cupost {
 
-void PreparedChain::switch_off(std::string_view reason, Precedence precedence) {
+void PreparedChain::switch_off(std::string_view reason, Diagnosis diagnosis) {
   const std::lock_guard lock(mutex_);
-  if (off_.exchange(true) && precedence == Precedence::yields) return;
+  const bool is_surer = diagnosis == Diagnosis::certain && diagnosis_ == Diagnosis::provisional;
+  if (off_.exchange(true) && !is_surer) return;
+  diagnosis_ = diagnosis;
   problem_ = reason;
   // Faults on the GPU come without a place, so the message names all the user's code in the chain.
-  std::vector<std::string> suspects = plan().externals();
+  std::vector<std::string> suspects = graph().externals();
   std::erase_if(suspects, [&](const std::string& name) { return problem_.find(name) != std::string::npos; });
-  if (!suspects.empty() && suspects.size() == plan().externals().size()) {
+  if (!suspects.empty() && suspects.size() == graph().externals().size()) {
     problem_ += formatted(" (the chain runs {})", joined(suspects, " and "));
   }
   log::error("{}; frames pass unfiltered", problem_);

@@ -3,7 +3,7 @@
 
 #include <span>
 
-#include "cuda/graph/plan.hpp"
+#include "cuda/graph/pass_times.hpp"
 #include "layer/config/config.hpp"
 #include "layer/routes/composer.hpp"
 #include "layer/vulkan/queue.hpp"
@@ -42,6 +42,7 @@ struct Job {
   std::shared_ptr<PreparedChain> chain;
   uint32_t source = 0;  ///< which of the target's images
   FrameValues values{};
+  std::shared_ptr<const Parameters> parameters;  ///< for the chain's graph
 };
 
 /// The buffers that stand for an image which a chain cannot reach. Input and output may be the same.
@@ -57,7 +58,7 @@ class PreparedChain {
   PreparedChain(Route& route, Mirror mirror) : route(route), mirror(mirror) {}
   virtual ~PreparedChain() = default;
 
-  virtual const Plan& plan() const = 0;
+  virtual const Graph& graph() const = 0;
   virtual std::vector<PassTime> pass_times() = 0;
 
   /// First in every frame, even if the submission is recorded already.
@@ -74,9 +75,9 @@ class PreparedChain {
   /// What it recorded last is on the queue, and ends at `last_use`.
   virtual void submitted() {}
 
-  enum class Precedence { yields, replaces };
-  /// Stops its use for good, and tells the user the first reason, and any that `replaces` it.
-  void switch_off(std::string_view reason, Precedence precedence = Precedence::yields);
+  enum class Diagnosis { certain, provisional };
+  /// Stops its use for good, and tells the user the first reason, and a certain one after a provisional one.
+  void switch_off(std::string_view reason, Diagnosis diagnosis = Diagnosis::certain);
   bool is_off() const { return off_; }
   std::string problem() const;
 
@@ -92,6 +93,7 @@ class PreparedChain {
   std::atomic<bool> off_ = false;
   mutable std::mutex mutex_;
   std::string problem_;
+  Diagnosis diagnosis_ = Diagnosis::provisional;
 };
 
 /// Where a chain finds a target's frames.
@@ -112,8 +114,9 @@ class TargetResources : public std::enable_shared_from_this<TargetResources> {
  public:
   virtual ~TargetResources() = default;
 
-  /// Does all that is slow. The plan has passes. Throws Error.
-  virtual std::unique_ptr<PreparedChain> prepare(Plan plan) = 0;
+  /// Does all that is slow. The graph has passes, and its output the size of its input. The predecessor, if
+  /// any, is of the same route and target, and hands on its history. Throws Error.
+  virtual std::unique_ptr<PreparedChain> prepare(Graph graph, const PreparedChain* predecessor) = 0;
 };
 
 /// Runs one queue's jobs away from that queue. Only the thread that holds the queue may use it.
@@ -136,10 +139,10 @@ class Route {
   explicit Route(RouteName name) : name(name) {}
   virtual ~Route() = default;
 
-  /// Starts what takes long, such as CUDA, and loads all of the config's kernels, which stay while the
-  /// result is held: loading later would wait for every stream, and a stream may be waiting for the very
-  /// thread that meets a new image. Throws Error, the same one at every call.
-  virtual std::shared_ptr<const void> start(const Config& /*config*/) { return nullptr; }
+  /// Starts what takes long, such as CUDA, and loads all of the config's kernels: loading later would wait
+  /// for every stream, and a stream may be waiting for the very thread that meets a new image. Throws Error,
+  /// the same one at every call.
+  virtual void start(const Config& /*config*/) {}
 
   /// After start(). Throws Error.
   virtual std::shared_ptr<TargetResources> make_resources(const TargetSource& source) = 0;

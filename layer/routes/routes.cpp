@@ -1,7 +1,5 @@
 #include "layer/routes/routes.hpp"
 
-#include <algorithm>
-
 namespace cupost {
 
 Routes::Routes(const VulkanDevice& vulkan, RouteSet set) : context{vulkan}, set_(set) {
@@ -13,15 +11,12 @@ Routes::Routes(const VulkanDevice& vulkan, RouteSet set) : context{vulkan}, set_
   in_use_ = on_queue_ ? on_queue_.get() : off_queue_.get();
 }
 
-Route& Routes::choose(const Chain& chain, bool queue_computes) {
-  const bool is_built_in = std::ranges::none_of(chain, [](const Filter& filter) {
-    const std::string& name = filter.type->name;
-    return filter.enabled && (name == "tap" || name == "plugin" || name == "kernel");
-  });
+Route& Routes::choose(const Graph& graph, bool queue_computes) {
+  const bool is_built_in = !graph.needs_stream() && !graph.has_user_code();
   Route* const route =
       on_queue_ && queue_computes && (is_built_in || !off_queue_) ? on_queue_.get() : off_queue_.get();
   if (route == nullptr) fail("the inline route needs a queue that can compute; use the interop route");
-  if (std::ranges::any_of(chain, &Filter::enabled)) in_use_ = route;
+  in_use_ = route;
   return *route;
 }
 

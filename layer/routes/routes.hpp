@@ -20,12 +20,12 @@ class Routes {
 
   /// Inline where it is the only one, or else if the chain has built-in filters alone and the queue can
   /// compute. Throws an Error if there is none that could run the chain.
-  Route& choose(const Chain& chain, bool queue_computes);
+  Route& choose(const Graph& graph, bool queue_computes);
   /// As a config would name the set.
   const char* description() const {
     return on_queue_ && off_queue_ ? to_string(RouteName::fastest) : name_in_use();
   }
-  /// The name of the route that was chosen last for a chain that has filters, or "none".
+  /// The name of the route that was chosen last, or "none".
   const char* name_in_use() const;
 
   /// What the images that a chain reads in place must be made of.

@@ -86,15 +86,18 @@ void Watchdog::Watch::rescue(uint64_t done) {
                                  : formatted("CUDA took more than the {} ms of deadline_ms over a frame",
                                              watchdog_.deadline_.load().count());
   const auto is_suspect = [done](const Pending& pending) {
-    return pending.value == done + 1 && !pending.chain->plan().externals().empty();
+    return pending.value == done + 1 && !pending.chain->graph().externals().empty();
   };
   const bool has_suspect = std::ranges::any_of(pending_, is_suspect);
   if (!has_suspect && !watchdog_.ended_ && ++watchdog_.overruns_ < kMostOverruns) {
     log::warn("{}; frames pass unfiltered until it has caught up", reason);
     return;
   }
+  // A GPU can take longer than the deadline to report a fault, which until then looks like an overrun.
+  using enum PreparedChain::Diagnosis;
   for (const Pending& pending : pending_) {
-    if (!has_suspect || is_suspect(pending)) pending.chain->switch_off(reason);
+    if (!has_suspect || is_suspect(pending))
+      pending.chain->switch_off(reason, watchdog_.ended_ ? certain : provisional);
   }
 }
 
@@ -137,8 +140,7 @@ void Watchdog::blame_fault(const Watch& watch) const {
   const auto is_off = [](const Watch::Pending& pending) { return pending.chain->is_off(); };
   const bool has_culprit = std::ranges::any_of(watch.pending_, is_off);
   for (const Watch::Pending& pending : watch.pending_) {
-    if (!has_culprit || is_off(pending))
-      pending.chain->switch_off(fault_, PreparedChain::Precedence::replaces);
+    if (!has_culprit || is_off(pending)) pending.chain->switch_off(fault_);
   }
 }
 
@@ -165,7 +167,6 @@ void Watchdog::probe(std::unique_lock<std::mutex>& lock) {
     if (!fault.empty()) {
       fault_ = fault;
       ended_ = true;
-      // A GPU can take longer than the deadline to report a fault, which then looked like an overrun.
       if (watch.retired_) blame_fault(watch);
     } else if (drained && was_retired && watch.pending_.size() == queued &&
                watch.seen_done_ >= watch.expected_) {

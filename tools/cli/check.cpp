@@ -1,19 +1,33 @@
 // cupost check
+#include "cuda/device/geometry.hpp"
 #include "tools/cli/commands.hpp"
 #include "tools/cli/terminal.hpp"
 
 namespace cupost::cli {
 namespace {
 
+std::vector<std::string> unfit_for_inline(const Chain& chain) {
+  std::vector<std::string> parts;
+  for (const Filter& filter : chain) {
+    if (!filter.enabled) continue;
+    const std::string& type = filter.type->name;
+    if (filter.type->needs_stream) parts.push_back(type + " " + filter.text(type == "tap" ? "name" : "file"));
+    const std::shared_ptr<const Module> module = filter.asset ? filter.asset->module() : nullptr;
+    if (module && module->code([] { return 90; }).shared_bytes > kMostSharedBytesInline) {
+      parts.push_back(formatted("{}, with more than {} KiB of shared memory,", module->description(),
+                                kMostSharedBytesInline / 1024));
+    }
+  }
+  return parts;
+}
+
 /// What the layer would find out only once an application runs.
 void note_what_cannot_run(const Config& config, const std::string& origin, std::vector<std::string>& errors) {
   if (config.route != RouteName::in_line) return;
   const auto note = [&](const Chain& chain, const std::string& place) {
-    for (const Filter& filter : chain) {
-      const std::string& type = filter.type->name;
-      if (!filter.enabled || (type != "tap" && type != "plugin")) continue;
-      errors.push_back(formatted("{}: {} {} cannot run on the inline route; use interop or fastest", place,
-                                 type, filter.text(type == "tap" ? "name" : "file")));
+    for (const std::string& part : unfit_for_inline(chain)) {
+      errors.push_back(
+          formatted("{}: {} cannot run on the inline route; use interop or fastest", place, part));
     }
   };
   note(config.filters, origin);
