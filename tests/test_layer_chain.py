@@ -29,7 +29,7 @@ def test_each_vulkan_version(rig, route, minor):
 
 def test_no_swapchain_extension(rig, route):
     result = run_scenario(rig, "no_swapchain_extension", headless=None)
-    assert result.complaints == []
+    assert ["has filtered nothing" in line for line in result.complaints] == [True]
     assert (result.stats["images"], result.stats["frames_filtered"]) == (0, 0)
 
 

@@ -53,6 +53,7 @@ def test_a_plugin_built_against_the_released_header(rig, route):
 
 def test_kernel_files_compile_and_take_their_values(rig):
     values = {
+        "addresses": {"red": 0.5},
         "halftone": {"spacing": 6, "angle": 20},
         "kuwahara": {"radius": 5},
         "mosaic": {},
@@ -78,6 +79,10 @@ def trails(frames):
     return np.array([frames[0], np.maximum(frames[1], frames[0] * 0.8)])
 
 
+def addresses(frames):
+    return frames * np.tile([[0.5, 0.5, 0.5, 1], [1, 1, 1, 1]], (32, 1))
+
+
 def own_id(frames):
     return frames * [0, 1, 1, 1] + [200, 0, 0, 0]
 
@@ -85,8 +90,8 @@ def own_id(frames):
 @pytest.mark.routes("interop", "inline")
 @pytest.mark.parametrize(
     "formula, values",
-    [(posterize, {"levels": 6}), (mosaic, {}), (trails, {"keep": 0.8}), (own_id, {"id": 200})],
-    ids=["posterize", "mosaic", "trails", "own_id"],
+    [(posterize, {"levels": 6}), (mosaic, {}), (trails, {"keep": 0.8}), (own_id, {"id": 200}), (addresses, {"red": 0.5})],
+    ids=["posterize", "mosaic", "trails", "own_id", "addresses"],
 )
 def test_a_kernel_files_pixels(rig, route, formula, values):
     frames = np.array([noise(64, 24, seed=seed) for seed in range(2)])

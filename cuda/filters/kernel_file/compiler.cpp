@@ -94,9 +94,10 @@ bool is_unchanged(const Source& source) {
 
 nvrtc::Result run_compiler(const Source& source, nvrtc::Job job) {
   nvrtc::Result result = nvrtc::compile(job);
-  const bool lacks_shared_memory =
-      !result.code && result.log.find("too much shared data") != std::string::npos;
-  if (!lacks_shared_memory || source.declarations.parameters.empty()) return result;
+  if (result.code || source.declarations.parameters.empty()) return result;
+  // Parameters are shared variables, which take room and have no constant address.
+  const auto says = [&result](const char* words) { return result.log.find(words) != std::string::npos; };
+  if (!says("too much shared data") && !says("dynamic initialization") && !says("constant value")) return result;
   job.options.emplace_back("-DCUPOST_DETAIL_GLOBAL_PARAMETERS");
   return nvrtc::compile(job);
 }

@@ -10,7 +10,7 @@
 #define CUPOST_DETAIL_SETTABLE(type, name, preset) using cupost_parameters::name
 
 namespace cupost_parameters {
-// For a file that takes all the shared memory there is.
+// For a file that takes all the shared memory there is, or initialises a global with a parameter's address.
 #ifdef CUPOST_DETAIL_GLOBAL_PARAMETERS
 #define CUPOST_DETAIL_DECLARE(type, name, index) __device__ type name;
 #else
