@@ -18,7 +18,7 @@ Route& Target::provide_for(const LoadedConfig& loaded, const Graph& graph) {
   reservation_ = loaded.budget->reserve(
       graph.bytes_needed() + kPicturesOfRoute * format_.byte_size(),
       formatted("{}: the chain for a {}x{} image", loaded.origin, format_.width, format_.height));
-  Route& route = context_.routes.choose(graph, queue_computes_);
+  Route& route = context_.routes.choose(chain_in(loaded.config), queue_computes_);
   route.start(loaded.config);
   return route;
 }

@@ -11,8 +11,8 @@ Routes::Routes(const VulkanDevice& vulkan, RouteSet set) : context{vulkan}, set_
   in_use_ = on_queue_ ? on_queue_.get() : off_queue_.get();
 }
 
-Route& Routes::choose(const Graph& graph, bool queue_computes) {
-  const bool is_built_in = !graph.needs_stream() && !graph.has_user_code();
+Route& Routes::choose(const Chain& chain, bool queue_computes) {
+  const bool is_built_in = !needs_stream(chain) && !has_user_code(chain);
   Route* const route =
       on_queue_ && queue_computes && (is_built_in || !off_queue_) ? on_queue_.get() : off_queue_.get();
   if (route == nullptr) fail("the inline route needs a queue that can compute; use the interop route");

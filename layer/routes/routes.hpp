@@ -20,7 +20,7 @@ class Routes {
 
   /// Inline where it is the only one, or else if the chain has built-in filters alone and the queue can
   /// compute. Throws an Error if there is none that could run the chain.
-  Route& choose(const Graph& graph, bool queue_computes);
+  Route& choose(const Chain& chain, bool queue_computes);
   /// As a config would name the set.
   const char* description() const {
     return on_queue_ && off_queue_ ? to_string(RouteName::fastest) : name_in_use();

@@ -65,10 +65,8 @@ VkResult Swapchains::create(const VkSwapchainCreateInfoKHR& info, const VkAlloca
     // Where the route cannot start, stand-ins would cost a copy a frame for nothing.
     const std::shared_ptr<const LoadedConfig> loaded = context_.config.config();
     const Chain& chain = loaded->config.filters;
-    // Held until the swapchain's own chain holds the kernels.
-    std::shared_ptr<const void> kernels;
     if (std::ranges::any_of(chain, &Filter::enabled))
-      kernels = context_.routes.choose(chain, true).start(loaded->config);
+      context_.routes.choose(chain, true).start(loaded->config);
     real = make_real_swapchain(vulkan, remaining, format.pixels,
                                context_.routes.uses_shaders() && abilities_.mutable_format, allocator);
     const auto swapchain = std::make_shared<Swapchain>(
@@ -76,7 +74,6 @@ VkResult Swapchains::create(const VkSwapchainCreateInfoKHR& info, const VkAlloca
         format, info, real, abilities_.aliases);
     if (Swapchain* const old = find(info.oldSwapchain)) old->end_reservation();
     context_.add(swapchain);
-    context_.deletion.retire(std::move(kernels));
     for (VkImage image : swapchain->images()) images_.add(swapchain->describe(image));
     const std::lock_guard lock(mutex_);
     swapchains_[real.handle] = swapchain;

@@ -1,5 +1,6 @@
 // cupost check
 #include "cuda/device/geometry.hpp"
+#include "cuda/graph/module.hpp"
 #include "tools/cli/commands.hpp"
 #include "tools/cli/terminal.hpp"
 
