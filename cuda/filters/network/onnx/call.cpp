@@ -1,9 +1,18 @@
 #include "cuda/filters/network/onnx/call.hpp"
 
+#include <algorithm>
+
 namespace cupost::network::onnx {
 
 bool Call::is_picture(size_t input) const {
   return input < inputs.size() && std::get_if<View>(inputs[input]) != nullptr;
+}
+
+bool Call::has_input_from_sizes() const {
+  return std::ranges::any_of(inputs, [](const Value* input) {
+    const auto* numbers = std::get_if<Numbers>(input);
+    return numbers != nullptr && numbers->is_from_sizes();
+  });
 }
 
 const View& Call::view(size_t input) const {

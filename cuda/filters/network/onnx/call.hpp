@@ -31,8 +31,10 @@ struct Call {
   Budget& budget;
 
   bool is_picture(size_t input) const;
+  bool has_input_from_sizes() const;
   const View& view(size_t input = 0) const;
   Layout layout(size_t input = 0) const { return layout_of(view(input), builder); }
+  /// Of the first input.
   Integers shape(size_t probe) const;
   /// The model's tensor for the first input, which must be in NCHW.
   int nchw_tensor() const;

@@ -133,7 +133,8 @@ class Parser {
     const Message tensor_type = child(child(value_info, 2), 1);
     Port port{text_in(value_info, 1), DataType{integer_in(tensor_type, 1)}};
     for (Message shape = child(tensor_type, 2); shape.next(1, protozero::pbf_wire_type::length_delimited);) {
-      add(port.shape, std::max<int64_t>(integer_in(shape.get_message(), 1), 0));
+      const int64_t side = integer_in(shape.get_message(), 1);
+      add(port.shape, side > 0 ? side : -1);
     }
     return port;
   }

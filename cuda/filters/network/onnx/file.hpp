@@ -41,7 +41,7 @@ struct Node {
 struct Port {
   std::string_view name;
   DataType type = DataType::float32;
-  Integers shape;  ///< 0 for a side that is not fixed
+  Integers shape;  ///< -1 for a side that is not fixed
 };
 
 struct File {

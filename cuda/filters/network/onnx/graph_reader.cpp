@@ -40,7 +40,8 @@ Input input_of(const File& file) {
     fail("its input \"{}\" is a batch of {} pictures, and must be one", shown(name), shape[0]);
   const bool is_last = !has_channels(1);
   const auto side = [&shape = shape](size_t axis) {
-    return static_cast<uint32_t>(within(shape[axis], 0, kLargestSide, "a side of its input"));
+    return static_cast<uint32_t>(
+        within(std::max<int64_t>(shape[axis], 0), 0, kLargestSide, "a side of its input"));
   };
   return {name,
           is_last,
@@ -48,11 +49,17 @@ Input input_of(const File& file) {
           {side(is_last ? 2 : 3), side(is_last ? 1 : 2)}};
 }
 
+using Names = std::unordered_set<std::string_view>;
+
+bool is_needed(const Node& node, const Names& needed) {
+  return std::ranges::any_of(node.outputs, [&](std::string_view name) { return needed.contains(name); });
+}
+
 /// The names of the tensors that the output depends on.
-std::unordered_set<std::string_view> needed_names(const File& file) {
-  std::unordered_set<std::string_view> needed = {file.outputs.front().name};
+Names needed_names(const File& file) {
+  Names needed = {file.outputs.front().name};
   for (auto node = file.nodes.rbegin(); node != file.nodes.rend(); ++node) {
-    if (std::ranges::any_of(node->outputs, [&](std::string_view name) { return needed.contains(name); })) {
+    if (is_needed(*node, needed)) {
       needed.insert(node->inputs.begin(), node->inputs.end());
       needed.erase("");
     }
@@ -74,7 +81,7 @@ class GraphReader {
   }
 
   Model read() && {
-    const std::unordered_set<std::string_view> needed = needed_names(file_);
+    const Names needed = needed_names(file_);
     for (const Node& node : file_.nodes) {
       try {
         read_node(node, needed);
@@ -89,17 +96,19 @@ class GraphReader {
   }
 
  private:
-  void read_node(const Node& node, const std::unordered_set<std::string_view>& needed) {
+  void read_node(const Node& node, const Names& needed) {
+    if (!is_needed(node, needed)) return;
+    if (node.outputs.size() > kMostEdges || node.inputs.size() > (node.type == "Split" ? 2 : kMostEdges)) {
+      fail("has too many inputs or outputs");
+    }
+    builder_.set_name(node.label());
+    Call call{node, {}, 0, file_.opset, builder_, budget_};
+    for (const std::string_view name : node.inputs)
+      call.inputs.push_back(name.empty() ? nullptr : &value_of(name));
     bool makes_picture = false;
-    for (size_t output = 0; output < node.outputs.size(); ++output) {
-      const std::string_view name = node.outputs[output];
+    for (; call.output < node.outputs.size(); ++call.output) {
+      const std::string_view name = node.outputs[call.output];
       if (!needed.contains(name)) continue;
-      if (std::max(node.inputs.size(), node.outputs.size()) > kMostEdges)
-        fail("has more than {} inputs or outputs", kMostEdges);
-      builder_.set_name(node.label());
-      Call call{node, {}, output, file_.opset, builder_, budget_};
-      for (const std::string_view input : node.inputs)
-        call.inputs.push_back(input.empty() ? nullptr : &value_of(input));
       const auto [entry, is_new] = values_.emplace(name, evaluate(call));
       if (!is_new) fail("its result \"{}\" has been made before", shown(name));
       makes_picture |= std::holds_alternative<View>(entry->second);
@@ -180,10 +189,7 @@ class GraphReader {
 
   template <class Compute>
   Numbers at_each_probe_or_once(const Call& call, Compute compute) {
-    const bool is_from_sizes = std::ranges::any_of(call.inputs, [](const Value* input) {
-      return std::get_if<Numbers>(input) != nullptr && std::get<Numbers>(*input).is_from_sizes();
-    });
-    return is_from_sizes ? at_each_probe(compute) : shared(compute(0, budget_));
+    return call.has_input_from_sizes() ? at_each_probe(compute) : shared(compute(0, budget_));
   }
 
   int output_tensor() {

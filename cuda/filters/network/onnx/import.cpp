@@ -15,11 +15,11 @@ namespace fs = std::filesystem;
 
 /// Enough to decode the weights of a file of that size, to transpose or cast them, and to copy them into
 /// layers.
-size_t values_for(size_t bytes) { return bytes + bytes / 2; }
+size_t values_for(size_t bytes) { return std::min(bytes + bytes / 2, size_t{1} << 25); }
 
 onnx::Budget budget_for(size_t bytes) {
   constexpr size_t kForAnyFile = size_t{1} << 22;
-  return {kForAnyFile + values_for(bytes), "the model computes far more constants than its file holds"};
+  return {kForAnyFile + values_for(bytes), "the model's weights and constants take too much memory"};
 }
 
 Model import_model(std::string_view bytes, const std::string& origin,
@@ -48,25 +48,30 @@ bool is_inside(const fs::path& file, const fs::path& folder) {
 class DataFiles {
  public:
   DataFiles(const fs::path& model, size_t model_size, std::vector<fs::path>* listed, onnx::Budget& budget)
-      : model_(model), bytes_left_(kLargestOnnxFile - model_size), listed_(listed), budget_(budget) {}
+      : model_(model), total_size_(model_size), listed_(listed), budget_(budget) {}
 
   std::string_view read(std::string_view location) {
     if (const auto known = contents_.find(location); known != contents_.end()) return known->second;
+    if (contents_.size() == kMostFiles) fail("the weights are in more than {} files", kMostFiles);
     const fs::path path = path_of(location);
     if (listed_ != nullptr) listed_->push_back(path);
     std::string bytes = read_file(path, kLargestOnnxFile);
-    if (bytes.size() > bytes_left_)
+    const size_t size_before = std::exchange(total_size_, total_size_ + bytes.size());
+    if (total_size_ > kLargestOnnxFile)
       fail("the model and its weights are larger than the limit of {} MiB", kLargestOnnxFile >> 20);
-    bytes_left_ -= bytes.size();
-    budget_.grant(values_for(bytes.size()));
+    budget_.grant(values_for(total_size_) - values_for(size_before));
     return contents_[location] = std::move(bytes);
   }
 
  private:
+  static constexpr size_t kMostFiles = 2048;
+  static constexpr size_t kLongestName = 1024;
+
   fs::path path_of(std::string_view location) const {
-    const fs::path relative(location);
+    const fs::path relative(location.substr(0, kLongestName));
     fs::path path = model_.parent_path() / relative;
-    const bool is_plain = !location.empty() && onnx::shown(location) == location && relative.is_relative() &&
+    const bool is_plain = !location.empty() && location.size() <= kLongestName &&
+                          printable(location) == location && relative.is_relative() &&
                           std::ranges::find(relative, "..") == relative.end();
     // A download cache links both the model and its weights to files in another folder.
     std::error_code unused;
@@ -78,7 +83,7 @@ class DataFiles {
   }
 
   const fs::path& model_;
-  size_t bytes_left_;
+  size_t total_size_;
   std::vector<fs::path>* listed_;
   onnx::Budget& budget_;
   std::map<std::string_view, std::string> contents_;

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "common/pixel_format.hpp"
 #include "cuda/filters/network/onnx/call.hpp"
 
 namespace cupost::network::onnx {
@@ -112,19 +113,25 @@ View concatenate(const Call& call) {
   return call.result(call.builder.gather(std::move(tensors), std::move(all)), layout);
 }
 
+/// The rows or columns that are left out at each end, and the step between those that are kept.
+struct Cut {
+  int first = 0, last = 0, step = 1;
+
+  bool operator==(const Cut&) const = default;
+  Window window() const { return {.stride = step, .before = -first, .after = -last}; }
+};
+
 /// What a Slice or Split keeps, in terms that hold at any size.
 struct Selection {
   std::optional<std::vector<int>> channels;
-  /// What is cut from the start and from the end, and the step.
-  std::array<int, 3> across = {0, 0, 1}, down = {0, 0, 1};
+  Cut across, down;
 
   bool operator==(const Selection&) const = default;
 };
 
-Selection selection_at(const Call& call, const Layout& layout, size_t probe) {
-  const Integers shape = call.shape(probe);
+Selection selection_of(const Operands& operands, const Layout& layout, const Integers& shape) {
   Selection selection;
-  for (const Range& range : ranges_taken(call.operands_at(probe), shape)) {
+  for (const Range& range : ranges_taken(operands, shape)) {
     const int axis = layout.from_end(range.axis);
     if (range.count() == 0) fail("its result would be empty");
     if (axis == layout.channels) {
@@ -134,9 +141,9 @@ Selection selection_at(const Call& call, const Layout& layout, size_t probe) {
       }
     } else if (axis == layout.rows || axis == layout.columns) {
       if (layout.rows == layout.columns) fail("is not supported on flattened pixels");
-      (axis == layout.rows ? selection.down : selection.across) = {
-          static_cast<int>(range.start), static_cast<int>(shape[range.axis] - range.end),
-          within(range.step, 1, 64, "the step along rows or columns")};
+      Cut& cut = axis == layout.rows ? selection.down : selection.across;
+      cut = {static_cast<int>(range.start), static_cast<int>(shape[range.axis] - range.end),
+             within(range.step, 1, 64, "the step along rows or columns")};
     }
   }
   return selection;
@@ -144,19 +151,23 @@ Selection selection_at(const Call& call, const Layout& layout, size_t probe) {
 
 View slice(const Call& call) {
   const Layout layout = call.layout();
-  const Selection selection = selection_at(call, layout, call.builder.probes().first());
-  for (const size_t probe : call.valid_probes()) {
-    if (selection_at(call, layout, probe) != selection) {
+  const Probes& probes = call.builder.probes();
+  const Selection selection =
+      selection_of(call.operands_at(probes.first()), layout, call.shape(probes.first()));
+  const auto require_same = [&](size_t probe, const Integers& shape) {
+    if (selection_of(call.operands_at(probe), layout, shape) != selection) {
       fail("what it cuts off changes with the picture's size, which is not supported");
     }
+  };
+  for (const size_t probe : call.valid_probes()) require_same(probe, call.shape(probe));
+  // A constant end may lie beyond every probe, and still within a large picture.
+  if (!probes.is_size_declared() && !call.has_input_from_sizes()) {
+    require_same(probes.first(), call.view().shape({kLargestSide, kLargestSide}));
   }
   int tensor = call.view().tensor;
   if (selection.channels) tensor = call.builder.gather({tensor}, *selection.channels);
-  if (selection.across != Selection{}.across || selection.down != Selection{}.down) {
-    const auto window = [](const std::array<int, 3>& cut) {
-      return Window{.stride = cut[2], .before = -cut[0], .after = -cut[1]};
-    };
-    tensor = call.builder.add(tensor, Pad{window(selection.across), window(selection.down)});
+  if (selection.across != Cut{} || selection.down != Cut{}) {
+    tensor = call.builder.add(tensor, Pad{selection.across.window(), selection.down.window()});
   }
   return call.result(tensor, layout);
 }

@@ -23,6 +23,13 @@ Extent extent_of(const Integers& shape) {
   return {side(shape[3]), side(shape[2])};
 }
 
+float scaled(uint32_t side, float scale) { return std::floor(static_cast<float>(side) * scale); }
+
+float scale_between(uint32_t from, uint32_t to) {
+  const float scale = static_cast<float>(to) / static_cast<float>(from);
+  return scaled(from, scale) < static_cast<float>(to) ? std::nextafter(scale, 2 * scale) : scale;
+}
+
 /// Spreads values that the node gives for its `axes` over all four.
 template <class Number>
 std::vector<Number> on_all_axes(const Integers& axes, const std::vector<Number>& given,
@@ -80,6 +87,7 @@ std::optional<std::map<size_t, Integers>> shapes_from_scales(const Call& call, s
     const Constant& given = call.operands_at(probe)[scales];
     if (given.values.size() != 4 || given.values[0] != 1 || given.values[1] != 1) return {};
     do_scales_change |= given != call.operands_at(probes.first())[scales];
+    if (probes.is_size_declared() && probe != probes.first()) continue;
     Integers& shape = shapes[probe] = call.shape(probe);
     for (size_t axis = 2; axis < 4; ++axis)
       shape[axis] = to_integer(std::round(static_cast<double>(shape[axis]) * given.values[axis]));
@@ -136,9 +144,9 @@ View pad(const Call& call) {
     if ((axis != layout.rows && axis != layout.columns) || layout.rows == layout.columns) {
       fail("is supported only on rows and columns");
     }
-    (axis == layout.rows ? operation.down : operation.across) = {
-        .before = within(before[index], -most, most, "the padding"),
-        .after = within(after[index], -most, most, "the padding")};
+    Window& window = axis == layout.rows ? operation.down : operation.across;
+    window = {.before = within(before[index], -most, most, "the padding"),
+              .after = within(after[index], -most, most, "the padding")};
     changes = true;
   }
   return changes ? call.result(call.builder.add(call.view().tensor, operation), layout) : call.view();
@@ -172,9 +180,8 @@ int resize_to(const Call& call, int input, Resize resize, const std::map<size_t,
   });
   if (example && !is_whole_multiple) return builder.add({input, *example}, builder.channels(input), resize);
 
-  resize.across = static_cast<float>(to.width) / static_cast<float>(from.width);
-  resize.down = static_cast<float>(to.height) / static_cast<float>(from.height);
-  const auto scaled = [](uint32_t side, float scale) { return std::floor(static_cast<float>(side) * scale); };
+  resize.across = scale_between(from.width, to.width);
+  resize.down = scale_between(from.height, to.height);
   const bool is_scaled = at_every_probe([&](Extent old, size_t, Extent size) {
     return scaled(old.width, resize.across) == static_cast<float>(size.width) &&
            scaled(old.height, resize.down) == static_cast<float>(size.height);
