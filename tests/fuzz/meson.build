@@ -1,5 +1,6 @@
 fuzz_targets = declare_dependency(
-  link_with: static_library('cupost_fuzz_targets', 'targets.cpp', dependencies: [control, translation]),
+  link_with: static_library('cupost_fuzz_targets', 'onnx_seeds.cpp', 'onnx_target.cpp', 'targets.cpp',
+    dependencies: [control, translation]),
   dependencies: [control, translation])
 
 if cpp.get_id() == 'clang'

@@ -14,27 +14,13 @@
 #include "layer/config/short_form.hpp"
 #include "layer/control/channel.hpp"
 #include "layer/control/messages.hpp"
+#include "tests/fuzz/onnx_target.hpp"
+#include "tests/fuzz/properties.hpp"
 #include "tools/cli/declarations.hpp"
 #include "tools/cli/vkbasalt.hpp"
 
 namespace cupost::fuzz {
 namespace {
-
-void require(bool holds, const char* property) {
-  if (!holds) throw std::logic_error(property);
-}
-
-/// False if `parse` throws an Error, whose message must start with `name`.
-template <class Parse>
-bool accepts(std::string_view name, Parse parse) {
-  try {
-    parse();
-    return true;
-  } catch (const Error& error) {
-    require(std::string_view(error.what()).starts_with(name), "a refusal names its source");
-    return false;
-  }
-}
 
 void check_chain(const Chain& chain) {
   require(chain.size() <= kMostFilters, "a chain keeps to the limit");
@@ -243,6 +229,7 @@ const std::vector<Target>& targets() {
        {control::request_line(control::Request::toggle),
         control::request_line(NewValues{Json::object({{"look.exposure", "1"}, {"cas.enabled", false}}), "/"}),
         control::screenshot_reply({.width = 4, .height = 4}).compact()}},
+      {"onnx", onnx_model, onnx_seeds()},
   };
   return all;
 }
