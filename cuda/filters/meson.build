@@ -27,6 +27,7 @@ filter_names = [
   'temporal',
   'tonemap',
   'unsharp',
+  'upscale',
   'vignette',
 ]
 

@@ -16,6 +16,9 @@ class GraphBuilder {
   /// The frame's format, with the size that the chain has at this place.
   const FrameFormat& format() const { return graph_.output; }
 
+  /// The size that the chain's result will be stretched to, if any: GraphOptions::fit.
+  std::optional<Extent> screen() const { return graph_.options.fit; }
+
   /// A filter that would change nothing adds no stage, and then costs nothing.
   template <class Stage>
   void add(const typename Stage::Params& params) {

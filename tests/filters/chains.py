@@ -39,8 +39,8 @@ SAMPLES = [
     "unsharp:sigma=1.5",
     "vignette",
 ]
-# These move alpha or change the size, so test_geometry.py has their chains.
-GEOMETRIC = {"crop", "flip", "resize"}
+# These move alpha or change the size, so test_geometry.py and test_upscale.py have their chains.
+GEOMETRIC = {"crop", "flip", "resize", "upscale"}
 FLOAT_FORMATS = ["R16G16B16A16_SFLOAT", "R32G32B32A32_SFLOAT"]
 INTEGER_FORMATS = [name for name in FORMATS if name not in FLOAT_FORMATS]
 IMAGE_KINDS = [

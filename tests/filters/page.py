@@ -103,6 +103,11 @@ EXAMPLES = {
         remark="beside the same exposure without it",
     ),
     "unsharp": Example("unsharp:amount=1.2", "OpenCV's `GaussianBlur`", zoom=2),
+    "upscale": Example(
+        "upscale:scale=4:method=easu",
+        "the published formulas in float64, and OpenCV's `resize`",
+        lambda picture: picture[20:70, 110:185],
+    ),
     "vignette": Example("vignette:strength=0.8", FORMULA),
 }
 

@@ -51,12 +51,14 @@ void pad(Image& image, Extent size) {
 /// Inline kernels exist only inside a Vulkan command buffer, and a swapchain has one size for input and
 /// output. So the input travels padded, and the output with each pixel repeated a whole number of times.
 void filter_inline(Image& image, const Config& config, const Graph& graph) {
-  if (graph.input == graph.output) {
-    return filter_through_layer(image, json_of(config.filters), config.route, config.fuse);
+  Chain chain = config.filters;
+  // The swapchain is no screen for an upscale to fill.
+  for (Filter& filter : chain) {
+    if (filter.type->name == "upscale" && filter.precise("scale") == 0) filter.values["scale"] = 2.0;
   }
+  if (graph.input == graph.output) return filter_through_layer(image, json_of(chain), config.route, config.fuse);
   const auto side = [](uint32_t input, uint32_t output) { return (input + output - 1) / output * output; };
   const Extent shown{side(image.width, graph.output.width), side(image.height, graph.output.height)};
-  Chain chain = config.filters;
   chain.insert(chain.begin(), sized("crop", graph.input.size()));
   chain.push_back(nearest_resize(shown));
   pad(image, shown);
