@@ -9,8 +9,7 @@ using Stages = StageList<>;
 #ifdef CUPOST_DECLARE_FILTERS
 inline pick::Axis axis(uint32_t side, bool mirrored) {
   const int last = static_cast<int>(side) - 1;
-  return mirrored ? pick::Axis{last * pick::Axis::kOne, -pick::Axis::kOne, last}
-                  : pick::Axis{0, pick::Axis::kOne, last};
+  return mirrored ? pick::Axis{last, -1, 1, last} : pick::Axis{0, 1, 1, last};
 }
 
 inline void plan(const Filter& filter, GraphBuilder& builder) {

@@ -115,10 +115,7 @@ using Stages = StageList<Bilinear, Area, Lanczos>;
 inline Side side(uint32_t from, uint32_t to) { return {static_cast<int>(from), static_cast<int>(to)}; }
 
 /// The pixel under the output pixel's centre. On a border between two it is the first.
-inline pick::Axis nearest(Side side) {
-  const int step = (side.from * pick::Axis::kOne + side.to / 2) / side.to;
-  return {step / 2 - 1, step, side.from - 1};
-}
+inline pick::Axis nearest(Side side) { return {side.from - 1, 2 * side.from, 2 * side.to, side.from - 1}; }
 
 template <class Stage>
 void add_lines(GraphBuilder& builder, Extent to) {

@@ -76,7 +76,7 @@ def mosaic(frames):
 
 
 def trails(frames):
-    return np.array([frames[0], np.maximum(frames[1], frames[0] * 0.8)])
+    return np.array([frames[0], np.maximum(frames[1], frames[0] * [0.8, 0.8, 0.8, 0])])
 
 
 def addresses(frames):

@@ -38,10 +38,10 @@ def test_resize_against_opencv(engine, method, before, after):
     picture = noise(*before)
     floats = (picture / 255).astype(np.float32)
     expected = cv2.resize(floats, after, interpolation=flag)
-    # Versions of OpenCV differ on the nearest pixel to a centre that lies on a border.
-    if method == "nearest" and before[0] % (2 * after[0]) == 0:
+    # Versions of OpenCV differ on the nearest pixel to a centre that lies on a border, or just beside one.
+    if method == "nearest":
         left, top = (
-            np.arange(new) * old // new + (old // new - 1) // 2
+            np.ceil((np.arange(new) + 0.5) * old / new).astype(int) - 1
             for old, new in zip(before, after, strict=True)
         )
         expected = floats[np.ix_(top, left)]

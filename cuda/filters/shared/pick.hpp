@@ -5,13 +5,14 @@
 
 namespace cupost::filters::pick {
 
-/// Pixel i comes from (start + i * step) / kOne.
+/// Pixel i comes from (start + i * step) / unit.
 struct Axis {
-  static constexpr int kOne = 1 << 16;
-  int start, step;
+  int start, step, unit;
   int last;  ///< of the input
 
-  CUPOST_PORTABLE int source_of(int i) const { return clamped((start + i * step) >> 16, 0, last); }
+  CUPOST_PORTABLE int source_of(int i) const {
+    return clamped(unit == 1 ? start + i * step : (start + i * step) / unit, 0, last);
+  }
 };
 
 struct Pick : ResampleStage {
