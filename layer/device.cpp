@@ -85,6 +85,9 @@ VkResult Device::create(VkPhysicalDevice physical, const VkDeviceCreateInfo& inf
     log::error("frames on {} pass unfiltered: {}", vulkan.properties.deviceName, error.what());
     destroy_parts();
   }
+  if (instance.render_scale && can_present && !swapchains && has_route(instance, physical)) {
+    instance.render_scale->stand_down("its device is not filtered");
+  }
   return VK_SUCCESS;
 }
 
@@ -113,12 +116,15 @@ void Device::start(const DeviceRequest* request, const VkDeviceCreateInfo& origi
   }
   if (!request) return;
   if (can_present) {
+    if (instance.render_scale) crop_guard.emplace(*instance.render_scale);
     swapchains.emplace(
         *context, queues, tracking->images,
         SwapchainAbilities{
             .mutable_format = enables(request->info(), VK_KHR_SWAPCHAIN_MUTABLE_FORMAT_EXTENSION_NAME),
             .aliases = std::min(instance.version, vulkan.properties.apiVersion) >= VK_API_VERSION_1_1 ||
-                       enables(original, VK_KHR_BIND_MEMORY_2_EXTENSION_NAME)});
+                       enables(original, VK_KHR_BIND_MEMORY_2_EXTENSION_NAME),
+ .render_scale = crop_guard ? &*instance.render_scale : nullptr,
+ .crop_guard = crop_guard ? &*crop_guard : nullptr});
   }
   has_route_ = true;
   log::info("{}; device {}; route {}; {}", loaded->origin, vulkan.properties.deviceName,
@@ -151,6 +157,7 @@ void Device::destroy_parts() {
   if (context) context->deletion.stop();
   offscreen.reset();
   swapchains.reset();
+  crop_guard.reset();
   tracking.reset();
   submitter.reset();
   queues.clear();

@@ -53,6 +53,9 @@ class Device {
   std::optional<FilterContext> context;
   std::optional<FrameSubmitter> submitter;
   std::optional<tracking::Tracking> tracking;
+  /// Only beside swapchains under `render_scale`, with the functions that its hooks call.
+  std::optional<CropGuard> crop_guard;
+  DeviceFunctions below_crop_guard;
   /// Empty as well if the device cannot present, or has no route.
   std::optional<Swapchains> swapchains;
   /// Empty unless there are offscreen rules, or images to list.

@@ -27,6 +27,14 @@ std::vector<RouteSet> route_sets_for(const VkPhysicalDeviceProperties& device, R
   return {{.interop = wanted != RouteName::in_line, .in_line = wanted == RouteName::in_line}};
 }
 
+bool has_route(const Instance& instance, VkPhysicalDevice physical) try {
+  VkPhysicalDeviceProperties properties{};
+  instance.functions.GetPhysicalDeviceProperties(physical, &properties);
+  return !route_sets_for(properties, instance.config()->config.route).empty();
+} catch (const Error&) {
+  return false;
+}
+
 bool enables(const VkDeviceCreateInfo& info, std::string_view extension) {
   return std::ranges::count(std::span(info.ppEnabledExtensionNames, info.enabledExtensionCount), extension) !=
          0;

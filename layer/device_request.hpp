@@ -11,6 +11,9 @@ namespace cupost {
 /// The sets that would do, the best first. Throws an Error that says why none would.
 std::vector<RouteSet> route_sets_for(const VkPhysicalDeviceProperties& device, RouteName wanted);
 
+/// Whether there is such a set under the config's route.
+bool has_route(const Instance& instance, VkPhysicalDevice physical);
+
 class DeviceRequest {
  public:
   /// Throws an Error that says why these routes cannot run.

@@ -19,6 +19,18 @@ void destroy_instance(VkInstance instance, const VkAllocationCallbacks* allocato
   if (instance) Instances::remove(instance)->functions.DestroyInstance(instance, allocator);
 }
 
+PFN_vkVoidFunction from_hook_table(VkDevice handle, const char* name) {
+  const Device& device = Devices::at(handle);
+  // A function that is absent below stays absent.
+  const PFN_vkVoidFunction below = device.next(handle, name);
+  if (!below || device.needs() == 0) return below;
+  for (const auto section : {object_hooks(), command_hooks(), queue_hooks(), swapchain_hooks()}) {
+    const auto hook = std::ranges::find(section, without_khr(name), &DeviceHook::name);
+    if (hook != section.end() && (hook->needs & device.needs())) return hook->function;
+  }
+  return below;
+}
+
 VkResult create_device(VkPhysicalDevice physical, const VkDeviceCreateInfo* info,
                        const VkAllocationCallbacks* allocator, VkDevice* created) {
   return guarded([&] {
@@ -27,7 +39,9 @@ VkResult create_device(VkPhysicalDevice physical, const VkDeviceCreateInfo* info
     const VkResult result = device->create(physical, *info, allocator, created);
     if (result != VK_SUCCESS) return result;
     Devices::add(*created, std::move(device));
-    if (!Instances::at(physical).is_idle()) Process::get().add(Devices::at(*created));
+    Device& added = Devices::at(*created);
+    if (added.crop_guard) added.below_crop_guard.load(from_hook_table, *created);
+    if (!Instances::at(physical).is_idle()) Process::get().add(added);
     return result;
   });
 }
@@ -45,17 +59,9 @@ PFN_vkVoidFunction get_device_function(VkDevice handle, const char* name) {
   static const auto hooks = std::to_array<layer_kit::Hook>(
       {{"vkDestroyDevice", destroy_device}, {"vkGetDeviceProcAddr", get_device_function}});
   if (const PFN_vkVoidFunction hook = layer_kit::find_hook(hooks, name)) return hook;
-  const Device& device = Devices::at(handle);
-  // A function that is absent below stays absent.
-  const PFN_vkVoidFunction below = device.next(handle, name);
-  if (!below || device.needs() == 0) return below;
-  std::string_view plain = name;
-  if (plain.ends_with("KHR")) plain.remove_suffix(3);
-  for (const auto section : {object_hooks(), command_hooks(), queue_hooks(), swapchain_hooks()}) {
-    const auto hook = std::ranges::find(section, plain, &DeviceHook::name);
-    if (hook != section.end() && (hook->needs & device.needs())) return hook->function;
-  }
-  return below;
+  const PFN_vkVoidFunction below = from_hook_table(handle, name);
+  const PFN_vkVoidFunction hook = below && Devices::at(handle).crop_guard ? find_crop_hook(name) : nullptr;
+  return hook ? hook : below;
 }
 
 PFN_vkVoidFunction get_instance_function(VkInstance handle, const char* name) {
@@ -73,6 +79,7 @@ PFN_vkVoidFunction get_instance_function(VkInstance handle, const char* name) {
   const PFN_vkVoidFunction below = instance.next(handle, name);
   if (!below || instance.is_idle()) return below;
   if (const PFN_vkVoidFunction hook = find_naming_hook(name)) return hook;
+  if (const PFN_vkVoidFunction hook = find_surface_size_hook(name); hook && instance.render_scale) return hook;
   const PFN_vkVoidFunction hook = find_surface_hook(name);
   return hook ? hook : below;
 }

@@ -33,6 +33,14 @@ std::span<const DeviceHook> swapchain_hooks();
 PFN_vkVoidFunction find_surface_hook(std::string_view name);
 PFN_vkVoidFunction find_naming_hook(std::string_view name);
 
+// Only under `render_scale`: for the instance, and for a device above the table. Null for any other name.
+PFN_vkVoidFunction find_surface_size_hook(std::string_view name);
+PFN_vkVoidFunction find_crop_hook(std::string_view name);
+
+inline std::string_view without_khr(std::string_view name) {
+  return name.ends_with("KHR") ? name.substr(0, name.size() - 3) : name;
+}
+
 /// The barrier that no exception crosses. What can fall back to passing frames through has done so further
 /// in, so what arrives here is the driver's own error, or a lack of memory.
 template <class Body>

@@ -49,6 +49,7 @@ Instance::Instance(const VkInstanceCreateInfo& info) {
     starts_enabled_ = config_->config.enabled;
     tell_problems(*config_);
     idle_ = !config_->idle_reason.empty() && !lists_images();
+    if (!idle_ && config_->config.render_scale) render_scale.emplace(*config_->config.render_scale);
     static std::atomic<bool> told = false;
     if (idle_ && !told.exchange(true)) log::info("idle: {}", config_->idle_reason);
   } catch (const std::exception& error) {
@@ -95,12 +96,20 @@ bool Instance::reload() {
   read_at_ = control::FileWatcher::Clock::now();
   auto loaded = std::make_shared<const LoadedConfig>(load_config(application));
   tell_problems(*loaded);
+  const double scale = loaded->config.render_scale.value_or(1);
+  {
   const ForkLock lock;
   // A config that has gone is still watched: some editors delete a file before they write it.
   if (!loaded->files.empty()) files_ = loaded->files;
   if (!loaded->errors.empty()) return false;
   starts_enabled_ = loaded->config.enabled;
   config_.swap(loaded);
+  }
+  if (render_scale) {
+    render_scale->set(scale);
+  } else if (scale != 1) {
+    log::warn("render_scale needs a restart, since the application started without that key");
+  }
   return true;
 }
 

@@ -6,6 +6,7 @@
 
 #include "layer/config/live_config.hpp"
 #include "layer/control/file_watcher.hpp"
+#include "layer/swapchain/render_scale.hpp"
 #include "layer/vulkan/functions.hpp"
 
 namespace cupost {
@@ -44,6 +45,8 @@ class Instance final : public LiveConfig {
   Application application;
   uint32_t version = VK_API_VERSION_1_0;
   bool has_route_extensions = false;
+  /// Decided once, like the hooks that it needs: empty unless the first config has the key.
+  std::optional<RenderScale> render_scale;
 
  private:
   bool idle_ = true;

@@ -15,8 +15,9 @@ tracking = declare_dependency(
   dependencies: [config, engine])
 
 layer_sources = files(
-  'command_hooks.cpp', 'device.cpp', 'device_request.cpp', 'entry.cpp', 'instance.cpp', 'object_hooks.cpp',
-  'process.cpp', 'queue_hooks.cpp', 'statistics.cpp', 'swapchain_hooks.cpp',
+  'command_hooks.cpp', 'crop_hooks.cpp', 'device.cpp', 'device_request.cpp', 'entry.cpp', 'instance.cpp',
+  'object_hooks.cpp', 'process.cpp', 'queue_hooks.cpp', 'statistics.cpp', 'surface_size_hooks.cpp',
+  'swapchain_hooks.cpp',
   'frames/filter_context.cpp', 'frames/frame_submitter.cpp', 'frames/target.cpp',
   'offscreen/binary_waits.cpp', 'offscreen/image_frames.cpp', 'offscreen/image_list.cpp',
   'offscreen/image_request.cpp', 'offscreen/image_selector.cpp', 'offscreen/image_target.cpp',
@@ -24,7 +25,8 @@ layer_sources = files(
   'offscreen/report.cpp', 'offscreen/submit_splitter.cpp',
   'routes/completion.cpp', 'routes/composer.cpp', 'routes/cpu_route.cpp', 'routes/route.cpp',
   'routes/routes.cpp',
-  'swapchain/presented_frames.cpp', 'swapchain/real_swapchain.cpp', 'swapchain/screenshot_capture.cpp',
+  'swapchain/crop_guard.cpp', 'swapchain/presented_frames.cpp', 'swapchain/real_swapchain.cpp',
+  'swapchain/render_scale.cpp', 'swapchain/screenshot_capture.cpp',
   'swapchain/swapchain.cpp', 'swapchain/swapchains.cpp')
 if nvcc.found()
   layer_sources += files(

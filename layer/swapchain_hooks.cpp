@@ -47,6 +47,7 @@ VkResult create_x11_surface(VkInstance instance, const X11SurfaceCreateInfo* inf
 
 void destroy_surface(VkInstance instance, VkSurfaceKHR surface, Allocator allocator) {
   logging_failure([&] { Process::get().remove_window(surface); });
+  if (std::optional<RenderScale>& scale = Instances::at(instance).render_scale) scale->forget(surface);
   Instances::at(instance).functions.DestroySurfaceKHR(instance, surface, allocator);
 }
 

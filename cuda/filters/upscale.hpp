@@ -143,10 +143,12 @@ inline FilterType declare() {
           "neither, as in `cupost apply`, it doubles both sides. [`render_scale`](upscaling.md#render_scale) "
           "has an application draw a smaller picture for it.\n\n"
           "| Method | What it is |\n|---|---|\n"
-          "| `easu` | The edge-adaptive upsampling of AMD's FSR 1, from Timothy Lottes's formulas. It takes 12 "
+          "| `easu` | The edge-adaptive upsampling of AMD's FSR 1, from Timothy Lottes's formulas. It takes "
+          "12 "
           "pixels, smooths along edges, and does not ring. FSR follows it with sharpening: add `cas`. |\n"
           "| `lanczos` | As in [`resize`](#resize): 8x8 pixels, with faint ringing beside hard edges. |\n\n"
-          "It works on display-encoded values, and on PQ for HDR. Alpha is scaled too, edges repeat, and pixel "
+          "It works on display-encoded values, and on PQ for HDR. Alpha is scaled too, edges repeat, and "
+          "pixel "
           "centres lie as in `resize`.",
       .parameters = {Parameter::number("scale", 0, 0, 4,
                                        "From 1 to 4: multiplies both sides, which are then rounded. 0 fills "

@@ -50,6 +50,8 @@ void read_settings(const Field& section, Config& config) {
   } else if (const auto value = section.member_value(keys::compare())) {
     config.compare = static_cast<float>(std::get<double>(*value));
   }
+  if (const auto value = section.member_value(keys::render_scale()))
+    config.render_scale = std::get<double>(*value);
   if (const auto value = section.member_value(keys::swapchain_color_space())) {
     config.color_space = chosen<ColorSpace>(keys::swapchain_color_space(), *value);
   }
@@ -95,6 +97,7 @@ class ConfigLoader {
     if (!result_.errors.empty() || left_alone_) {
       result_.config.filters.clear();
       result_.config.offscreen.clear();
+      if (result_.config.render_scale) result_.config.render_scale = 1;
       result_.other_profiles.clear();
       chains_ = {};
       if (!result_.errors.empty()) give_back_free_memory();
@@ -110,6 +113,7 @@ class ConfigLoader {
     if (!source_.file.empty()) guarded([this] { read_config_file(); });
     if (!source_.filters.text.empty()) guarded([this] { read_short_form(); });
     if (!source_.route.text.empty()) read_route();
+    if (source_.is_for_screen) guarded([this] { add_upscale(); });
   }
 
   bool files_fit() {
@@ -197,6 +201,17 @@ class ConfigLoader {
     const Document document{name, starting_folder(), result_};
     result_.config.filters = chains_.read(Field(tree, document), depth(true));
     for (auto& [line, other] : result_.other_profiles) other.filters = result_.config.filters;
+  }
+
+  /// One that the user has switched off counts as theirs.
+  void add_upscale() {
+    Chain& chain = result_.config.filters;
+    const auto is_upscale = [](const Filter& filter) { return filter.type->name == "upscale"; };
+    if (result_.config.render_scale.value_or(1) == 1 || std::ranges::any_of(chain, is_upscale)) return;
+    const Json tree = Json::array({Json::object({{"type", "upscale"}})});
+    const Document document{result_.origin + ": render_scale", "", result_};
+    const Chain implied = chains_.read(Field(tree, document), depth(true));
+    chain.insert(chain.begin(), implied.begin(), implied.end());
   }
 
   void read_route() {

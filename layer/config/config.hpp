@@ -60,6 +60,9 @@ struct Config {
   bool fuse = true;
   /// The share of a swapchain's width, from the left, that stays unfiltered.
   float compare = 0;
+  /// The share of a window's sides that the application is offered. Below 1, `filters` has an upscale. Only
+  /// if it is set as the application starts, even to 1, are the hooks there that it needs.
+  std::optional<double> render_scale;
   /// What the values of a pass-through swapchain mean. Unless set: scRGB for float formats, else sRGB.
   std::optional<ColorSpace> color_space;
   /// An X11 key name with modifiers, such as "Ctrl+F10"; empty for none.
@@ -115,6 +118,8 @@ struct ConfigSource {
   Override filters;  ///< in the short form
   Override route;
   Files files = Files::in_use;
+  /// Off for pictures from files, which render_scale has nothing to do with.
+  bool is_for_screen = true;
 
   /// From CUPOST_CONFIG or the XDG folders, CUPOST_FILTERS and CUPOST_ROUTE.
   static ConfigSource from_environment();

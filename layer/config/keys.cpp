@@ -56,6 +56,12 @@ Parameter compare() {
                            "The share of the picture, from the left, that stays unfiltered. true means 0.5.");
 }
 
+Parameter render_scale() {
+  return Parameter::number(
+      "render_scale", 1, 0.25, 1,
+      "The application is offered a surface that much smaller, and upscale fills the window.");
+}
+
 Parameter toggle_key() {
   return optional_text("toggle_key", "A key that switches filtering on and off under X11, such as Ctrl+F10.");
 }
@@ -77,9 +83,9 @@ Parameter memory_limit_mib() {
 }
 
 std::vector<Parameter> settings() {
-  return {
-      route(),           enabled(), fuse(), compare(), toggle_key(), deadline_ms(), swapchain_color_space(),
-      memory_limit_mib()};
+  return {route(),           enabled(),    fuse(),        compare(),
+          render_scale(),    toggle_key(), deadline_ms(), swapchain_color_space(),
+          memory_limit_mib()};
 }
 
 Parameter rule_name() {

@@ -25,6 +25,7 @@ Parameter route();
 Parameter enabled();
 Parameter fuse();
 Parameter compare();
+Parameter render_scale();
 Parameter toggle_key();
 Parameter deadline_ms();
 Parameter swapchain_color_space();

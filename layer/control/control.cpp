@@ -60,7 +60,7 @@ void answer(Channel& client, Controlled& layer) {
   if (request == Request::screenshot) {
     // The command writes the files: a container may give this process other folders.
     const Screenshot screenshot = layer.screenshot();
-    client.send(reply_line(screenshot_reply(screenshot.before)));
+    client.send(reply_line(screenshot_reply(screenshot)));
     client.send(bytes_of(screenshot.before));
     client.send(bytes_of(screenshot.after));
     return;

@@ -31,8 +31,8 @@ Json set_reply(const SetOutcome& outcome);
 Json status_reply(const Status& status);
 
 /// The bytes of two such pictures follow it: before, then after.
-Json screenshot_reply(const Image& image);
-/// A picture of that kind, as yet without bytes. Throws Error.
-Image parse_screenshot_reply(const Json& reply);
+Json screenshot_reply(const Screenshot& screenshot);
+/// Pictures of those kinds, as yet without bytes. Throws Error.
+Screenshot parse_screenshot_reply(const Json& reply);
 
 }  // namespace cupost::control

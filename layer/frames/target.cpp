@@ -6,17 +6,17 @@
 namespace cupost {
 namespace {
 
-/// The most pictures that a route keeps of an image: the frame, the result, and a copy for a read-back.
-constexpr size_t kPicturesOfRoute = 3;
+/// The most that a route keeps of an image: the frame, the result, and a copy of that on its way out.
+size_t bytes_of_route(const Graph& graph) { return graph.input.byte_size() + 2 * graph.output.byte_size(); }
 
 }  // namespace
 
-Target::Target(FilterContext& context, std::string name, const FrameFormat& format, bool queue_computes)
-    : context_(context), name_(std::move(name)), format_(format), queue_computes_(queue_computes) {}
+Target::Target(FilterContext& context, std::string name, const FrameFormat& format, Extent result_size, bool queue_computes)
+    : context_(context), name_(std::move(name)), format_(format), result_format_(format.with_size(result_size)), queue_computes_(queue_computes) {}
 
 Route& Target::provide_for(const LoadedConfig& loaded, const Graph& graph) {
   reservation_ = loaded.budget->reserve(
-      graph.bytes_needed() + kPicturesOfRoute * format_.byte_size(),
+      graph.bytes_needed() + bytes_of_route(graph),
       formatted("{}: the chain for a {}x{} image", loaded.origin, format_.width, format_.height));
   Route& route = context_.routes.choose(chain_in(loaded.config), queue_computes_);
   route.start(loaded.config);
@@ -36,7 +36,7 @@ Target::Prepared Target::with_new_values(const LoadedConfig& loaded) {
 
 Target::Prepared Target::with_new_graph(const LoadedConfig& loaded) {
   const Config& config = loaded.config;
-  Graph graph = make_graph(chain_in(config), format_in(config), {.fuse = config.fuse, .fit = format_.size()});
+  Graph graph = make_graph(chain_in(config), format_in(config), {.fuse = config.fuse, .fit = result_format_.size()});
   for (const std::string& message : graph.skipped) log::warn("{}", message);
   if (graph.passes.empty()) return {};
   for (const Pass& pass : graph.passes) log::debug("{}: pass {}", name_, pass.name);

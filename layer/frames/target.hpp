@@ -8,14 +8,15 @@ namespace cupost {
 
 class Target {
  public:
-  /// `queue_computes` says whether its frames will come on such a queue.
-  Target(FilterContext& context, std::string name, const FrameFormat& format, bool queue_computes);
+  /// Results are fitted to `result_size`. `queue_computes` says whether its frames will come on such a queue.
+  Target(FilterContext& context, std::string name, const FrameFormat& format, Extent result_size, bool queue_computes);
   virtual ~Target() = default;
   Target(const Target&) = delete;
   Target& operator=(const Target&) = delete;
 
   const std::string& name() const { return name_; }
   const FrameFormat& format() const { return format_; }
+  const FrameFormat& result_format() const { return result_format_; }
 
   /// Swaps in the current config's values, and a new chain only if they need one. If that fails, it says why
   /// and keeps the chain that it has. Slow; frames go on meanwhile.
@@ -63,6 +64,7 @@ class Target {
 
   const std::string name_;
   const FrameFormat format_;
+  const FrameFormat result_format_;
   const bool queue_computes_;
 
   std::mutex preparing_;  // taken before the other, and guards these

@@ -21,7 +21,7 @@ const Chain& current_chain(const Config& config, const std::vector<OffscreenRule
 
 ImageTarget::ImageTarget(FilterContext& context, const std::vector<OffscreenRule>& rules,
                          const TrackedImage& image, uint32_t layer, TargetSource source, bool queue_computes)
-    : Target(context, name_of(image, layer), source.format, queue_computes),
+    : Target(context, name_of(image, layer), source.format, source.format.size(), queue_computes),
       rules_(rules),
       rule_(image.rule - rules.data()),
       image_(image.handle),

@@ -1,6 +1,6 @@
 // Moves a picture into an image, bit for bit. With RESULT it takes the chain's result, unless the completion
 // word says that this is not ready; otherwise, and left of `split`, it takes the application's frame.
-// WORDS is the size of a pixel.
+// That is stretched if it has another size. WORDS is the size of a pixel.
 #version 450
 #extension GL_GOOGLE_include_directive : require
 
@@ -30,6 +30,8 @@ layout(push_constant) uniform Shape {
   int split;
 };
 
+#include "stretch.glsl"
+
 #if RESULT
 #include "result_header.h"
 layout(set = 1, binding = 0, std430) readonly buffer ResultBuffer {
@@ -51,7 +53,10 @@ void main() {
   } else
 #endif
   {
-    for (int i = 0; i < kRows; ++i) pixels[i] = imageLoad(source, ivec2(first.x, min(first.y + i, size.y - 1)));
+    for (int i = 0; i < kRows; ++i) {
+      const ivec2 at = ivec2(first.x, min(first.y + i, size.y - 1));
+      pixels[i] = kEncoding == kUnstretched ? imageLoad(source, at) : stretched(at);
+    }
   }
   for (int i = 0; i < kRows; ++i) {
     if (first.y + i < size.y) imageStore(destination, first + ivec2(0, i), pixels[i]);

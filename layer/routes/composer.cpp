@@ -20,6 +20,16 @@ size_t shader_for(PixelFormat pixels, bool result) {
   return bytes_per_pixel(pixels) / 8 * 2 + (result ? 1 : 0);
 }
 
+// As in stretch.glsl.
+enum Encoding : uint32_t { kUnstretched, kUnorm8, kUnorm10, kUnorm16, kHalf, kFloat };
+
+Encoding encoding_for(const ImagePair& pair, PixelFormat pixels) {
+  if (!pair.is_stretched) return kUnstretched;
+  if (bytes_per_pixel(pixels) == 4) return is_8_bit(pixels) ? kUnorm8 : kUnorm10;
+  if (bytes_per_pixel(pixels) == 8) return pixels == PixelFormat::rgba16 ? kUnorm16 : kHalf;
+  return kFloat;
+}
+
 // As in compose.comp.
 constexpr uint32_t kGroupWidth = 32;
 constexpr uint32_t kGroupHeight = 16;
@@ -81,16 +91,18 @@ void Composer::make_layouts() {
              "creating a pipeline layout"};
 }
 
-Composer::Pipeline Composer::make_pipeline(size_t shader) const {
+Composer::Pipeline Composer::make_pipeline(size_t shader, uint32_t encoding) const {
   const Owned<VkShaderModule, &DeviceFunctions::DestroyShaderModule> module(
       device_, device_.CreateShaderModule,
       {VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO, nullptr, 0, kShaders[shader].size_bytes(),
        kShaders[shader].data()},
       "creating a shader");
+  const VkSpecializationMapEntry constant{0, 0, sizeof encoding};
+  const VkSpecializationInfo constants{1, &constant, sizeof encoding, &encoding};
   const VkComputePipelineCreateInfo info{
       .sType = VK_STRUCTURE_TYPE_COMPUTE_PIPELINE_CREATE_INFO,
       .stage = {VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_CREATE_INFO, nullptr, 0, VK_SHADER_STAGE_COMPUTE_BIT,
-                module.get(), "main"},
+                module.get(), "main", &constants},
       .layout = layout_.get()};
   VkPipeline pipeline = VK_NULL_HANDLE;
   check(device_.CreateComputePipelines(device_.handle, VK_NULL_HANDLE, 1, &info, nullptr, &pipeline),
@@ -114,8 +126,9 @@ DescriptorSet Composer::make_set(const SetLayout& layout, VkDescriptorType type,
 void Composer::prepare(ImagePair& pair, PixelFormat pixels) {
   const std::lock_guard lock(mutex_);
   make_layouts();
+  const Encoding encoding = encoding_for(pair, pixels);
   for (const size_t shader : {shader_for(pixels, false), shader_for(pixels, true)}) {
-    if (!pipelines_[shader]) pipelines_[shader] = make_pipeline(shader);
+    if (!pipelines_[shader][encoding]) pipelines_[shader][encoding] = make_pipeline(shader, encoding);
   }
   pair.images = make_set(images_layout_, VK_DESCRIPTOR_TYPE_STORAGE_IMAGE, 2);
   const ImageAccess& written = pair.staging ? pair.staging->picture : pair.destination;
@@ -149,8 +162,9 @@ void Composer::dispatch(Commands& commands, const ImagePair& pair, const FrameFo
   const VkDescriptorSet sets[] = {pair.images.set, result};
   const PushConstants shape{format.width, format.height,
                             static_cast<uint32_t>(format.pitch() / bytes_per_pixel(format.pixels)), split};
+  const size_t shader = shader_for(format.pixels, result != VK_NULL_HANDLE);
   device_.CmdBindPipeline(handle, VK_PIPELINE_BIND_POINT_COMPUTE,
-                          pipelines_[shader_for(format.pixels, result != VK_NULL_HANDLE)].get());
+                          pipelines_[shader][encoding_for(pair, format.pixels)].get());
   device_.CmdBindDescriptorSets(handle, VK_PIPELINE_BIND_POINT_COMPUTE, layout_.get(), 0, result ? 2 : 1,
                                 sets, 0, nullptr);
   device_.CmdPushConstants(handle, layout_.get(), VK_SHADER_STAGE_COMPUTE_BIT, 0, sizeof shape, &shape);
@@ -159,8 +173,8 @@ void Composer::dispatch(Commands& commands, const ImagePair& pair, const FrameFo
 }
 
 void Composer::record_copy(Commands& commands, const ImagePair& pair, const FrameFormat& format) const {
-  if (pair.images.set && !pair.staging) {
-    dispatch(commands, pair, format, VK_NULL_HANDLE, 0);
+  if (pair.is_stretched || (pair.images.set && !pair.staging)) {
+    compose(commands, pair, format, VK_NULL_HANDLE, 0);
   } else {
     commands.copy(pair.source.image, pair.destination.image, format);
   }
@@ -168,10 +182,14 @@ void Composer::record_copy(Commands& commands, const ImagePair& pair, const Fram
 
 void Composer::record_result(Commands& commands, const ImagePair& pair, const FrameFormat& format,
                              const DescriptorSet& result, uint32_t split) const {
+  compose(commands, pair, format, result.set, split);
+}
+
+void Composer::compose(Commands& commands, const ImagePair& pair, const FrameFormat& format, VkDescriptorSet result, uint32_t split) const {
   if (pair.staging) {
     commands.transition(pair.staging->picture.image, VK_IMAGE_LAYOUT_UNDEFINED, VK_IMAGE_LAYOUT_GENERAL);
   }
-  dispatch(commands, pair, format, result.set, split);
+  dispatch(commands, pair, format, result, split);
   if (!pair.staging) return;
   commands.barrier();
   commands.copy(pair.staging->picture.image, pair.destination.image, format);

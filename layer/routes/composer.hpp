@@ -35,6 +35,7 @@ struct ImagePair {
   ImageAccess destination;
   DescriptorSet images;  ///< none where only copy commands serve
   std::shared_ptr<Staging> staging;
+  bool is_stretched = false;  ///< the destination is the larger, which needs `images`
 };
 
 /// Thread safe.
@@ -51,7 +52,8 @@ class Composer {
   /// Of a ResultBuffer.
   DescriptorSet describe(const Buffer& result);
 
-  /// The application's frame as it is.
+  // In both, `format` is the destination's.
+  /// The application's frame as it is, or stretched.
   void record_copy(Commands& commands, const ImagePair& pair, const FrameFormat& format) const;
   /// What `result` holds from column `split` on if it is complete, and otherwise the application's frame.
   void record_result(Commands& commands, const ImagePair& pair, const FrameFormat& format,
@@ -62,8 +64,10 @@ class Composer {
   using Pipeline = Owned<VkPipeline, &DeviceFunctions::DestroyPipeline>;
 
   void make_layouts();
-  Pipeline make_pipeline(size_t shader) const;
+  Pipeline make_pipeline(size_t shader, uint32_t encoding) const;
   DescriptorSet make_set(const SetLayout& layout, VkDescriptorType type, uint32_t count) const;
+  void compose(Commands& commands, const ImagePair& pair, const FrameFormat& format, VkDescriptorSet result,
+ uint32_t split) const;
   void dispatch(Commands& commands, const ImagePair& pair, const FrameFormat& format, VkDescriptorSet result,
                 uint32_t split) const;
 
@@ -72,7 +76,7 @@ class Composer {
   SetLayout images_layout_;
   SetLayout result_layout_;
   Owned<VkPipelineLayout, &DeviceFunctions::DestroyPipelineLayout> layout_;
-  std::array<Pipeline, 6> pipelines_;
+  std::array<std::array<Pipeline, 6>, 6> pipelines_;  // by shader and encoding
 };
 
 }  // namespace cupost

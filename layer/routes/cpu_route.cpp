@@ -4,6 +4,7 @@
 #include <list>
 
 #include "common/thread.hpp"
+#include "cuda/filters/registry.hpp"
 #include "cuda/host/host_executor.hpp"
 #include "layer/routes/routes.hpp"
 
@@ -13,14 +14,16 @@ namespace {
 using namespace std::chrono_literals;
 
 struct CpuResources final : TargetResources {
-  CpuResources(Route& route, const VulkanDevice& device, const FrameFormat& format)
+  CpuResources(Route& route, const RouteContext& context, const TargetSource& source)
       : route(route),
-        input(device, format.byte_size(), MemoryKind::host),
-        output(device, format.byte_size(), MemoryKind::host) {}
+        composer(context.composer),
+        input(context.vulkan, source.format.byte_size(), MemoryKind::host),
+        output(context.vulkan, source.result_format().byte_size(), MemoryKind::host) {}
 
   std::unique_ptr<PreparedChain> prepare(Graph graph, const PreparedChain* predecessor) override;
 
   Route& route;
+  const Composer& composer;
   const Buffer input;
   const Buffer output;
 };
@@ -30,16 +33,20 @@ class CpuChain final : public PreparedChain {
   CpuChain(std::shared_ptr<CpuResources> resources, Graph graph, const CpuChain* predecessor)
       : PreparedChain(resources->route, {{resources->input.get()}, {resources->output.get()}}),
         resources_(std::move(resources)),
-        executor_(std::move(graph), predecessor != nullptr ? &predecessor->executor_ : nullptr) {}
+        executor_(std::move(graph), predecessor != nullptr ? &predecessor->executor_ : nullptr) {
+    const Graph& own = executor_.graph();
+    if (own.input != own.output) stretch_.emplace(make_graph({}, own.input, {.fit = own.output.size()}));
+  }
 
   const Graph& graph() const override { return executor_.graph(); }
   std::vector<PassTime> pass_times() override { return executor_.pass_times(); }
 
   void record(Submission& submission, const Job& job, const ImagePair& pair, uint32_t split) override {
-    const FrameFormat& format = graph().input;
-    submission.before().copy(pair.source.image, mirror.input, format);
+    const FrameFormat& format = graph().output;
+    submission.before().copy(pair.source.image, mirror.input, graph().input);
+    if (pair.is_stretched && split != 0) resources_->composer.record_copy(submission.after(), pair, format);
     record_on_mirror(submission, job);
-    submission.after().copy(mirror.input, pair.destination.image, format, 0, split);
+    if (!pair.is_stretched) submission.after().copy(mirror.input, pair.destination.image, format, 0, split);
     submission.after().copy(mirror.output, pair.destination.image, format, split, format.width);
   }
 
@@ -50,25 +57,32 @@ class CpuChain final : public PreparedChain {
 
   /// False if the frame stays as it was.
   bool run(const Job& job) noexcept {
-    const FrameFormat& format = graph().input;
-    std::byte* const input = resources_->input.memory().mapped();
-    std::byte* const output = resources_->output.memory().mapped();
-    try {
-      if (!is_off()) {
-        executor_.run(host_view(input, format.pitch(), format.pixels),
-                      host_view(output, format.pitch(), format.pixels), job.values, *job.parameters);
-        return true;
-      }
-    } catch (const std::exception& error) {
-      switch_off(error.what());
+    if (!is_off() && run(executor_, job.values, *job.parameters)) return true;
+    if (stretch_) {
+      run(*stretch_, job.values, *stretch_->graph().parameters);
+    } else {
+      std::memcpy(resources_->output.memory().mapped(), resources_->input.memory().mapped(), graph().input.byte_size());
     }
-    std::memcpy(output, input, format.byte_size());
     return false;
   }
 
  private:
+  bool run(HostExecutor& executor, const FrameValues& values, const Parameters& parameters) noexcept {
+    const auto view = [](const Buffer& rows, const FrameFormat& format) {
+      return host_view(rows.memory().mapped(), format.pitch(), format.pixels);
+    };
+    try {
+      executor.run(view(resources_->input, graph().input), view(resources_->output, graph().output), values, parameters);
+      return true;
+    } catch (const std::exception& error) {
+      switch_off(error.what());
+      return false;
+    }
+  }
+
   std::shared_ptr<CpuResources> resources_;
   HostExecutor executor_;
+  std::optional<HostExecutor> stretch_;  // for a failed frame, where the result is larger
 };
 
 std::unique_ptr<PreparedChain> CpuResources::prepare(Graph graph, const PreparedChain* predecessor) {
@@ -159,7 +173,7 @@ class CpuRoute final : public Route {
       : Route(RouteName::cpu), context_(context), signals_(signals) {}
 
   std::shared_ptr<TargetResources> make_resources(const TargetSource& source) override {
-    return std::make_shared<CpuResources>(*this, context_.vulkan, source.format);
+    return std::make_shared<CpuResources>(*this, context_, source);
   }
 
   std::unique_ptr<QueueBridge> make_bridge() override {

@@ -22,7 +22,7 @@ class InlineRoute final : public Route {
 struct InlineResources final : TargetResources {
   InlineResources(InlineRoute& route, const TargetSource& source)
       : route(route),
-        result(route.context.vulkan, source.format, MemoryKind::addressable,
+        result(route.context.vulkan, source.result_format(), MemoryKind::addressable,
                source.kind == TargetSource::Kind::images ? &route.context.composer : nullptr) {
     if (source.kind == TargetSource::Kind::mirror)
       input.emplace(route.context.vulkan, source.format.byte_size(), MemoryKind::addressable);

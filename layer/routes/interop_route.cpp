@@ -21,7 +21,7 @@ class InteropResources final : public TargetResources {
       : route(route),
         context(context),
         source(source),
-        result(shared.vulkan, source.format, MemoryKind::exportable,
+        result(shared.vulkan, source.result_format(), MemoryKind::exportable,
                has_mirror() ? nullptr : &shared.composer),
         imported_result_(context, result.buffer()) {
     const FrameFormat& format = source.format;

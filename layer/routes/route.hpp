@@ -107,6 +107,10 @@ struct TargetSource {
   Kind kind;
   /// Of the first kind, where they are the layer's to export.
   std::vector<std::shared_ptr<const BoundImage>> images;
+  /// Of the first kind, where the results are larger than the frames.
+  std::optional<Extent> result_size;
+
+  FrameFormat result_format() const { return format.with_size(result_size.value_or(format.size())); }
 };
 
 /// What a route has allocated and imported for one target. It outlasts reloads. Thread safe.
@@ -114,7 +118,7 @@ class TargetResources : public std::enable_shared_from_this<TargetResources> {
  public:
   virtual ~TargetResources() = default;
 
-  /// Does all that is slow. The graph has passes, and its output the size of its input. The predecessor, if
+  /// Does all that is slow. The graph has passes, and its output is in TargetSource::result_format(). The predecessor, if
   /// any, is of the same route and target, and hands on its history. Throws Error.
   virtual std::unique_ptr<PreparedChain> prepare(Graph graph, const PreparedChain* predecessor) = 0;
 };

@@ -56,7 +56,7 @@ RealSwapchain make_with_storage(const VulkanDevice& device, VkSwapchainCreateInf
   list->pViewFormats = formats;
 
   info.oldSwapchain = std::exchange(old, VK_NULL_HANDLE);
-  RealSwapchain real{.usage = info.imageUsage};
+  RealSwapchain real{.usage = info.imageUsage, .size = {info.imageExtent.width, info.imageExtent.height}};
   return device.CreateSwapchainKHR(device.handle, &info, allocator, &real.handle) == VK_SUCCESS
              ? real
              : RealSwapchain{};
@@ -65,7 +65,7 @@ RealSwapchain make_with_storage(const VulkanDevice& device, VkSwapchainCreateInf
 }  // namespace
 
 RealSwapchain make_real_swapchain(const VulkanDevice& device, VkSwapchainCreateInfoKHR& info,
-                                  PixelFormat pixels, bool storage, const VkAllocationCallbacks* allocator) {
+                                  Extent size, PixelFormat pixels, bool storage, const VkAllocationCallbacks* allocator) {
   VkSurfaceCapabilitiesKHR surface{};
   check(device.instance.GetPhysicalDeviceSurfaceCapabilitiesKHR(device.physical, info.surface, &surface),
         "asking what the surface can do");
@@ -74,6 +74,7 @@ RealSwapchain make_real_swapchain(const VulkanDevice& device, VkSwapchainCreateI
   }
 
   VkSwapchainCreateInfoKHR changed = info;
+  changed.imageExtent = {size.width, size.height};
   changed.imageUsage = VK_IMAGE_USAGE_COLOR_ATTACHMENT_BIT | VK_IMAGE_USAGE_TRANSFER_DST_BIT |
                        (surface.supportedUsageFlags & VK_IMAGE_USAGE_TRANSFER_SRC_BIT);
   // The layer's views are made at once, and need their images' memory.
@@ -83,7 +84,7 @@ RealSwapchain make_real_swapchain(const VulkanDevice& device, VkSwapchainCreateI
     if (real.handle) return real;
   }
   changed.oldSwapchain = std::exchange(info.oldSwapchain, VK_NULL_HANDLE);
-  RealSwapchain real{.usage = changed.imageUsage};
+  RealSwapchain real{.usage = changed.imageUsage, .size = size};
   check(device.CreateSwapchainKHR(device.handle, &changed, allocator, &real.handle),
         "creating the swapchain");
   return real;

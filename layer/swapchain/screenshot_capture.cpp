@@ -5,6 +5,26 @@
 #include "cuda/host/rows.hpp"
 
 namespace cupost {
+namespace {
+
+Image converted(const Buffer& rows, const FrameFormat& format) {
+  Image image{.width = format.width,
+              .height = format.height,
+              .bits = is_8_bit(format.pixels) ? 8 : 16,
+              .has_alpha = false};
+  image.bytes.resize(image.row_bytes() * image.height);
+  const ImageView from = host_view(rows.memory().mapped(), format.pitch(), format.pixels);
+  const ImageView to = host_view(image.bytes.data(), image.row_bytes(), pixel_format_of(image));
+  const auto width = static_cast<int>(format.width);
+  std::vector<float> floats(size_t{4} * width);
+  for (int y = 0; y < static_cast<int>(format.height); ++y) {
+    host::decode_row(from, 0, y, width, {floats.data(), width});
+    host::encode_row(to, 0, y, width, {floats.data(), width});
+  }
+  return image;
+}
+
+}  // namespace
 
 std::optional<Screenshot> ScreenshotCapture::collect(Clock::time_point request) {
   std::unique_lock lock(mutex_);
@@ -12,15 +32,15 @@ std::optional<Screenshot> ScreenshotCapture::collect(Clock::time_point request) 
   const bool is_ours = std::exchange(request_, request) == request && taken_.timeline != nullptr;
   taken_ = {};
   if (!is_ours) {
-    if (!before_) before_.emplace(device_, format_.byte_size(), MemoryKind::host);
-    if (!after_) after_.emplace(device_, format_.byte_size(), MemoryKind::host);
+    if (!before_) before_.emplace(device_, before_format_.byte_size(), MemoryKind::host);
+    if (!after_) after_.emplace(device_, after_format_.byte_size(), MemoryKind::host);
     wanted_ = true;
     return std::nullopt;
   }
   const std::optional<Buffer> before = std::exchange(before_, std::nullopt);
   const std::optional<Buffer> after = std::exchange(after_, std::nullopt);
   lock.unlock();
-  return Screenshot{converted(*before), converted(*after)};
+  return Screenshot{converted(*before, before_format_), converted(*after, after_format_)};
 }
 
 void ScreenshotCapture::record(Submission& submission, const ImagePair& pair) {
@@ -28,8 +48,8 @@ void ScreenshotCapture::record(Submission& submission, const ImagePair& pair) {
   const std::lock_guard lock(mutex_);
   Commands& commands = submission.after();
   commands.barrier();
-  commands.copy(pair.source.image, Rows{before_->get()}, format_);
-  commands.copy(pair.destination.image, Rows{after_->get()}, format_);
+  commands.copy(pair.source.image, Rows{before_->get()}, before_format_);
+  commands.copy(pair.destination.image, Rows{after_->get()}, after_format_);
   commands.barrier_with_host();
   taken_ = submission.end();
   wanted_ = false;
@@ -40,23 +60,6 @@ void ScreenshotCapture::close() {
   closed_ = true;
   before_.reset();
   after_.reset();
-}
-
-Image ScreenshotCapture::converted(const Buffer& rows) const {
-  Image image{.width = format_.width,
-              .height = format_.height,
-              .bits = is_8_bit(format_.pixels) ? 8 : 16,
-              .has_alpha = false};
-  image.bytes.resize(image.row_bytes() * image.height);
-  const ImageView from = host_view(rows.memory().mapped(), format_.pitch(), format_.pixels);
-  const ImageView to = host_view(image.bytes.data(), image.row_bytes(), pixel_format_of(image));
-  const auto width = static_cast<int>(format_.width);
-  std::vector<float> floats(size_t{4} * width);
-  for (int y = 0; y < static_cast<int>(format_.height); ++y) {
-    host::decode_row(from, 0, y, width, {floats.data(), width});
-    host::encode_row(to, 0, y, width, {floats.data(), width});
-  }
-  return image;
 }
 
 }  // namespace cupost

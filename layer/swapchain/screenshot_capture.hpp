@@ -13,8 +13,8 @@ class ScreenshotCapture {
  public:
   using Clock = std::chrono::steady_clock;
 
-  ScreenshotCapture(const VulkanDevice& device, const FrameFormat& format)
-      : device_(device), format_(format) {}
+  ScreenshotCapture(const VulkanDevice& device, const FrameFormat& before, const FrameFormat& after)
+      : device_(device), before_format_(before), after_format_(after) {}
 
   /// Asks for the next frame, and returns it when a later call finds it taken. A new `request` starts afresh.
   std::optional<Screenshot> collect(Clock::time_point request);
@@ -27,10 +27,8 @@ class ScreenshotCapture {
   void close();
 
  private:
-  Image converted(const Buffer& rows) const;
-
   const VulkanDevice& device_;
-  const FrameFormat format_;
+  const FrameFormat before_format_, after_format_;
   std::atomic<bool> wanted_ = false;
   std::mutex mutex_;
   bool closed_ = false;

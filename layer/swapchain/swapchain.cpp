@@ -9,11 +9,11 @@ namespace cupost {
 
 Swapchain::Swapchain(FilterContext& context, std::string name, const FrameFormat& format,
                      const VkSwapchainCreateInfoKHR& info, const RealSwapchain& real, bool aliases)
-    : Target(context, std::move(name), format, true),
+    : Target(context, std::move(name), format, real.size, true),
       real_(real),
       usage_(info.imageUsage),
       is_pass_through_(info.imageColorSpace == VK_COLOR_SPACE_PASS_THROUGH_EXT),
-      screenshots_(context.vulkan, format) {
+      screenshots_(context.vulkan, format, result_format()) {
   const VulkanDevice& vulkan = context.vulkan;
   uint32_t count = 0;
   check(vulkan.GetSwapchainImagesKHR(vulkan.handle, real.handle, &count, nullptr), "listing its images");
@@ -26,15 +26,16 @@ Swapchain::Swapchain(FilterContext& context, std::string name, const FrameFormat
   Composer& composer = routes.context.composer;
   const bool concurrent = info.imageSharingMode == VK_SHARING_MODE_CONCURRENT;
   const bool direct = (real.usage & VK_IMAGE_USAGE_STORAGE_BIT) != 0;
-  const auto staging = routes.uses_shaders() && !direct ? composer.make_staging(format) : nullptr;
+  const auto staging = uses_shaders() && !direct ? composer.make_staging(result_format()) : nullptr;
   for (VkImage image : images) {
     stand_ins_.push_back(
         std::make_shared<BoundImage>(make_image(vulkan, image_info_, routes.image_memory())));
     pairs_.push_back({.source = routes.access(stand_ins_.back()->image.get(), format.pixels, concurrent,
-                                              routes.uses_shaders()),
+                                              uses_shaders()),
                       .destination = routes.access(image, format.pixels, concurrent, direct),
-                      .staging = staging});
-    if (routes.uses_shaders()) composer.prepare(pairs_.back(), format.pixels);
+                      .staging = staging,
+.is_stretched = is_scaled()});
+    if (uses_shaders()) composer.prepare(pairs_.back(), format.pixels);
     written_.push_back(make_binary_semaphore(vulkan));
   }
   context.counters.images += count;
@@ -61,7 +62,7 @@ void Swapchain::describe_stand_ins(const VkSwapchainCreateInfoKHR& info, bool al
                  .sharingMode = info.imageSharingMode,
                  .queueFamilyIndexCount = count_of(families_),
                  .pQueueFamilyIndices = families_.data()};
-  if (context_.routes.uses_shaders()) {
+  if (uses_shaders()) {
     image_info_.flags |= kAnyViewFormat;
     image_info_.usage |= VK_IMAGE_USAGE_STORAGE_BIT;
     const VkFormat raw = raw_format(format().pixels);
@@ -102,7 +103,7 @@ VkImage Swapchain::make_alias(const VkAllocationCallbacks* allocator) const {
 }
 
 uint32_t Swapchain::split_at(float compare) const {
-  return static_cast<uint32_t>(std::lround(compare * double(format().width)));
+  return static_cast<uint32_t>(std::lround(compare * double(real_.size.width)));
 }
 
 ReuseKey Swapchain::reuse_key(const Job& job, float compare) const {
@@ -118,7 +119,7 @@ void Swapchain::record(Submission& submission, const Queue& queue, uint32_t inde
   if (job) {
     job->chain->record(submission, *job, pair, split_at(compare));
   } else if (queue.computes()) {
-    context_.routes.context.composer.record_copy(submission.after(), pair, format());
+    context_.routes.context.composer.record_copy(submission.after(), pair, result_format());
   } else {
     submission.after().copy(pair.source.image, pair.destination.image, format());
   }

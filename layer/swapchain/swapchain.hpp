@@ -1,5 +1,6 @@
 // A swapchain whose images the application never sees. It draws into stand-ins, which the layer can export,
-// and each present moves one into the real image, through the chain.
+// and each present moves one into the real image, through the chain. Under `render_scale` the real images are
+// the larger.
 #pragma once
 
 #include "layer/frames/target.hpp"
@@ -16,6 +17,7 @@ class Swapchain final : public Target {
             const VkSwapchainCreateInfoKHR& info, const RealSwapchain& real, bool aliases);
 
   VkSwapchainKHR handle() const { return real_.handle; }
+  bool is_scaled() const { return real_.size != format().size(); }
   ScreenshotCapture& screenshots() { return screenshots_; }
 
   std::vector<VkImage> images() const;
@@ -42,7 +44,9 @@ class Swapchain final : public Target {
  private:
   const Chain& chain_in(const Config& config) const override { return config.filters; }
   FrameFormat format_in(const Config& config) const override;
-  TargetSource source() override { return {format(), TargetSource::Kind::images, stand_ins_}; }
+  TargetSource source() override { return {format(), TargetSource::Kind::images, stand_ins_, real_.size}; }
+  /// Only a shader can stretch a frame that passes unfiltered, whatever the route.
+  bool uses_shaders() const { return context_.routes.uses_shaders() || is_scaled(); }
   void describe_stand_ins(const VkSwapchainCreateInfoKHR& info, bool aliases);
   uint32_t split_at(float compare) const;
 

@@ -41,20 +41,42 @@ FrameFormat Swapchains::format_of(const VkSwapchainCreateInfoKHR& info) const {
       info.presentMode == VK_PRESENT_MODE_SHARED_CONTINUOUS_REFRESH_KHR) {
     fail("it is shared with the display");
   }
-  if (std::max(info.imageExtent.width, info.imageExtent.height) > kLargestSide) {
-    fail("it is past the limit of {} pixels a side", kLargestSide);
-  }
-  for (const Queue& queue : queues_) {
-    VkBool32 presents = VK_FALSE;
-    if (queue.copies()) continue;
-    context_.vulkan.instance.GetPhysicalDeviceSurfaceSupportKHR(context_.vulkan.physical, queue.family,
-                                                                info.surface, &presents);
-    if (presents) fail("it may be presented from a queue that cannot copy");
-  }
   return {info.imageExtent.width, info.imageExtent.height, *pixels, *color_space};
 }
 
+void Swapchains::check_queues(VkSurfaceKHR surface, bool is_scaled) const {
+  for (const Queue& queue : queues_) {
+    VkBool32 presents = VK_FALSE;
+    if (is_scaled ? queue.computes() : queue.copies()) continue;
+    context_.vulkan.instance.GetPhysicalDeviceSurfaceSupportKHR(context_.vulkan.physical, queue.family,
+                                                                surface, &presents);
+    if (presents) fail("it may be presented from a queue that cannot {}", is_scaled ? "compute" : "copy");
+  }
+}
+
+RenderScale::Choice Swapchains::choose_size(const VkSwapchainCreateInfoKHR& info) const {
+  VkSurfaceCapabilitiesKHR real{};
+  check(context_.vulkan.instance.GetPhysicalDeviceSurfaceCapabilitiesKHR(context_.vulkan.physical, info.surface, &real),
+        "asking for the surface's size");
+  return abilities_.render_scale->choose(info, real);
+}
+
 VkResult Swapchains::create(const VkSwapchainCreateInfoKHR& info, const VkAllocationCallbacks* allocator,
+                            VkSwapchainKHR* created) {
+  if (!abilities_.render_scale) {
+    return create_at({info.imageExtent.width, info.imageExtent.height}, info, allocator, created);
+  }
+  const RenderScale::Choice choice = choose_size(info);
+  const VkResult result = create_at(choice.screen, info, allocator, created);
+  if (result != VK_SUCCESS) return result;
+  // It is then too small for its window, as after a resize, and its first present says so.
+  if (choice.is_scaled && !find(*created)) abilities_.render_scale->stand_down("its swapchain cannot be filtered");
+  const std::lock_guard lock(mutex_);
+  choices_[*created] = choice;
+  return result;
+}
+
+VkResult Swapchains::create_at(Extent screen, const VkSwapchainCreateInfoKHR& info, const VkAllocationCallbacks* allocator,
                             VkSwapchainKHR* created) {
   const VulkanDevice& vulkan = context_.vulkan;
   VkSwapchainCreateInfoKHR remaining = info;
@@ -62,19 +84,29 @@ VkResult Swapchains::create(const VkSwapchainCreateInfoKHR& info, const VkAlloca
   std::string reason;
   try {
     const FrameFormat format = format_of(info);
-    // Where the route cannot start, stand-ins would cost a copy a frame for nothing.
+    const bool is_scaled = screen != format.size();
+    if (std::max(screen.width, screen.height) > kLargestSide) {
+      fail("it is past the limit of {} pixels a side", kLargestSide);
+    }
+    check_queues(info.surface, is_scaled);
+    // Where the route cannot start, stand-ins would cost a copy a frame for nothing, unless they are stretched.
     const std::shared_ptr<const LoadedConfig> loaded = context_.config.config();
     const Chain& chain = loaded->config.filters;
-    if (std::ranges::any_of(chain, &Filter::enabled))
+    if (!is_scaled && std::ranges::any_of(chain, &Filter::enabled))
       context_.routes.choose(chain, true).start(loaded->config);
-    real = make_real_swapchain(vulkan, remaining, format.pixels,
+    real = make_real_swapchain(vulkan, remaining, screen, format.pixels,
                                context_.routes.uses_shaders() && abilities_.mutable_format, allocator);
+    std::string name = formatted("swapchain {}x{} {}", format.width, format.height, format_name(info.imageFormat));
+    if (is_scaled) {
+      name += formatted(", shown at {}x{}", screen.width, screen.height);
+      log::info("render_scale: {}", name);
+    }
     const auto swapchain = std::make_shared<Swapchain>(
-        context_, formatted("swapchain {}x{} {}", format.width, format.height, format_name(info.imageFormat)),
+        context_, std::move(name),
         format, info, real, abilities_.aliases);
     if (Swapchain* const old = find(info.oldSwapchain)) old->end_reservation();
     context_.add(swapchain);
-    for (VkImage image : swapchain->images()) images_.add(swapchain->describe(image));
+    for (VkImage image : swapchain->images()) track(*swapchain, image);
     const std::lock_guard lock(mutex_);
     swapchains_[real.handle] = swapchain;
     *created = real.handle;
@@ -88,16 +120,25 @@ VkResult Swapchains::create(const VkSwapchainCreateInfoKHR& info, const VkAlloca
   return result;
 }
 
+void Swapchains::track(const Swapchain& swapchain, VkImage image) {
+  images_.add(swapchain.describe(image));
+  if (swapchain.is_scaled()) abilities_.crop_guard->add(image, {swapchain.format().size(), swapchain.result_format().size()});
+}
+
 void Swapchains::destroy(VkSwapchainKHR handle, const VkAllocationCallbacks* allocator) {
   std::shared_ptr<Swapchain> swapchain;
   {
     const std::lock_guard lock(mutex_);
     if (auto node = swapchains_.extract(handle)) swapchain = std::move(node.mapped());
+    choices_.erase(handle);
   }
   if (swapchain) swapchain->finish();
   context_.vulkan.DestroySwapchainKHR(context_.vulkan.handle, handle, allocator);
   if (!swapchain) return;
-  for (VkImage image : swapchain->images()) images_.remove(image);
+  for (VkImage image : swapchain->images()) {
+ images_.remove(image);
+ if (swapchain->is_scaled()) abilities_.crop_guard->remove(image);
+}
   const std::lock_guard lock(mutex_);
   left_over_.push_back({swapchain->release(), {swapchain->last_use.timeline, swapchain->last_use.value + 1}});
   std::erase_if(left_over_, [](const PresentSemaphores& left) { return left.next_submission.is_reached(); });
@@ -143,13 +184,27 @@ PresentedFrames& Swapchains::frames_of(const Queue& queue, const VkPresentInfoKH
   return frames;
 }
 
+VkResult Swapchains::review_present(const VkPresentInfoKHR& info, VkResult result) {
+  if (!abilities_.render_scale) return result;
+  const auto worse = [](VkResult drivers, VkResult own) { return drivers < 0 || own == VK_SUCCESS ? drivers : own; };
+  const std::lock_guard lock(mutex_);
+  for (uint32_t i = 0; i < info.swapchainCount; ++i) {
+    const auto choice = choices_.find(info.pSwapchains[i]);
+    if (choice == choices_.end()) continue;
+    const VkResult own = abilities_.render_scale->after_present(choice->second);
+    if (info.pResults) info.pResults[i] = worse(info.pResults[i], own);
+    result = worse(result, own);
+  }
+  return result;
+}
+
 VkImage Swapchains::create_alias(const VkImageCreateInfo& info, const VkAllocationCallbacks* allocator) {
   const auto* owner =
       find_next<VkImageSwapchainCreateInfoKHR>(info.pNext, VK_STRUCTURE_TYPE_IMAGE_SWAPCHAIN_CREATE_INFO_KHR);
   const Swapchain* swapchain = owner ? find(owner->swapchain) : nullptr;
   if (swapchain == nullptr) return VK_NULL_HANDLE;
   VkImage image = swapchain->make_alias(allocator);
-  images_.add(swapchain->describe(image));
+  track(*swapchain, image);
   return image;
 }
 

@@ -4,6 +4,7 @@
 
 #include <map>
 
+#include "layer/swapchain/crop_guard.hpp"
 #include "layer/swapchain/presented_frames.hpp"
 #include "layer/tracking/image_tracker.hpp"
 
@@ -12,6 +13,9 @@ namespace cupost {
 struct SwapchainAbilities {
   bool mutable_format;  ///< the real images can have views in another format
   bool aliases;         ///< the application can bind its own images to a swapchain
+  /// Both or neither, for `render_scale`. They outlive the swapchains.
+  RenderScale* render_scale = nullptr;
+  CropGuard* crop_guard = nullptr;
 };
 
 class Swapchains {
@@ -28,6 +32,9 @@ class Swapchains {
 
   /// The present's frames, each with its job. For the thread that holds the queue.
   PresentedFrames& frames_of(const Queue& queue, const VkPresentInfoKHR& info);
+
+  /// The driver's result of a present, and `pResults`, changed where `render_scale` calls for a new swapchain.
+  VkResult review_present(const VkPresentInfoKHR& info, VkResult result);
 
   /// Null unless the image is to be bound to a swapchain that has stand-ins. Throws VulkanError.
   VkImage create_alias(const VkImageCreateInfo& info, const VkAllocationCallbacks* allocator);
@@ -46,6 +53,12 @@ class Swapchains {
   };
 
   FrameFormat format_of(const VkSwapchainCreateInfoKHR& info) const;
+  RenderScale::Choice choose_size(const VkSwapchainCreateInfoKHR& info) const;
+  /// With stand-ins, or else passing through.
+  VkResult create_at(Extent screen, const VkSwapchainCreateInfoKHR& info, const VkAllocationCallbacks* allocator, VkSwapchainKHR* created);
+  /// For a swapchain that is to have stand-ins, which are smaller if it `is_scaled`. Throws Error.
+  void check_queues(VkSurfaceKHR surface, bool is_scaled) const;
+  void track(const Swapchain& swapchain, VkImage image);
   /// Null for a swapchain that passes through.
   Swapchain* find(VkSwapchainKHR handle);
 
@@ -56,6 +69,7 @@ class Swapchains {
   std::map<const Queue*, PresentedFrames> presented_;
   std::mutex mutex_;
   std::map<VkSwapchainKHR, std::shared_ptr<Swapchain>> swapchains_;
+  std::map<VkSwapchainKHR, RenderScale::Choice> choices_;  // under `render_scale`, also if it passes through
   std::vector<PresentSemaphores> left_over_;
 };
 

@@ -15,9 +15,12 @@ namespace cupost {
   X(GetPhysicalDeviceImageFormatProperties)     \
   X(GetPhysicalDeviceImageFormatProperties2KHR) \
   X(GetPhysicalDeviceMemoryProperties)          \
+  X(GetPhysicalDevicePresentRectanglesKHR) \
   X(GetPhysicalDeviceProperties)                \
   X(GetPhysicalDeviceProperties2KHR)            \
   X(GetPhysicalDeviceQueueFamilyProperties)     \
+  X(GetPhysicalDeviceSurfaceCapabilities2EXT) \
+  X(GetPhysicalDeviceSurfaceCapabilities2KHR) \
   X(GetPhysicalDeviceSurfaceCapabilitiesKHR)    \
   X(GetPhysicalDeviceSurfaceFormatsKHR)         \
   X(GetPhysicalDeviceSurfaceSupportKHR)
@@ -50,6 +53,9 @@ namespace cupost {
   X(CmdDispatch)                      \
   X(CmdDispatchBase)                  \
   X(CmdDispatchIndirect)              \
+  X(CmdEndRenderPass) \
+  X(CmdEndRenderPass2) \
+  X(CmdEndRendering) \
   X(CmdExecuteCommands)               \
   X(CmdFillBuffer)                    \
   X(CmdPipelineBarrier)               \
@@ -58,6 +64,9 @@ namespace cupost {
   X(CmdResetQueryPool)                \
   X(CmdResolveImage)                  \
   X(CmdResolveImage2)                 \
+  X(CmdSetViewport) \
+  X(CmdSetViewportWithCount) \
+  X(CmdSetViewportWithCountEXT) \
   X(CmdTraceRaysIndirect2KHR)         \
   X(CmdTraceRaysIndirectKHR)          \
   X(CmdTraceRaysKHR)                  \

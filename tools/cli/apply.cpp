@@ -106,7 +106,8 @@ int apply(const ApplyOptions& as_typed) {
   const ApplyOptions options = with_folder_as_output(as_typed);
   std::vector<Job> jobs = jobs_of(options);
   const size_t wanted = jobs.size();
-  const ConfigSource source = options.chain.own_source();
+  ConfigSource source = options.chain.own_source();
+  source.is_for_screen = false;
   const LoadedConfig loaded = load_config(source, {});
   if (!loaded.idle_reason.empty()) throw UsageError("name a chain with -f CHAIN or -c FILE");
   if (!tell_problems(loaded)) return kFailed;

@@ -54,7 +54,8 @@ bool check_one(ConfigSource source) {
     return false;
   }
   const Config& config = loaded.config;
-  print("{}: ok; route {}, chain: {}{}", loaded.origin, to_string(config.route), describe(config.filters),
+  print("{}: ok; route {}, chain: {}{}{}", loaded.origin, to_string(config.route), describe(config.filters),
+        config.render_scale ? formatted("; render_scale {}", *config.render_scale) : "",
         config.offscreen.empty() ? "" : formatted("; offscreen rules: {}", config.offscreen.size()));
   return true;
 }

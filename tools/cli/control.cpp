@@ -188,7 +188,7 @@ int screenshot(const ControlOptions& options) {
   if (endpoints.empty()) throw Error(nobody(options.target));
   return ask_each(endpoints, request_line(Request::screenshot),
                   [&](const Endpoint& endpoint, const Json& reply, Channel& channel) {
-                    Screenshot pair{parse_screenshot_reply(reply), parse_screenshot_reply(reply)};
+                    Screenshot pair = parse_screenshot_reply(reply);
                     for (Image* image : {&pair.before, &pair.after}) {
                       image->bytes.resize(image->row_bytes() * image->height);
                       channel.receive(image->bytes);

@@ -56,7 +56,8 @@ void filter_inline(Image& image, const Config& config, const Graph& graph) {
   for (Filter& filter : chain) {
     if (filter.type->name == "upscale" && filter.precise("scale") == 0) filter.values["scale"] = 2.0;
   }
-  if (graph.input == graph.output) return filter_through_layer(image, json_of(chain), config.route, config.fuse);
+  if (graph.input == graph.output)
+    return filter_through_layer(image, json_of(chain), config.route, config.fuse);
   const auto side = [](uint32_t input, uint32_t output) { return (input + output - 1) / output * output; };
   const Extent shown{side(image.width, graph.output.width), side(image.height, graph.output.height)};
   chain.insert(chain.begin(), sized("crop", graph.input.size()));

@@ -1,0 +1,108 @@
+#include "layer/swapchain/render_scale.hpp"
+
+#include <cmath>
+
+#include "common/fork.hpp"
+#include "common/log.hpp"
+
+namespace cupost {
+namespace {
+
+Extent extent_of(VkExtent2D size) { return {size.width, size.height}; }
+
+}  // namespace
+
+VkExtent2D scaled(VkExtent2D size, double scale) {
+  const auto side = [scale](uint32_t real) {
+    if (real == 0 || real == UINT32_MAX) return real;
+    return std::max(1U, static_cast<uint32_t>(std::lround(real * scale)));
+  };
+  return {side(size.width), side(size.height)};
+}
+
+void RenderScale::set(double scale) {
+  if (wanted_.exchange(scale) == scale) return;
+  stood_down_ = false;
+  log::info("render_scale is {} once the application has made a new swapchain", scale);
+}
+
+void RenderScale::stand_down(std::string_view reason) noexcept {
+  if (stood_down_.exchange(true)) return;
+  log::error("render_scale stands down, and the application draws at its window's size: {}", reason);
+}
+
+double RenderScale::offer(VkSurfaceKHR surface, VkSurfaceCapabilitiesKHR& capabilities) {
+  if (!has_own_size(capabilities)) return 1;
+  const double share = scale();
+  {
+    const ForkLock lock;
+    Surface& known = surfaces_[surface];
+    known.real = extent_of(capabilities.currentExtent);
+    known.offered = extent_of(scaled(capabilities.currentExtent, share));
+  }
+  for (VkExtent2D* size :
+       {&capabilities.currentExtent, &capabilities.minImageExtent, &capabilities.maxImageExtent}) {
+    *size = scaled(*size, share);
+  }
+  return share;
+}
+
+void RenderScale::forget(VkSurfaceKHR surface) {
+  const ForkLock lock;
+  surfaces_.erase(surface);
+}
+
+RenderScale::Choice RenderScale::choose(const VkSwapchainCreateInfoKHR& info,
+                                        const VkSurfaceCapabilitiesKHR& real) {
+  const Extent asked = extent_of(info.imageExtent);
+  const Choice as_asked{asked, false, wanted_};
+  if (stood_down_) return as_asked;
+  if (!has_own_size(real)) {
+    if (as_asked.scale == 1) return as_asked;
+    stand_down(
+        "the surface has no size of its own, as on Wayland, where the application chooses one; run it under "
+        "Xwayland");
+    return as_asked;
+  }
+
+  Extent screen = extent_of(real.currentExtent);
+  Extent offered = extent_of(scaled(real.currentExtent, as_asked.scale));
+  if (asked != offered) {
+    // The window or the scale may have changed since the application asked. If it is the window, the driver
+    // will find the swapchain out of date, as it would without the layer.
+    const ForkLock lock;
+    if (const Surface& known = surfaces_[info.surface]; known.offered == asked) {
+      screen = known.real;
+      offered = asked;
+    }
+  }
+  if (asked != offered) {
+    if (as_asked.scale == 1) return as_asked;
+    stand_down(formatted("it was offered {}x{}, and made a swapchain of {}x{}", offered.width, offered.height,
+                         asked.width, asked.height));
+    return as_asked;
+  }
+  if (asked != screen && is_restless(info.surface, asked)) {
+    stand_down("it makes a new swapchain for every frame, since that never has its window's size");
+  }
+  return {screen, asked != screen, as_asked.scale};
+}
+
+bool RenderScale::is_restless(VkSurfaceKHR surface, Extent size) {
+  constexpr int kMostRepeats = 16;
+  const uint64_t presents = presents_;
+  const ForkLock lock;
+  Surface& known = surfaces_[surface];
+  const bool was_brief = presents - std::exchange(known.presents, presents) <= 2;
+  known.repeats = std::exchange(known.made, size) == size && was_brief ? known.repeats + 1 : 0;
+  return known.repeats >= kMostRepeats;
+}
+
+VkResult RenderScale::after_present(const Choice& choice) {
+  ++presents_;
+  // Many applications ignore "suboptimal". That will do for a new value, but not for a cropped picture.
+  if (stood_down_) return choice.is_scaled ? VK_ERROR_OUT_OF_DATE_KHR : VK_SUCCESS;
+  return choice.scale == wanted_ ? VK_SUCCESS : VK_SUBOPTIMAL_KHR;
+}
+
+}  // namespace cupost

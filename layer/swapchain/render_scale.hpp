@@ -1,0 +1,71 @@
+// `render_scale` for one instance: the smaller surfaces that the application is offered, and the size of the
+// real swapchain behind each one that it then makes. Thread safe, and it calls no driver.
+#pragma once
+
+#include <vulkan/vulkan_core.h>
+
+#include <atomic>
+#include <map>
+#include <string_view>
+
+#include "cuda/graph/frame_format.hpp"
+
+namespace cupost {
+
+/// On Wayland it has none: there the swapchain gives the window its size.
+inline bool has_own_size(const VkSurfaceCapabilitiesKHR& surface) {
+  return surface.currentExtent.width != UINT32_MAX;
+}
+
+class RenderScale {
+ public:
+  /// What was decided for one swapchain.
+  struct Choice {
+    Extent screen;  ///< the size of the real images
+    bool is_scaled = false;
+    double scale = 1;  ///< the config's at the time
+  };
+
+  explicit RenderScale(double scale) : wanted_(scale) {}
+
+  /// After a reload. Another value also ends a stand-down.
+  void set(double scale);
+
+  /// From now on surfaces are offered as they are, and scaled swapchains are out of date. Says why, once.
+  void stand_down(std::string_view reason) noexcept;
+
+  /// Turns the driver's answer into the application's, and returns the scale of that, which is 1 for a
+  /// surface that has no size of its own.
+  double offer(VkSurfaceKHR surface, VkSurfaceCapabilitiesKHR& capabilities);
+  void forget(VkSurfaceKHR surface);
+  double scale() const { return stood_down_ ? 1 : wanted_.load(); }
+
+  /// For a new swapchain, on a surface of which the driver now says `real`. Stands down if it is not of the
+  /// offered size.
+  Choice choose(const VkSwapchainCreateInfoKHR& info, const VkSurfaceCapabilitiesKHR& real);
+
+  /// Counts a present to such a swapchain, and gives the result that tells the application whether to make
+  /// another. Without a lock.
+  VkResult after_present(const Choice& choice);
+
+ private:
+  struct Surface {
+    Extent offered, real;  ///< in the last answer
+    Extent made;           ///< the last swapchain's size
+    uint64_t presents = 0;
+    int repeats = 0;  ///< swapchains in a row that had this size, and hardly a frame
+  };
+
+  /// Whether the application keeps making the same swapchain.
+  bool is_restless(VkSurfaceKHR surface, Extent size);
+
+  std::atomic<double> wanted_;
+  std::atomic<bool> stood_down_ = false;
+  std::atomic<uint64_t> presents_ = 0;
+  std::map<VkSurfaceKHR, Surface> surfaces_;  // under a ForkLock, like the instance's config
+};
+
+/// No side becomes 0 unless it was, and UINT32_MAX stays.
+VkExtent2D scaled(VkExtent2D size, double scale);
+
+}  // namespace cupost
