@@ -1,5 +1,5 @@
-// The CropGuard's hooks, which only a device under `render_scale` gets. They lie above the hook table: each
-// calls what the application would have got without it.
+// The hooks that keep an application from being cropped, which only a device under `render_scale` gets. They
+// lie above the hook table: each calls what the application would have got without it.
 #include "layer/hooks.hpp"
 
 namespace cupost {
@@ -101,6 +101,22 @@ void copy_2(VkCommandBuffer commands, const Info* info) {
   if (fit(commands, from, to, info->regionCount, info->pRegions)) (below(commands).*Function)(commands, info);
 }
 
+/// Some applications heed only an acquire's result, and not a present's.
+bool is_out_of_date(VkDevice device, VkSwapchainKHR swapchain) {
+  return Devices::at(device).swapchains->verdict(swapchain) == VK_ERROR_OUT_OF_DATE_KHR;
+}
+
+VkResult acquire(VkDevice device, VkSwapchainKHR swapchain, uint64_t timeout, VkSemaphore semaphore,
+                 VkFence fence, uint32_t* index) {
+  if (is_out_of_date(device, swapchain)) return VK_ERROR_OUT_OF_DATE_KHR;
+  return below(device).AcquireNextImageKHR(device, swapchain, timeout, semaphore, fence, index);
+}
+
+VkResult acquire_2(VkDevice device, const VkAcquireNextImageInfoKHR* info, uint32_t* index) {
+  if (is_out_of_date(device, info->swapchain)) return VK_ERROR_OUT_OF_DATE_KHR;
+  return below(device).AcquireNextImage2KHR(device, info, index);
+}
+
 }  // namespace
 
 // The function's own type picks the template's other arguments.
@@ -109,6 +125,8 @@ void copy_2(VkCommandBuffer commands, const Info* info) {
 
 PFN_vkVoidFunction find_crop_hook(std::string_view name) {
   static const auto hooks = std::to_array<layer_kit::Hook>({
+      {"vkAcquireNextImage", acquire},
+      {"vkAcquireNextImage2", acquire_2},
       CUPOST_CROP_HOOK(CreateFramebuffer, create),
       CUPOST_CROP_HOOK(CreateImageView, create),
       CUPOST_CROP_HOOK(DestroyFramebuffer, destroy),

@@ -123,8 +123,8 @@ void Device::start(const DeviceRequest* request, const VkDeviceCreateInfo& origi
             .mutable_format = enables(request->info(), VK_KHR_SWAPCHAIN_MUTABLE_FORMAT_EXTENSION_NAME),
             .aliases = std::min(instance.version, vulkan.properties.apiVersion) >= VK_API_VERSION_1_1 ||
                        enables(original, VK_KHR_BIND_MEMORY_2_EXTENSION_NAME),
- .render_scale = crop_guard ? &*instance.render_scale : nullptr,
- .crop_guard = crop_guard ? &*crop_guard : nullptr});
+            .render_scale = crop_guard ? &*instance.render_scale : nullptr,
+            .crop_guard = crop_guard ? &*crop_guard : nullptr});
   }
   has_route_ = true;
   log::info("{}; device {}; route {}; {}", loaded->origin, vulkan.properties.deviceName,

@@ -79,7 +79,8 @@ PFN_vkVoidFunction get_instance_function(VkInstance handle, const char* name) {
   const PFN_vkVoidFunction below = instance.next(handle, name);
   if (!below || instance.is_idle()) return below;
   if (const PFN_vkVoidFunction hook = find_naming_hook(name)) return hook;
-  if (const PFN_vkVoidFunction hook = find_surface_size_hook(name); hook && instance.render_scale) return hook;
+  if (const PFN_vkVoidFunction hook = find_surface_size_hook(name); hook && instance.render_scale)
+    return hook;
   const PFN_vkVoidFunction hook = find_surface_hook(name);
   return hook ? hook : below;
 }

@@ -98,12 +98,12 @@ bool Instance::reload() {
   tell_problems(*loaded);
   const double scale = loaded->config.render_scale.value_or(1);
   {
-  const ForkLock lock;
-  // A config that has gone is still watched: some editors delete a file before they write it.
-  if (!loaded->files.empty()) files_ = loaded->files;
-  if (!loaded->errors.empty()) return false;
-  starts_enabled_ = loaded->config.enabled;
-  config_.swap(loaded);
+    const ForkLock lock;
+    // A config that has gone is still watched: some editors delete a file before they write it.
+    if (!loaded->files.empty()) files_ = loaded->files;
+    if (!loaded->errors.empty()) return false;
+    starts_enabled_ = loaded->config.enabled;
+    config_.swap(loaded);
   }
   if (render_scale) {
     render_scale->set(scale);

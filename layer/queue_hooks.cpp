@@ -54,7 +54,8 @@ VkResult present(VkQueue handle, const VkPresentInfoKHR* info) {
   Device& device = Devices::at(handle);
   Queue* const queue = find_queue(device.queues, handle);
   if (queue == nullptr) return device.vulkan.QueuePresentKHR(handle, info);
-  return guarded([&] { return device.swapchains->review_present(*info, present_frames(device, *queue, *info)); });
+  return guarded(
+      [&] { return device.swapchains->review_present(*info, present_frames(device, *queue, *info)); });
 }
 
 template <class Batch, auto Function>

@@ -62,8 +62,9 @@ VkResult get_rectangles(VkPhysicalDevice physical, VkSurfaceKHR surface, uint32_
   }
   const double scale = shrink(physical, surface, capabilities);
   for (VkRect2D& rectangle : std::span(rectangles, *count)) {
-    rectangle = {{static_cast<int32_t>(rectangle.offset.x * scale), static_cast<int32_t>(rectangle.offset.y * scale)},
-                 scaled(rectangle.extent, scale)};
+    rectangle = {
+        {static_cast<int32_t>(rectangle.offset.x * scale), static_cast<int32_t>(rectangle.offset.y * scale)},
+        scaled(rectangle.extent, scale)};
   }
   return result;
 }

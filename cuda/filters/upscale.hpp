@@ -128,7 +128,7 @@ inline void plan(const Filter& filter, GraphBuilder& builder) {
   const Extent from = builder.format().size(), to = size_after(filter, builder);
   if (to == from) {
     if (filter.precise("scale") != 0) return;
-    return builder.skip("the picture fills the screen already; render_scale has an application draw less");
+    return builder.skip("the picture fills the screen already, as no render_scale is in effect");
   }
   if (filter.text("method") == "lanczos") return resize::add(builder, to, "lanczos");
   builder.add<Easu>({resize::side(from.width, to.width), resize::side(from.height, to.height)}, to);
@@ -144,12 +144,10 @@ inline FilterType declare() {
           "has an application draw a smaller picture for it.\n\n"
           "| Method | What it is |\n|---|---|\n"
           "| `easu` | The edge-adaptive upsampling of AMD's FSR 1, from Timothy Lottes's formulas. It takes "
-          "12 "
-          "pixels, smooths along edges, and does not ring. FSR follows it with sharpening: add `cas`. |\n"
+          "12 pixels, smooths along edges, and does not ring. FSR follows it with sharpening: add `cas`. |\n"
           "| `lanczos` | As in [`resize`](#resize): 8x8 pixels, with faint ringing beside hard edges. |\n\n"
           "It works on display-encoded values, and on PQ for HDR. Alpha is scaled too, edges repeat, and "
-          "pixel "
-          "centres lie as in `resize`.",
+          "pixel centres lie as in `resize`.",
       .parameters = {Parameter::number("scale", 0, 0, 4,
                                        "From 1 to 4: multiplies both sides, which are then rounded. 0 fills "
                                        "the screen."),

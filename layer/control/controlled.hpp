@@ -41,7 +41,8 @@ struct Status {
   std::vector<DeviceStatus> devices;
 };
 
-/// Float and 10-bit frames come as 16 bits a channel, clipped to 0 to 1. Under `render_scale` the sizes differ.
+/// Float and 10-bit frames come as 16 bits a channel, clipped to 0 to 1. Under `render_scale` the sizes
+/// differ.
 struct Screenshot {
   Image before;
   Image after;

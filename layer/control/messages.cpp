@@ -116,17 +116,17 @@ Json screenshot_reply(const Screenshot& screenshot) {
                        {"height", static_cast<double>(image.height)},
                        {"bits", static_cast<double>(image.bits)},
                        {"alpha", image.has_alpha},
-{"after_width", static_cast<double>(screenshot.after.width)},
-{"after_height", static_cast<double>(screenshot.after.height)}});
+                       {"after_width", static_cast<double>(screenshot.after.width)},
+                       {"after_height", static_cast<double>(screenshot.after.height)}});
 }
 
 Screenshot parse_screenshot_reply(const Json& reply) {
   const double bits = reply["bits"].number();
   if (bits != 8 && bits != 16) fail("the picture has neither 8 nor 16 bits");
   const Image before{.width = side(reply["width"]),
-          .height = side(reply["height"]),
-          .bits = static_cast<int>(bits),
-          .has_alpha = reply["alpha"].is_true()};
+                     .height = side(reply["height"]),
+                     .bits = static_cast<int>(bits),
+                     .has_alpha = reply["alpha"].is_true()};
   Image after = before;
   // An application that started under an older layer sends no second size.
   if (reply["after_width"].kind == Json::Kind::number) {

@@ -11,8 +11,13 @@ size_t bytes_of_route(const Graph& graph) { return graph.input.byte_size() + 2 *
 
 }  // namespace
 
-Target::Target(FilterContext& context, std::string name, const FrameFormat& format, Extent result_size, bool queue_computes)
-    : context_(context), name_(std::move(name)), format_(format), result_format_(format.with_size(result_size)), queue_computes_(queue_computes) {}
+Target::Target(FilterContext& context, std::string name, const FrameFormat& format, Extent result_size,
+               bool queue_computes)
+    : context_(context),
+      name_(std::move(name)),
+      format_(format),
+      result_format_(format.with_size(result_size)),
+      queue_computes_(queue_computes) {}
 
 Route& Target::provide_for(const LoadedConfig& loaded, const Graph& graph) {
   reservation_ = loaded.budget->reserve(
@@ -36,7 +41,8 @@ Target::Prepared Target::with_new_values(const LoadedConfig& loaded) {
 
 Target::Prepared Target::with_new_graph(const LoadedConfig& loaded) {
   const Config& config = loaded.config;
-  Graph graph = make_graph(chain_in(config), format_in(config), {.fuse = config.fuse, .fit = result_format_.size()});
+  Graph graph =
+      make_graph(chain_in(config), format_in(config), {.fuse = config.fuse, .fit = result_format_.size()});
   for (const std::string& message : graph.skipped) log::warn("{}", message);
   if (graph.passes.empty()) return {};
   for (const Pass& pass : graph.passes) log::debug("{}: pass {}", name_, pass.name);

@@ -9,7 +9,8 @@ namespace cupost {
 class Target {
  public:
   /// Results are fitted to `result_size`. `queue_computes` says whether its frames will come on such a queue.
-  Target(FilterContext& context, std::string name, const FrameFormat& format, Extent result_size, bool queue_computes);
+  Target(FilterContext& context, std::string name, const FrameFormat& format, Extent result_size,
+         bool queue_computes);
   virtual ~Target() = default;
   Target(const Target&) = delete;
   Target& operator=(const Target&) = delete;

@@ -185,7 +185,8 @@ void Composer::record_result(Commands& commands, const ImagePair& pair, const Fr
   compose(commands, pair, format, result.set, split);
 }
 
-void Composer::compose(Commands& commands, const ImagePair& pair, const FrameFormat& format, VkDescriptorSet result, uint32_t split) const {
+void Composer::compose(Commands& commands, const ImagePair& pair, const FrameFormat& format,
+                       VkDescriptorSet result, uint32_t split) const {
   if (pair.staging) {
     commands.transition(pair.staging->picture.image, VK_IMAGE_LAYOUT_UNDEFINED, VK_IMAGE_LAYOUT_GENERAL);
   }

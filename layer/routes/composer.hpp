@@ -67,7 +67,7 @@ class Composer {
   Pipeline make_pipeline(size_t shader, uint32_t encoding) const;
   DescriptorSet make_set(const SetLayout& layout, VkDescriptorType type, uint32_t count) const;
   void compose(Commands& commands, const ImagePair& pair, const FrameFormat& format, VkDescriptorSet result,
- uint32_t split) const;
+               uint32_t split) const;
   void dispatch(Commands& commands, const ImagePair& pair, const FrameFormat& format, VkDescriptorSet result,
                 uint32_t split) const;
 

@@ -61,7 +61,8 @@ class CpuChain final : public PreparedChain {
     if (stretch_) {
       run(*stretch_, job.values, *stretch_->graph().parameters);
     } else {
-      std::memcpy(resources_->output.memory().mapped(), resources_->input.memory().mapped(), graph().input.byte_size());
+      std::memcpy(resources_->output.memory().mapped(), resources_->input.memory().mapped(),
+                  graph().input.byte_size());
     }
     return false;
   }
@@ -72,7 +73,8 @@ class CpuChain final : public PreparedChain {
       return host_view(rows.memory().mapped(), format.pitch(), format.pixels);
     };
     try {
-      executor.run(view(resources_->input, graph().input), view(resources_->output, graph().output), values, parameters);
+      executor.run(view(resources_->input, graph().input), view(resources_->output, graph().output), values,
+                   parameters);
       return true;
     } catch (const std::exception& error) {
       switch_off(error.what());

@@ -118,8 +118,8 @@ class TargetResources : public std::enable_shared_from_this<TargetResources> {
  public:
   virtual ~TargetResources() = default;
 
-  /// Does all that is slow. The graph has passes, and its output is in TargetSource::result_format(). The predecessor, if
-  /// any, is of the same route and target, and hands on its history. Throws Error.
+  /// Does all that is slow. The graph has passes, and its output is in TargetSource::result_format(). The
+  /// predecessor, if any, is of the same route and target, and hands on its history. Throws Error.
   virtual std::unique_ptr<PreparedChain> prepare(Graph graph, const PreparedChain* predecessor) = 0;
 };
 

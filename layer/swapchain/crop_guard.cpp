@@ -152,7 +152,8 @@ void CropGuard::set_viewports(VkCommandBuffer commands, std::span<const VkViewpo
 void CropGuard::end_pass(VkCommandBuffer commands) {
   Recording& recording = recording_of(commands);
   const std::optional<Sizes> sizes = std::exchange(recording.pass, std::nullopt);
-  // One that was set before the pass may be a shadow map's, and unused here. So only the window's size counts.
+  // One that was set before the pass may be a shadow map's, and unused here. So only the window's size
+  // counts.
   if (sizes && !recording.is_viewport_of_pass && recording.viewport == sizes->window) {
     report("a viewport", recording.viewport, *sizes);
   }

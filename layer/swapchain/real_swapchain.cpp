@@ -64,8 +64,8 @@ RealSwapchain make_with_storage(const VulkanDevice& device, VkSwapchainCreateInf
 
 }  // namespace
 
-RealSwapchain make_real_swapchain(const VulkanDevice& device, VkSwapchainCreateInfoKHR& info,
-                                  Extent size, PixelFormat pixels, bool storage, const VkAllocationCallbacks* allocator) {
+RealSwapchain make_real_swapchain(const VulkanDevice& device, VkSwapchainCreateInfoKHR& info, Extent size,
+                                  PixelFormat pixels, bool storage, const VkAllocationCallbacks* allocator) {
   VkSurfaceCapabilitiesKHR surface{};
   check(device.instance.GetPhysicalDeviceSurfaceCapabilitiesKHR(device.physical, info.surface, &surface),
         "asking what the surface can do");

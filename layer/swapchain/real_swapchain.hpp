@@ -12,10 +12,10 @@ struct RealSwapchain {
   Extent size;
 };
 
-/// What the application asked for, at this size and made writable: by a shader if `storage` is wanted and the surface allows
-/// it, and otherwise by a copy. Every attempt retires `info.oldSwapchain`, which is then cleared. Throws
-/// Error.
-RealSwapchain make_real_swapchain(const VulkanDevice& device, VkSwapchainCreateInfoKHR& info,
-                                  Extent size, PixelFormat pixels, bool storage, const VkAllocationCallbacks* allocator);
+/// What the application asked for, at this size and made writable: by a shader if `storage` is wanted and the
+/// surface allows it, and otherwise by a copy. Every attempt retires `info.oldSwapchain`, which is then
+/// cleared. Throws Error.
+RealSwapchain make_real_swapchain(const VulkanDevice& device, VkSwapchainCreateInfoKHR& info, Extent size,
+                                  PixelFormat pixels, bool storage, const VkAllocationCallbacks* allocator);
 
 }  // namespace cupost

@@ -37,6 +37,7 @@ double RenderScale::offer(VkSurfaceKHR surface, VkSurfaceCapabilitiesKHR& capabi
   {
     const ForkLock lock;
     Surface& known = surfaces_[surface];
+    known.scale = wanted_;
     known.real = extent_of(capabilities.currentExtent);
     known.offered = extent_of(scaled(capabilities.currentExtent, share));
   }
@@ -56,24 +57,23 @@ RenderScale::Choice RenderScale::choose(const VkSwapchainCreateInfoKHR& info,
                                         const VkSurfaceCapabilitiesKHR& real) {
   const Extent asked = extent_of(info.imageExtent);
   const Choice as_asked{asked, false, wanted_};
-  if (stood_down_) return as_asked;
   if (!has_own_size(real)) {
     if (as_asked.scale == 1) return as_asked;
-    stand_down(
-        "the surface has no size of its own, as on Wayland, where the application chooses one; run it under "
-        "Xwayland");
+    stand_down("the surface has no size of its own, as on Wayland; run the application under Xwayland");
     return as_asked;
   }
 
+  double share = as_asked.scale;
   Extent screen = extent_of(real.currentExtent);
-  Extent offered = extent_of(scaled(real.currentExtent, as_asked.scale));
+  Extent offered = extent_of(scaled(real.currentExtent, scale()));
   if (asked != offered) {
-    // The window or the scale may have changed since the application asked. If it is the window, the driver
-    // will find the swapchain out of date, as it would without the layer.
+    // The window or the scale may have changed since the application asked. The driver or the layer will then
+    // find the swapchain out of date.
     const ForkLock lock;
     if (const Surface& known = surfaces_[info.surface]; known.offered == asked) {
       screen = known.real;
       offered = asked;
+      share = known.scale;
     }
   }
   if (asked != offered) {
@@ -85,7 +85,7 @@ RenderScale::Choice RenderScale::choose(const VkSwapchainCreateInfoKHR& info,
   if (asked != screen && is_restless(info.surface, asked)) {
     stand_down("it makes a new swapchain for every frame, since that never has its window's size");
   }
-  return {screen, asked != screen, as_asked.scale};
+  return {screen, asked != screen, share};
 }
 
 bool RenderScale::is_restless(VkSurfaceKHR surface, Extent size) {
@@ -98,8 +98,7 @@ bool RenderScale::is_restless(VkSurfaceKHR surface, Extent size) {
   return known.repeats >= kMostRepeats;
 }
 
-VkResult RenderScale::after_present(const Choice& choice) {
-  ++presents_;
+VkResult RenderScale::verdict(const Choice& choice) const {
   // Many applications ignore "suboptimal". That will do for a new value, but not for a cropped picture.
   if (stood_down_) return choice.is_scaled ? VK_ERROR_OUT_OF_DATE_KHR : VK_SUCCESS;
   return choice.scale == wanted_ ? VK_SUCCESS : VK_SUBOPTIMAL_KHR;

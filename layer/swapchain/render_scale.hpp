@@ -44,13 +44,15 @@ class RenderScale {
   /// offered size.
   Choice choose(const VkSwapchainCreateInfoKHR& info, const VkSurfaceCapabilitiesKHR& real);
 
-  /// Counts a present to such a swapchain, and gives the result that tells the application whether to make
-  /// another. Without a lock.
-  VkResult after_present(const Choice& choice);
+  // Without a lock.
+  /// The result that tells the application whether to replace such a swapchain.
+  VkResult verdict(const Choice& choice) const;
+  void count_present() { ++presents_; }
 
  private:
   struct Surface {
     Extent offered, real;  ///< in the last answer
+    double scale = 1;      ///< the config's at that time
     Extent made;           ///< the last swapchain's size
     uint64_t presents = 0;
     int repeats = 0;  ///< swapchains in a row that had this size, and hardly a frame

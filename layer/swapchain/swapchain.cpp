@@ -30,11 +30,11 @@ Swapchain::Swapchain(FilterContext& context, std::string name, const FrameFormat
   for (VkImage image : images) {
     stand_ins_.push_back(
         std::make_shared<BoundImage>(make_image(vulkan, image_info_, routes.image_memory())));
-    pairs_.push_back({.source = routes.access(stand_ins_.back()->image.get(), format.pixels, concurrent,
-                                              uses_shaders()),
-                      .destination = routes.access(image, format.pixels, concurrent, direct),
-                      .staging = staging,
-.is_stretched = is_scaled()});
+    pairs_.push_back(
+        {.source = routes.access(stand_ins_.back()->image.get(), format.pixels, concurrent, uses_shaders()),
+         .destination = routes.access(image, format.pixels, concurrent, direct),
+         .staging = staging,
+         .is_stretched = is_scaled()});
     if (uses_shaders()) composer.prepare(pairs_.back(), format.pixels);
     written_.push_back(make_binary_semaphore(vulkan));
   }

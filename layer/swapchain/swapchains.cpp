@@ -56,7 +56,8 @@ void Swapchains::check_queues(VkSurfaceKHR surface, bool is_scaled) const {
 
 RenderScale::Choice Swapchains::choose_size(const VkSwapchainCreateInfoKHR& info) const {
   VkSurfaceCapabilitiesKHR real{};
-  check(context_.vulkan.instance.GetPhysicalDeviceSurfaceCapabilitiesKHR(context_.vulkan.physical, info.surface, &real),
+  check(context_.vulkan.instance.GetPhysicalDeviceSurfaceCapabilitiesKHR(context_.vulkan.physical,
+                                                                         info.surface, &real),
         "asking for the surface's size");
   return abilities_.render_scale->choose(info, real);
 }
@@ -70,14 +71,15 @@ VkResult Swapchains::create(const VkSwapchainCreateInfoKHR& info, const VkAlloca
   const VkResult result = create_at(choice.screen, info, allocator, created);
   if (result != VK_SUCCESS) return result;
   // It is then too small for its window, as after a resize, and its first present says so.
-  if (choice.is_scaled && !find(*created)) abilities_.render_scale->stand_down("its swapchain cannot be filtered");
+  if (choice.is_scaled && !find(*created))
+    abilities_.render_scale->stand_down("its swapchain cannot be filtered");
   const std::lock_guard lock(mutex_);
   choices_[*created] = choice;
   return result;
 }
 
-VkResult Swapchains::create_at(Extent screen, const VkSwapchainCreateInfoKHR& info, const VkAllocationCallbacks* allocator,
-                            VkSwapchainKHR* created) {
+VkResult Swapchains::create_at(Extent screen, const VkSwapchainCreateInfoKHR& info,
+                               const VkAllocationCallbacks* allocator, VkSwapchainKHR* created) {
   const VulkanDevice& vulkan = context_.vulkan;
   VkSwapchainCreateInfoKHR remaining = info;
   RealSwapchain real;
@@ -89,21 +91,22 @@ VkResult Swapchains::create_at(Extent screen, const VkSwapchainCreateInfoKHR& in
       fail("it is past the limit of {} pixels a side", kLargestSide);
     }
     check_queues(info.surface, is_scaled);
-    // Where the route cannot start, stand-ins would cost a copy a frame for nothing, unless they are stretched.
+    // Where the route cannot start, stand-ins would cost a copy a frame for nothing, unless they are
+    // stretched.
     const std::shared_ptr<const LoadedConfig> loaded = context_.config.config();
     const Chain& chain = loaded->config.filters;
     if (!is_scaled && std::ranges::any_of(chain, &Filter::enabled))
       context_.routes.choose(chain, true).start(loaded->config);
     real = make_real_swapchain(vulkan, remaining, screen, format.pixels,
                                context_.routes.uses_shaders() && abilities_.mutable_format, allocator);
-    std::string name = formatted("swapchain {}x{} {}", format.width, format.height, format_name(info.imageFormat));
+    std::string name =
+        formatted("swapchain {}x{} {}", format.width, format.height, format_name(info.imageFormat));
     if (is_scaled) {
       name += formatted(", shown at {}x{}", screen.width, screen.height);
       log::info("render_scale: {}", name);
     }
-    const auto swapchain = std::make_shared<Swapchain>(
-        context_, std::move(name),
-        format, info, real, abilities_.aliases);
+    const auto swapchain =
+        std::make_shared<Swapchain>(context_, std::move(name), format, info, real, abilities_.aliases);
     if (Swapchain* const old = find(info.oldSwapchain)) old->end_reservation();
     context_.add(swapchain);
     for (VkImage image : swapchain->images()) track(*swapchain, image);
@@ -122,7 +125,8 @@ VkResult Swapchains::create_at(Extent screen, const VkSwapchainCreateInfoKHR& in
 
 void Swapchains::track(const Swapchain& swapchain, VkImage image) {
   images_.add(swapchain.describe(image));
-  if (swapchain.is_scaled()) abilities_.crop_guard->add(image, {swapchain.format().size(), swapchain.result_format().size()});
+  if (swapchain.is_scaled())
+    abilities_.crop_guard->add(image, {swapchain.format().size(), swapchain.result_format().size()});
 }
 
 void Swapchains::destroy(VkSwapchainKHR handle, const VkAllocationCallbacks* allocator) {
@@ -136,9 +140,9 @@ void Swapchains::destroy(VkSwapchainKHR handle, const VkAllocationCallbacks* all
   context_.vulkan.DestroySwapchainKHR(context_.vulkan.handle, handle, allocator);
   if (!swapchain) return;
   for (VkImage image : swapchain->images()) {
- images_.remove(image);
- if (swapchain->is_scaled()) abilities_.crop_guard->remove(image);
-}
+    images_.remove(image);
+    if (swapchain->is_scaled()) abilities_.crop_guard->remove(image);
+  }
   const std::lock_guard lock(mutex_);
   left_over_.push_back({swapchain->release(), {swapchain->last_use.timeline, swapchain->last_use.value + 1}});
   std::erase_if(left_over_, [](const PresentSemaphores& left) { return left.next_submission.is_reached(); });
@@ -184,14 +188,20 @@ PresentedFrames& Swapchains::frames_of(const Queue& queue, const VkPresentInfoKH
   return frames;
 }
 
+VkResult Swapchains::verdict(VkSwapchainKHR handle) {
+  const std::lock_guard lock(mutex_);
+  const auto choice = choices_.find(handle);
+  return choice == choices_.end() ? VK_SUCCESS : abilities_.render_scale->verdict(choice->second);
+}
+
 VkResult Swapchains::review_present(const VkPresentInfoKHR& info, VkResult result) {
   if (!abilities_.render_scale) return result;
-  const auto worse = [](VkResult drivers, VkResult own) { return drivers < 0 || own == VK_SUCCESS ? drivers : own; };
-  const std::lock_guard lock(mutex_);
+  abilities_.render_scale->count_present();
+  const auto worse = [](VkResult drivers, VkResult own) {
+    return drivers < 0 || own == VK_SUCCESS ? drivers : own;
+  };
   for (uint32_t i = 0; i < info.swapchainCount; ++i) {
-    const auto choice = choices_.find(info.pSwapchains[i]);
-    if (choice == choices_.end()) continue;
-    const VkResult own = abilities_.render_scale->after_present(choice->second);
+    const VkResult own = verdict(info.pSwapchains[i]);
     if (info.pResults) info.pResults[i] = worse(info.pResults[i], own);
     result = worse(result, own);
   }

@@ -33,7 +33,9 @@ class Swapchains {
   /// The present's frames, each with its job. For the thread that holds the queue.
   PresentedFrames& frames_of(const Queue& queue, const VkPresentInfoKHR& info);
 
-  /// The driver's result of a present, and `pResults`, changed where `render_scale` calls for a new swapchain.
+  /// Out of date or suboptimal where `render_scale` calls for a new swapchain, and otherwise success.
+  VkResult verdict(VkSwapchainKHR handle);
+  /// The driver's result of a present, and `pResults`, with those verdicts.
   VkResult review_present(const VkPresentInfoKHR& info, VkResult result);
 
   /// Null unless the image is to be bound to a swapchain that has stand-ins. Throws VulkanError.
@@ -55,7 +57,8 @@ class Swapchains {
   FrameFormat format_of(const VkSwapchainCreateInfoKHR& info) const;
   RenderScale::Choice choose_size(const VkSwapchainCreateInfoKHR& info) const;
   /// With stand-ins, or else passing through.
-  VkResult create_at(Extent screen, const VkSwapchainCreateInfoKHR& info, const VkAllocationCallbacks* allocator, VkSwapchainKHR* created);
+  VkResult create_at(Extent screen, const VkSwapchainCreateInfoKHR& info,
+                     const VkAllocationCallbacks* allocator, VkSwapchainKHR* created);
   /// For a swapchain that is to have stand-ins, which are smaller if it `is_scaled`. Throws Error.
   void check_queues(VkSurfaceKHR surface, bool is_scaled) const;
   void track(const Swapchain& swapchain, VkImage image);

@@ -15,17 +15,19 @@ namespace cupost {
   X(GetPhysicalDeviceImageFormatProperties)     \
   X(GetPhysicalDeviceImageFormatProperties2KHR) \
   X(GetPhysicalDeviceMemoryProperties)          \
-  X(GetPhysicalDevicePresentRectanglesKHR) \
+  X(GetPhysicalDevicePresentRectanglesKHR)      \
   X(GetPhysicalDeviceProperties)                \
   X(GetPhysicalDeviceProperties2KHR)            \
   X(GetPhysicalDeviceQueueFamilyProperties)     \
-  X(GetPhysicalDeviceSurfaceCapabilities2EXT) \
-  X(GetPhysicalDeviceSurfaceCapabilities2KHR) \
+  X(GetPhysicalDeviceSurfaceCapabilities2EXT)   \
+  X(GetPhysicalDeviceSurfaceCapabilities2KHR)   \
   X(GetPhysicalDeviceSurfaceCapabilitiesKHR)    \
   X(GetPhysicalDeviceSurfaceFormatsKHR)         \
   X(GetPhysicalDeviceSurfaceSupportKHR)
 
 #define CUPOST_DEVICE_FUNCTIONS(X)    \
+  X(AcquireNextImage2KHR)             \
+  X(AcquireNextImageKHR)              \
   X(AllocateCommandBuffers)           \
   X(AllocateDescriptorSets)           \
   X(AllocateMemory)                   \
@@ -53,9 +55,9 @@ namespace cupost {
   X(CmdDispatch)                      \
   X(CmdDispatchBase)                  \
   X(CmdDispatchIndirect)              \
-  X(CmdEndRenderPass) \
-  X(CmdEndRenderPass2) \
-  X(CmdEndRendering) \
+  X(CmdEndRenderPass)                 \
+  X(CmdEndRenderPass2)                \
+  X(CmdEndRendering)                  \
   X(CmdExecuteCommands)               \
   X(CmdFillBuffer)                    \
   X(CmdPipelineBarrier)               \
@@ -64,9 +66,9 @@ namespace cupost {
   X(CmdResetQueryPool)                \
   X(CmdResolveImage)                  \
   X(CmdResolveImage2)                 \
-  X(CmdSetViewport) \
-  X(CmdSetViewportWithCount) \
-  X(CmdSetViewportWithCountEXT) \
+  X(CmdSetViewport)                   \
+  X(CmdSetViewportWithCount)          \
+  X(CmdSetViewportWithCountEXT)       \
   X(CmdTraceRaysIndirect2KHR)         \
   X(CmdTraceRaysIndirectKHR)          \
   X(CmdTraceRaysKHR)                  \

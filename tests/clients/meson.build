@@ -6,7 +6,7 @@ executable('count_allocations', 'count_allocations.cpp',
 # Like many games, it has a C++ runtime, spdlog and fmt of its own, and exports them.
 executable('scenario',
   'scenarios/chain.cpp', 'scenarios/driven.cpp', 'scenarios/guest.cpp', 'scenarios/images.cpp',
-  'scenarios/lifetimes.cpp', 'scenarios/presenting.cpp', 'scenarios/scenario.cpp',
+  'scenarios/lifetimes.cpp', 'scenarios/presenting.cpp', 'scenarios/scenario.cpp', 'scenarios/sizes.cpp',
   dependencies: [vulkan_window, dl], link_whole: base_library, link_args: '-static-libstdc++',
   export_dynamic: true, install: true, install_dir: test_programs)
 executable('run_chains', 'run_chains.cpp',

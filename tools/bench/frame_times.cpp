@@ -19,6 +19,10 @@ struct Case {
   cli::Variables variables;
   const char* mode = "plain";
   bool on_photograph = false;
+  /// If that is larger than the client's frames.
+  std::optional<Extent> screen;
+
+  FrameFormat shown(const FrameFormat& drawn) const { return drawn.with_size(screen.value_or(drawn.size())); }
 };
 
 bool has_vkbasalt() {
@@ -56,12 +60,18 @@ Spread spread_of(const Json& times) {
 
 Json chain_of(const char* type) { return Json::array({Json::object({{"type", type}})}); }
 
+std::vector<std::string> routes(bool is_software) {
+  if (is_software) return {"cpu"};
+  return {"interop", "inline"};
+}
+
 class FrameBench {
  public:
   FrameBench(const Options& options, Results& results) : options_(options), results_(results) {
     write_file_atomically(folder_.file("empty.json"), Json::object().compact());
     write_file_atomically(folder_.file("off.json"),
                           Json::object({{"enabled", false}, {"filters", chain_of("cas")}}).compact());
+    write_file_atomically(folder_.file("half.json"), Json::object({{"render_scale", 0.5}}).compact());
     write_file_atomically(folder_.file("vkBasalt.conf"), "effects = cas\ncasSharpness = 0.4\n");
   }
 
@@ -76,9 +86,28 @@ class FrameBench {
       if (!options_.wants(measured.name)) continue;
       attempt(results_.failed, measured.name, [&] { measure_case(measured, format, baseline); });
     }
+    if (options_.chain.empty()) measure_upscaling(format, baseline["is_software"].is_true());
   }
 
  private:
+  /// The client draws half of each side, and is compared with itself at that size.
+  void measure_upscaling(const FrameFormat& screen, bool is_software) {
+    const FrameFormat drawn = screen.with_size({(screen.width + 1) / 2, (screen.height + 1) / 2});
+    std::optional<Json> baseline;
+    for (const std::string& route : routes(is_software)) {
+      for (const std::string method : {"", "easu", "lanczos"}) {
+        Case measured = on_route(route, method.empty() ? "upscale 2x" : "upscale 2x, " + method,
+                                 method.empty() ? "upscale" : "upscale:method=" + method, true);
+        if (!options_.wants(measured.name)) continue;
+        measured.screen = screen.size();
+        measured.variables["CUPOST_CONFIG"] = folder_.file("half.json");
+        measured.variables["CUPOST_DISPLAY_SIZE"] = formatted("{}x{}", screen.width, screen.height);
+        if (!baseline) baseline = run({"no layer"}, drawn);
+        attempt(results_.failed, measured.name, [&] { measure_case(measured, drawn, *baseline); });
+      }
+    }
+  }
+
   void measure_case(const Case& measured, const FrameFormat& format, const Json& baseline) {
     const double base = spread_of(baseline["frame_times"]).median;
     const Json figures = run(measured, format);
@@ -86,14 +115,14 @@ class FrameBench {
     Measurement& added = results_.measurements.emplace_back(
         Measurement{"frame",
                     measured.name,
-                    format,
+                    measured.shown(format),
                     {time.median - base, time.low - base, time.high - base},
                     shows(measured, format)});
     if (!measured.variables.contains("CUPOST") && measured.mode != std::string_view("switch")) return;
     added.present_microseconds = figures["present_time"].number() - baseline["present_time"].number();
     if (baseline["memory"].number() == 0) return;
     added.memory_frames =
-        (figures["memory"].number() - baseline["memory"].number()) / double(format.byte_size());
+        (figures["memory"].number() - baseline["memory"].number()) / double(added.format.byte_size());
   }
 
   Case on_route(const std::string& route, const std::string& name, const std::string& chain,
@@ -110,8 +139,7 @@ class FrameBench {
 
   std::vector<Case> list_cases(const FrameFormat& format, bool is_software) {
     std::vector<Case> cases;
-    for (const std::string& route :
-         is_software ? std::vector<std::string>{"cpu"} : std::vector<std::string>{"interop", "inline"}) {
+    for (const std::string& route : routes(is_software)) {
       if (!options_.chain.empty()) {
         cases.push_back(on_route(route, "your chain", options_.chain, true));
         continue;
@@ -153,11 +181,13 @@ class FrameBench {
 
   /// Of the case that was run last.
   bool shows(const Case& measured, const FrameFormat& format) const {
-    const std::string frame = read_file(folder_.file("frame.raw"), format.byte_size());
+    const FrameFormat shown = measured.shown(format);
+    const std::string frame = read_file(folder_.file("frame.raw"), shown.byte_size());
     const Pixels input =
         measured.on_photograph ? tiled_photograph(options_.photograph, format) : noise(format, kClientSeed);
     return is_right(parse_chain(measured.expected), format, input,
-                    {reinterpret_cast<const uint8_t*>(frame.data()), frame.size()}, kCheckedFrame);
+                    {reinterpret_cast<const uint8_t*>(frame.data()), frame.size()}, kCheckedFrame,
+                    shown.size());
   }
 
   const Options& options_;

@@ -58,11 +58,13 @@ Chain parse_chain(const std::string& short_form) {
 }
 
 bool is_right(const Chain& chain, const FrameFormat& format, const Pixels& input,
-              std::span<const uint8_t> output, uint32_t frame_number) {
+              std::span<const uint8_t> output, uint32_t frame_number, std::optional<Extent> output_size) {
+  const Extent size = output_size.value_or(format.size());
   Pixels expected = input;
-  const Graph graph = make_graph(chain, format, {.fit = format.size()});
+  expected.resize(size_t{4} * size.width * size.height);
+  const Graph graph = make_graph(chain, format, {.fit = size});
   HostExecutor(graph).run(host_view(input.data(), size_t{4} * format.width, format.pixels),
-                          host_view(expected.data(), size_t{4} * format.width, format.pixels), {frame_number},
+                          host_view(expected.data(), size_t{4} * size.width, format.pixels), {frame_number},
                           *graph.parameters);
   if (output.size() != expected.size()) return false;
   size_t wrong = 0;

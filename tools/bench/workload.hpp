@@ -34,7 +34,8 @@ class Chains {
 Chain parse_chain(const std::string& short_form);
 
 /// Whether `output` is what the cpu route makes of `input`, within a level or two but for a few pixels.
+/// It has the input's size unless another is given.
 bool is_right(const Chain& chain, const FrameFormat& format, const Pixels& input,
-              std::span<const uint8_t> output, uint32_t frame_number);
+              std::span<const uint8_t> output, uint32_t frame_number, std::optional<Extent> output_size = {});
 
 }  // namespace cupost::bench

@@ -1,6 +1,9 @@
 // An application that does what standard input says, a line at a time, and answers each with "done".
 //
-//   resize WxH    makes a swapchain of that size; the first command
+//   resize WxH    makes a swapchain of that size; this or the next is the first command
+//   fit           makes a swapchain of the size that the surface is said to have, and prints that
+//   window WxH    resizes the window alone
+//   try           presents a new picture, and prints the result
 //   show N        presents N new pictures
 //   repeat N      presents one picture N times, which is not recorded as shown
 //   shuffle N     N times, acquires three images and presents them in another order
@@ -66,7 +69,13 @@ void driven(const Arguments& arguments) {
   std::optional<OwnCuda> cuda;
   if (std::ranges::count(arguments, "cuda") != 0) cuda.emplace();
   Pictures pictures(*device);
+  VkSurfaceKHR surface = window ? window->surface() : headless;
   std::unique_ptr<Swapchain> swapchain;
+  const auto replace_swapchain = [&](VkExtent2D size) {
+    const SwapchainOptions options{
+        .size = size, .image_count = 5, .old = swapchain ? *swapchain : VkSwapchainKHR{}};
+    swapchain = std::make_unique<Swapchain>(*device, surface, options);
+  };
 
   std::array<char, 64> buffer{};
   while (std::fgets(buffer.data(), buffer.size(), stdin)) {
@@ -74,10 +83,15 @@ void driven(const Arguments& arguments) {
     const size_t space = line.find(' ');
     const std::string value = line.substr(space + 1, line.size() - space - 2);
     if (line.starts_with("resize")) {
-      const SwapchainOptions options{
-          .size = parse_size(value), .image_count = 5, .old = swapchain ? *swapchain : VkSwapchainKHR{}};
-      if (window) window->resize(options.size);
-      swapchain = std::make_unique<Swapchain>(*device, window ? window->surface() : headless, options);
+      if (window) window->resize(parse_size(value));
+      replace_swapchain(parse_size(value));
+    } else if (line.starts_with("fit")) {
+      replace_swapchain(size_of(*device, surface));
+      std::printf("size %ux%u\n", swapchain->size().width, swapchain->size().height);
+    } else if (line.starts_with("window")) {
+      window.value().resize(parse_size(value));
+    } else if (line.starts_with("try")) {
+      std::printf("result %d\n", swapchain->present(pictures.draw(*swapchain)));
     } else if (line.starts_with("device")) {
       swapchain.reset();
       pictures.forget();

@@ -91,6 +91,13 @@ void Pictures::show(Swapchain& swapchain, int frames) {
   while (frames-- > 0) check(swapchain.present(draw(swapchain)), "vkQueuePresentKHR");
 }
 
+VkExtent2D size_of(const Device& device, VkSurfaceKHR surface) {
+  VkSurfaceCapabilitiesKHR capabilities{};
+  check(vkGetPhysicalDeviceSurfaceCapabilitiesKHR(device.physical(), surface, &capabilities),
+        "vkGetPhysicalDeviceSurfaceCapabilitiesKHR");
+  return capabilities.currentExtent;
+}
+
 InstanceOptions with_surfaces(InstanceOptions options) {
   for (const char* name : headless_extensions()) options.extensions.push_back(name);
   return options;
@@ -143,7 +150,7 @@ int main(int count, char** arguments) try {
   std::setvbuf(stdout, nullptr, _IOLBF, 0);
   Scenarios scenarios;
   for (auto group : {guest_scenarios, chain_scenarios, image_scenarios, presenting_scenarios,
-                     lifetime_scenarios, driven_scenarios}) {
+                     lifetime_scenarios, driven_scenarios, size_scenarios}) {
     scenarios.merge(group());
   }
   if (count < 2 || !scenarios.contains(arguments[1])) cupost::fail("usage: scenario NAME [ARGUMENTS]");

@@ -21,6 +21,7 @@ Scenarios image_scenarios();
 Scenarios presenting_scenarios();
 Scenarios lifetime_scenarios();
 Scenarios driven_scenarios();
+Scenarios size_scenarios();
 
 constexpr VkExtent2D kSize{40, 24};
 
@@ -48,6 +49,9 @@ class Pictures {
   const Device& device_;
   std::deque<Buffer> buffers_;
 };
+
+/// As the application is told.
+VkExtent2D size_of(const Device& device, VkSurfaceKHR surface);
 
 InstanceOptions with_surfaces(InstanceOptions options = {});
 DeviceOptions with_swapchains(DeviceOptions options = {});
