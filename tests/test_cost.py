@@ -33,7 +33,8 @@ def test_the_benchmark_checks_every_case(rig):
     results = json.loads(rig.cupost("bench", "--json", "--frames", "--size", "96x54").stdout)
     rows = {row["name"]: row for row in results["measurements"]}
     assert {"whole frame, no layer", "no config", "empty chain", "GLSL compute shader, cas"} < set(rows)
-    assert ("cpu, cas" if rig.on_lavapipe else "inline, cas") in rows
+    route = "cpu" if rig.on_lavapipe else "inline"
+    assert {f"{route}, cas", f"{route}, upscale 2x", f"{route}, upscale 2x, lanczos"} < set(rows)
     for row in rows.values():
         assert row["output_is_right"], row
         assert row["lowest"] <= row["microseconds"] <= row["highest"]

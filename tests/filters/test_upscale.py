@@ -22,7 +22,10 @@ def easu(picture, width, height):
         largest = np.maximum(np.maximum(abs(ahead), abs(behind)), 2**-16)
         maps += [ahead + behind, np.minimum(abs(ahead + behind) / largest, 1) ** 2]
     y, x = np.meshgrid(
-        *((2 * np.arange(new) + 1) * old / (2 * new) + 2.5 for old, new in zip(picture.shape, (height, width))),
+        *(
+            (2 * np.arange(new) + 1) * old / (2 * new) + 2.5
+            for old, new in zip(picture.shape, (height, width))
+        ),
         indexing="ij",
     )
     top, left = y.astype(int), x.astype(int)
@@ -105,7 +108,8 @@ def test_easu_on_the_gpu_in_every_format(gpu, cpu, photograph):
 
 @pytest.mark.parametrize("method", METHODS)
 @pytest.mark.parametrize(
-    "values, size", [("", (200, 60)), (":scale=1", (100, 30)), (":scale=1.26", (126, 38)), (":scale=4", (400, 120))]
+    "values, size",
+    [("", (200, 60)), (":scale=1", (100, 30)), (":scale=1.26", (126, 38)), (":scale=4", (400, 120))],
 )
 def test_the_size_without_a_screen(cpu, method, values, size):
     assert cpu(f"upscale:method={method}{values}", noise(100, 30)).shape[1::-1] == size
@@ -117,7 +121,10 @@ def test_the_size_without_a_screen(cpu, method, values, size):
     [
         ("upscale:scale=0.5", "scale 0.5 would shrink the picture; give 1 to 4"),
         ("upscale:scale=4.1", "scale"),
-        ("resize:width=5000:height=1,upscale:scale=4", "filter upscale: a 20000x. image is outside the limit"),
+        (
+            "resize:width=5000:height=1,upscale:scale=4",
+            "filter upscale: a 20000x. image is outside the limit",
+        ),
     ],
 )
 def test_what_cannot_be_done_is_refused(cpu, chain, cause):
