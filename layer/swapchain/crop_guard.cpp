@@ -1,6 +1,8 @@
 #include "layer/swapchain/crop_guard.hpp"
 
+#include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "common/log.hpp"
 #include "layer/vulkan/layer_kit.hpp"

@@ -1,6 +1,8 @@
 #include "layer/swapchain/render_scale.hpp"
 
+#include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "common/fork.hpp"
 #include "common/log.hpp"
