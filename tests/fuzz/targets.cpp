@@ -158,9 +158,10 @@ bool control_message(std::string_view input) {
     require(changed.config.filters.size() == loaded.config.filters.size(), "values add and remove no filter");
   });
   const bool is_screenshot = accepts("", [&] {
-    const Image image = parse_screenshot_reply(parse_reply(input));
-    require(std::min(image.width, image.height) >= 1 && std::max(image.width, image.height) <= kLargestSide,
-            "a screenshot keeps to the limit");
+    const auto [before, after] = parse_screenshot_reply(parse_reply(input));
+    for (const uint32_t side : {before.width, before.height, after.width, after.height}) {
+      require(side >= 1 && side <= kLargestSide, "a screenshot keeps to the limit");
+    }
   });
   const std::string line = refusal_line(std::string(input));
   require(line.find('\n') == line.size() - 1 && !accepts("", [&] { parse_reply(line); }),
@@ -242,7 +243,7 @@ const std::vector<Target>& targets() {
        control_message,
        {control::request_line(control::Request::toggle),
         control::request_line(NewValues{Json::object({{"look.exposure", "1"}, {"cas.enabled", false}}), "/"}),
-        control::screenshot_reply({.width = 4, .height = 4}).compact()}},
+        control::screenshot_reply({{.width = 4, .height = 4}, {.width = 8, .height = 8}}).compact()}},
   };
   return all;
 }
