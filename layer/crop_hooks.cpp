@@ -101,9 +101,9 @@ void copy_2(VkCommandBuffer commands, const Info* info) {
   if (fit(commands, from, to, info->regionCount, info->pRegions)) (below(commands).*Function)(commands, info);
 }
 
-/// Some applications heed only an acquire's result, and not a present's.
+/// Some applications heed only an acquire's result. Others expect no error there, so a present tells first.
 bool is_out_of_date(VkDevice device, VkSwapchainKHR swapchain) {
-  return Devices::at(device).swapchains->verdict(swapchain) == VK_ERROR_OUT_OF_DATE_KHR;
+  return Devices::at(device).swapchains->is_out_of_date(swapchain);
 }
 
 VkResult acquire(VkDevice device, VkSwapchainKHR swapchain, uint64_t timeout, VkSemaphore semaphore,

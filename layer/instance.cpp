@@ -49,7 +49,8 @@ Instance::Instance(const VkInstanceCreateInfo& info) {
     starts_enabled_ = config_->config.enabled;
     tell_problems(*config_);
     idle_ = !config_->idle_reason.empty() && !lists_images();
-    if (!idle_ && config_->config.render_scale) render_scale.emplace(*config_->config.render_scale);
+    if (const auto scale = config_->config.render_scale; scale && !idle_)
+      render_scale.emplace(*scale, application.engine);
     static std::atomic<bool> told = false;
     if (idle_ && !told.exchange(true)) log::info("idle: {}", config_->idle_reason);
   } catch (const std::exception& error) {

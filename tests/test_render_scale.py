@@ -276,6 +276,7 @@ def test_another_vendors_gpu_is_offered_the_whole_surface(rig):
 def test_it_stands_down_for_a_swapchain_of_the_windows_size(rig):
     application = Driven(rig, config=HALF, filters=None, headless=SCREEN)
     application.do("resize 80x48", "try", "fit", "try")
+    application.reload(HALF | {"compare": 0.5})
     assert "stands down" in json.loads(rig.cupost("status", "--json").stdout)["processes"][0]["last_error"]
     process = application.finish()
     assert (outcomes(process), results(process)) == ("uu", [SUCCESS] * 2)
@@ -294,6 +295,12 @@ def test_it_stands_down_for_a_new_swapchain_in_every_frame(rig):
     process = application.finish()
     assert (sizes(process)[0], sizes(process)[-1]) == ("40x24", "80x48")
     assert "a new swapchain for every frame" in process.complaints[0]
+
+
+def test_it_stands_down_for_an_application_that_waits_for_its_windows_size(rig):
+    process = run_scenario(rig, "insist", "80x48", config=HALF, filters=None, headless=SCREEN)
+    assert outcomes(process) == "u"
+    assert "makes no swapchain of that size" in process.complaints[0]
 
 
 @without_gpu
@@ -321,6 +328,12 @@ def test_vkcube_is_upscaled(rig):
     result = rig.run(command, config=HALF, x11=True, headless=(320, 240), save=2, validate=True)
     assert difference(result.frame, applied(rig, plain, "upscale")) <= 1
     assert result.complaints == []
+
+
+def test_vkd3d_gears_starts_though_its_window_is_larger_than_the_surface(rig):
+    with rig.start(["vkd3d-gears"], config=HALF, x11=True, headless=(300, 300), save=5) as gears:
+        gears.wait_until(gears.saved, "the sixth frame")
+    assert "it was offered 150x150, and made a swapchain of 300x300" in gears.complaints[0]
 
 
 def test_opengl_through_zink_is_not_left_cropped(rig):

@@ -12,6 +12,10 @@ namespace {
 
 Extent extent_of(VkExtent2D size) { return {size.width, size.height}; }
 
+void tell_stand_down(std::string_view reason) {
+  log::error("render_scale stands down, and the application draws at its window's size: {}", reason);
+}
+
 }  // namespace
 
 VkExtent2D scaled(VkExtent2D size, double scale) {
@@ -22,31 +26,62 @@ VkExtent2D scaled(VkExtent2D size, double scale) {
   return {side(size.width), side(size.height)};
 }
 
+// vkd3d's own programs end if their window is larger than the surface's largest size. Others clamp their
+// window's size to that, and would not be scaled if it stayed.
+RenderScale::RenderScale(double scale, std::string_view engine)
+    : keeps_largest_size_(engine == "vkd3d"), wanted_(scale) {}
+
 void RenderScale::set(double scale) {
-  if (wanted_.exchange(scale) == scale) return;
-  stood_down_ = false;
-  log::info("render_scale is {} once the application has made a new swapchain", scale);
+  if (wanted_.exchange(scale) != scale) {
+    stood_down_ = false;
+    log::info("render_scale is {} once the application has made a new swapchain", scale);
+  } else if (stood_down_) {
+    tell_stand_down([this] {
+      const ForkLock lock;
+      return reason_;
+    }());
+  }
 }
 
 void RenderScale::stand_down(std::string_view reason) noexcept {
   if (stood_down_.exchange(true)) return;
-  log::error("render_scale stands down, and the application draws at its window's size: {}", reason);
+  tell_stand_down(reason);
+  try {
+    const ForkLock lock;
+    reason_ = reason;
+  } catch (const std::exception& error) {
+    log::debug("{}", error.what());
+  }
+}
+
+int RenderScale::note_offer(VkSurfaceKHR surface, Extent offered, Extent real) {
+  const ForkLock lock;
+  Surface& known = surfaces_[surface];
+  if (known.offered != offered) known.refusals = 0;
+  known.scale = wanted_;
+  known.real = real;
+  known.offered = offered;
+  // A minimised window has no area, and is asked about until it has one.
+  const bool is_open = offered != real && offered != known.made && real.width != 0 && real.height != 0;
+  return known.refusals = is_open ? known.refusals + 1 : 0;
 }
 
 double RenderScale::offer(VkSurfaceKHR surface, VkSurfaceCapabilitiesKHR& capabilities) {
+  constexpr int kMostRefusals = 200;
   if (!has_own_size(capabilities)) return 1;
   const double share = scale();
-  {
-    const ForkLock lock;
-    Surface& known = surfaces_[surface];
-    known.scale = wanted_;
-    known.real = extent_of(capabilities.currentExtent);
-    known.offered = extent_of(scaled(capabilities.currentExtent, share));
+  const Extent real = extent_of(capabilities.currentExtent);
+  const Extent offered = extent_of(scaled(capabilities.currentExtent, share));
+  const int refusals = note_offer(surface, offered, real);
+  if (refusals == 1 && presents_ == 0) {
+    log::info("render_scale offers {}x{} for a window of {}x{}; the mouse stays in the window's pixels",
+              offered.width, offered.height, real.width, real.height);
+  } else if (refusals > kMostRefusals) {
+    stand_down("it keeps asking for its surface's size, and makes no swapchain of that size");
   }
-  for (VkExtent2D* size :
-       {&capabilities.currentExtent, &capabilities.minImageExtent, &capabilities.maxImageExtent}) {
-    *size = scaled(*size, share);
-  }
+  capabilities.currentExtent = {offered.width, offered.height};
+  capabilities.minImageExtent = scaled(capabilities.minImageExtent, share);
+  if (!keeps_largest_size_) capabilities.maxImageExtent = scaled(capabilities.maxImageExtent, share);
   return share;
 }
 

@@ -6,6 +6,7 @@
 
 #include <atomic>
 #include <map>
+#include <string>
 #include <string_view>
 
 #include "cuda/graph/frame_format.hpp"
@@ -26,16 +27,17 @@ class RenderScale {
     double scale = 1;  ///< the config's at the time
   };
 
-  explicit RenderScale(double scale) : wanted_(scale) {}
+  /// `engine` is the name that the application gave Vulkan.
+  RenderScale(double scale, std::string_view engine);
 
-  /// After a reload. Another value also ends a stand-down.
+  /// After a reload. Another value ends a stand-down; the same value has its reason told again.
   void set(double scale);
 
-  /// From now on surfaces are offered as they are, and scaled swapchains are out of date. Says why, once.
+  /// From now on surfaces are offered as they are, and scaled swapchains are out of date. Says why.
   void stand_down(std::string_view reason) noexcept;
 
   /// Turns the driver's answer into the application's, and returns the scale of that, which is 1 for a
-  /// surface that has no size of its own.
+  /// surface that has no size of its own. Stands down if the application keeps asking and makes no swapchain.
   double offer(VkSurfaceKHR surface, VkSurfaceCapabilitiesKHR& capabilities);
   void forget(VkSurfaceKHR surface);
   double scale() const { return stood_down_ ? 1 : wanted_.load(); }
@@ -55,16 +57,22 @@ class RenderScale {
     double scale = 1;      ///< the config's at that time
     Extent made;           ///< the last swapchain's size
     uint64_t presents = 0;
-    int repeats = 0;  ///< swapchains in a row that had this size, and hardly a frame
+    int repeats = 0;   ///< swapchains in a row that had this size, and hardly a frame
+    int refusals = 0;  ///< answers in a row with this size, of which it has no swapchain
   };
 
+  /// Returns how often in a row the application has now had this answer and not taken it.
+  int note_offer(VkSurfaceKHR surface, Extent offered, Extent real);
   /// Whether the application keeps making the same swapchain.
   bool is_restless(VkSurfaceKHR surface, Extent size);
 
+  const bool keeps_largest_size_;
   std::atomic<double> wanted_;
   std::atomic<bool> stood_down_ = false;
   std::atomic<uint64_t> presents_ = 0;
-  std::map<VkSurfaceKHR, Surface> surfaces_;  // under a ForkLock, like the instance's config
+  // Under a ForkLock, like the instance's config.
+  std::map<VkSurfaceKHR, Surface> surfaces_;
+  std::string reason_;
 };
 
 /// No side becomes 0 unless it was, and UINT32_MAX stays.

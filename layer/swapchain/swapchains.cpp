@@ -74,7 +74,7 @@ VkResult Swapchains::create(const VkSwapchainCreateInfoKHR& info, const VkAlloca
   if (choice.is_scaled && !find(*created))
     abilities_.render_scale->stand_down("its swapchain cannot be filtered");
   const std::lock_guard lock(mutex_);
-  choices_[*created] = choice;
+  scalings_[*created] = {choice};
   return result;
 }
 
@@ -134,7 +134,7 @@ void Swapchains::destroy(VkSwapchainKHR handle, const VkAllocationCallbacks* all
   {
     const std::lock_guard lock(mutex_);
     if (auto node = swapchains_.extract(handle)) swapchain = std::move(node.mapped());
-    choices_.erase(handle);
+    scalings_.erase(handle);
   }
   if (swapchain) swapchain->finish();
   context_.vulkan.DestroySwapchainKHR(context_.vulkan.handle, handle, allocator);
@@ -190,8 +190,18 @@ PresentedFrames& Swapchains::frames_of(const Queue& queue, const VkPresentInfoKH
 
 VkResult Swapchains::verdict(VkSwapchainKHR handle) {
   const std::lock_guard lock(mutex_);
-  const auto choice = choices_.find(handle);
-  return choice == choices_.end() ? VK_SUCCESS : abilities_.render_scale->verdict(choice->second);
+  const auto found = scalings_.find(handle);
+  if (found == scalings_.end()) return VK_SUCCESS;
+  Scaling& scaling = found->second;
+  const VkResult result = abilities_.render_scale->verdict(scaling.choice);
+  scaling.is_out_of_date |= result == VK_ERROR_OUT_OF_DATE_KHR;
+  return result;
+}
+
+bool Swapchains::is_out_of_date(VkSwapchainKHR handle) {
+  const std::lock_guard lock(mutex_);
+  const auto found = scalings_.find(handle);
+  return found != scalings_.end() && found->second.is_out_of_date;
 }
 
 VkResult Swapchains::review_present(const VkPresentInfoKHR& info, VkResult result) {

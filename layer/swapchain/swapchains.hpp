@@ -33,10 +33,11 @@ class Swapchains {
   /// The present's frames, each with its job. For the thread that holds the queue.
   PresentedFrames& frames_of(const Queue& queue, const VkPresentInfoKHR& info);
 
-  /// Out of date or suboptimal where `render_scale` calls for a new swapchain, and otherwise success.
-  VkResult verdict(VkSwapchainKHR handle);
-  /// The driver's result of a present, and `pResults`, with those verdicts.
+  /// The driver's result of a present, and `pResults`: out of date or suboptimal where `render_scale` calls
+  /// for a new swapchain.
   VkResult review_present(const VkPresentInfoKHR& info, VkResult result);
+  /// Whether that has called this one out of date.
+  bool is_out_of_date(VkSwapchainKHR handle);
 
   /// Null unless the image is to be bound to a swapchain that has stand-ins. Throws VulkanError.
   VkImage create_alias(const VkImageCreateInfo& info, const VkAllocationCallbacks* allocator);
@@ -54,6 +55,11 @@ class Swapchains {
     TimelinePoint next_submission;
   };
 
+  struct Scaling {
+    RenderScale::Choice choice;
+    bool is_out_of_date = false;
+  };
+
   FrameFormat format_of(const VkSwapchainCreateInfoKHR& info) const;
   RenderScale::Choice choose_size(const VkSwapchainCreateInfoKHR& info) const;
   /// With stand-ins, or else passing through.
@@ -62,6 +68,7 @@ class Swapchains {
   /// For a swapchain that is to have stand-ins, which are smaller if it `is_scaled`. Throws Error.
   void check_queues(VkSurfaceKHR surface, bool is_scaled) const;
   void track(const Swapchain& swapchain, VkImage image);
+  VkResult verdict(VkSwapchainKHR handle);
   /// Null for a swapchain that passes through.
   Swapchain* find(VkSwapchainKHR handle);
 
@@ -72,7 +79,7 @@ class Swapchains {
   std::map<const Queue*, PresentedFrames> presented_;
   std::mutex mutex_;
   std::map<VkSwapchainKHR, std::shared_ptr<Swapchain>> swapchains_;
-  std::map<VkSwapchainKHR, RenderScale::Choice> choices_;  // under `render_scale`, also if it passes through
+  std::map<VkSwapchainKHR, Scaling> scalings_;  // under `render_scale`, also if it passes through
   std::vector<PresentSemaphores> left_over_;
 };
 

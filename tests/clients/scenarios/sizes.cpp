@@ -1,5 +1,6 @@
 // Applications that ask for their surface's size, and then keep to it or do not.
 #include <cstdio>
+#include <thread>
 
 #include "tests/clients/scenarios/scenario.hpp"
 #include "tools/vulkan_client/names.hpp"
@@ -32,6 +33,16 @@ void ask_for_sizes(const Arguments& /*arguments*/) {
        enumerate<VkRect2D>(vkGetPhysicalDevicePresentRectanglesKHR, device.physical(), window.surface())) {
     print("rectangle", rectangle.extent);
   }
+}
+
+/// usage: insist WxH. It shows a frame only once the surface has that size.
+void insist(const Arguments& arguments) {
+  Application application;
+  const VkExtent2D size = parse_size(arguments.at(0));
+  while (size_of(application.device, application.surface).width != size.width) std::this_thread::yield();
+  Swapchain swapchain(application.device, application.surface, {.size = size});
+  application.pictures.show(swapchain, 1);
+  application.device.wait_idle();
 }
 
 Owned<VkRenderPass> pass_that_keeps(const Device& device, VkFormat format) {
@@ -90,6 +101,8 @@ void overdraw(const Arguments& arguments) {
 
 }  // namespace
 
-Scenarios size_scenarios() { return {{"ask_for_sizes", ask_for_sizes}, {"overdraw", overdraw}}; }
+Scenarios size_scenarios() {
+  return {{"ask_for_sizes", ask_for_sizes}, {"insist", insist}, {"overdraw", overdraw}};
+}
 
 }  // namespace cupost::client
