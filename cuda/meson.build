@@ -12,6 +12,7 @@ endif
 cuda_switch = declare_dependency(compile_args: '-DCUPOST_HAS_CUDA=@0@'.format(nvcc.found().to_int()))
 
 subdir('filters/kernel_file')
+subdir('filters/network')
 subdir('filters/plugin')
 subdir('filters/tap')
 subdir('include')
@@ -19,6 +20,7 @@ subdir('examples')
 
 # The loops over pixels are useless unless vectorised, whatever the build type.
 host_loops = static_library('cupost_host_loops', 'host/codecs.cpp', 'filters/host_stages.cpp',
+  'filters/network/host_kernels.cpp',
   cpp_args: ['-fno-math-errno', '-fno-trapping-math', '-ffp-contract=fast'],
   override_options: ['optimization=3'],
   include_directories: [root_include, all_filters_include])
@@ -30,7 +32,7 @@ engine = declare_dependency(
     'graph/filter.cpp', 'graph/fusion.cpp', 'graph/graph.cpp', 'graph/graph_builder.cpp',
     'graph/graph_memory.cpp', 'graph/memory_budget.cpp', 'graph/transient_memory.cpp',
     'filters/registry.cpp',
-    filter_sources, driver_sources, kernel_file_sources, plugin_sources, tap_sources,
+    filter_sources, driver_sources, kernel_file_sources, network_sources, plugin_sources, tap_sources,
     include_directories: all_filters_include, link_whole: host_loops,
     dependencies: engine_dependencies),
   dependencies: engine_dependencies)

@@ -1,9 +1,9 @@
-// Puts the compiled kernels, the file FATBIN, into the program.
+// Puts compiled kernels, the file FATBIN, into the program between the symbols BEGIN and END.
   .section .rodata
   .balign 64
-  .globl cupost_fatbin_begin, cupost_fatbin_end
-  .hidden cupost_fatbin_begin, cupost_fatbin_end
-cupost_fatbin_begin:
+  .globl BEGIN, END
+  .hidden BEGIN, END
+BEGIN:
   .incbin FATBIN
-cupost_fatbin_end:
+END:
   .section .note.GNU-stack, "", @progbits

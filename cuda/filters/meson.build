@@ -1,5 +1,6 @@
 # NAME.hpp defines cupost::filters::NAME::Stages and declare().
 filter_names = [
+  'antialias',
   'auto_exposure',
   'bayer',
   'bilateral',
@@ -19,6 +20,7 @@ filter_names = [
   'kernel',
   'lens',
   'lut',
+  'network',
   'plugin',
   'resize',
   'sensor_noise',

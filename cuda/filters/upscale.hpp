@@ -1,5 +1,6 @@
 #pragma once
 
+#include "cuda/filters/network.hpp"
 #include "cuda/filters/resize.hpp"
 
 namespace cupost::filters::upscale {
@@ -109,7 +110,7 @@ inline std::shared_ptr<const Asset> load(const Filter& filter) {
   if (scale != 0 && scale < 1) {
     fail("scale {} would shrink the picture; give 1 to 4. To have a game draw less, set render_scale", scale);
   }
-  return nullptr;
+  return filter.text("method") == "network" ? network::Network::upscale() : nullptr;
 }
 
 /// No side gets shorter.
@@ -130,6 +131,10 @@ inline void plan(const Filter& filter, GraphBuilder& builder) {
     if (filter.precise("scale") != 0) return;
     return builder.skip("the picture fills the screen already, as no render_scale is in effect");
   }
+  if (filter.text("method") == "network") {
+    network::plan(filter, builder);
+    return resize::add(builder, to, to.width < 2 * from.width ? "area" : "lanczos");
+  }
   if (filter.text("method") == "lanczos") return resize::add(builder, to, "lanczos");
   builder.add<Easu>({resize::side(from.width, to.width), resize::side(from.height, to.height)}, to);
 }
@@ -143,6 +148,8 @@ inline FilterType declare() {
           "neither, as in `cupost apply`, it doubles both sides. [`render_scale`](upscaling.md#render_scale) "
           "has an application draw a smaller picture for it.\n\n"
           "| Method | What it is |\n|---|---|\n"
+          "| `network` | cupost's [own network](upscaling.md#the-network) doubles the luma, on tensor cores, and "
+          "smooths jagged edges as it does. For another scale, `resize` takes its result the rest of the way. |\n"
           "| `easu` | The edge-adaptive upsampling of AMD's FSR 1, from Timothy Lottes's formulas. It takes "
           "12 pixels, smooths along edges, and does not ring. FSR follows it with sharpening: add `cas`. |\n"
           "| `lanczos` | As in [`resize`](#resize): 8x8 pixels, with faint ringing beside hard edges. |\n\n"
@@ -151,7 +158,7 @@ inline FilterType declare() {
       .parameters = {Parameter::number("scale", 0, 0, 4,
                                        "From 1 to 4: multiplies both sides, which are then rounded. 0 fills "
                                        "the screen."),
-                     Parameter::choice("method", {"easu", "lanczos"}, "How the new pixels are made.")},
+                     Parameter::choice("method", {"network", "easu", "lanczos"}, "How the new pixels are made.")},
       .light = Light::bounded,
       .plan = plan,
       .load = load};

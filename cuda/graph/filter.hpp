@@ -63,6 +63,8 @@ struct Asset {
   virtual ~Asset() = default;
   /// Its code for the GPU, if any. Loading that waits for all streams, so a route does it ahead of need.
   virtual std::shared_ptr<const Module> module() const { return nullptr; }
+  /// If not empty, a line about it for `cupost check`.
+  std::string summary;
   /// Further files whose change calls for a reload.
   std::vector<std::string> files;
   /// Doubts that did not stop the loading, each naming its file and place.

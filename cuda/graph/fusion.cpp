@@ -83,10 +83,11 @@ class Fuser {
     const bool fits = current_ != Graph::kInput && graph_.images[current_].format.pixels == fixed;
     if (fixed && !open_ && !fits) start_copy();
     close(fixed);
+    size_ = step.size;
     Group& group = start_group();
-    group.name = step.filter;
+    group.name = step.kernel && !step.kernel->part.empty() ? step.filter + ":" + step.kernel->part : step.filter;
     group.alone = &step;
-    open_ = !step.stream || step.stream->writes();
+    open_ = step.stream ? step.stream->writes() : step.kernel->output_at.has_value();
     if (fixed) close(fixed);
   }
 
@@ -126,10 +127,6 @@ class Fuser {
   size_t current_ = Graph::kInput;
   Extent size_;
 };
-
-Extent grid_over(Extent size, Extent tile) {
-  return {(size.width - 1) / tile.width + 1, (size.height - 1) / tile.height + 1};
-}
 
 /// Spells groups out as the graph's passes.
 class PassWriter {
@@ -191,11 +188,11 @@ class PassWriter {
   }
 
   Bytes write_kernel(const Group& group, const KernelStep& kernel, Pass& pass) const {
-    pass.launch = {kernel.module, has_bytes(group.input) ? kernel.entry_for_bytes : kernel.entry,
-                   grid_over(group.size, kernel.tile), kernel.block};
+    pass.launch = kernel.launch;
+    if (has_bytes(group.input) && !kernel.entry_for_bytes.empty()) pass.launch.entry = kernel.entry_for_bytes;
     pass.slots = kernel.slots;
-    add_image(pass, kernel.input_at, group.input);
-    add_image(pass, kernel.output_at, group.output);
+    if (kernel.input_at) add_image(pass, *kernel.input_at, group.input);
+    if (kernel.output_at) add_image(pass, *kernel.output_at, group.output);
     return kernel.arguments;
   }
 
@@ -214,6 +211,10 @@ class PassWriter {
 };
 
 }  // namespace
+
+Extent grid_over(Extent size, Extent tile) {
+  return {(size.width - 1) / tile.width + 1, (size.height - 1) / tile.height + 1};
+}
 
 std::vector<Bytes> fuse_steps(std::span<const Step> steps, Graph& graph) {
   if (steps.empty()) return {};

@@ -6,17 +6,19 @@
 
 namespace cupost {
 
-/// A kernel that takes a pass for itself, from one picture to another of the same size.
+/// A kernel that takes a pass for itself. One that works on a filter's own images alone neither reads nor
+/// writes the picture.
 struct KernelStep {
-  std::shared_ptr<const Module> module;
-  std::string entry;
-  std::string entry_for_bytes;  ///< takes the place of `entry` where the input has 8 bits a channel
-  Extent block;                 ///< in threads
-  Extent tile;                  ///< the pixels that a block covers
+  std::string part;  ///< follows the filter's name in the pass's, for a filter of many passes
+  Launch launch;
+  std::string entry_for_bytes;  ///< if any, it is launched instead where the input has 8 bits a channel
   Bytes arguments;
-  size_t input_at, output_at;  ///< where the two ImageViews go in the arguments
-  std::vector<Slot> slots;     ///< all others
+  std::optional<size_t> input_at, output_at;  ///< where the picture's ImageViews go in the arguments
+  std::vector<Slot> slots;                    ///< all others, but for what GraphBuilder gave as a Table
 };
+
+/// The blocks that cover a picture, each with a tile of it.
+Extent grid_over(Extent size, Extent tile);
 
 /// A built-in stage, unless `kernel` or `stream` is set.
 struct Step {

@@ -60,7 +60,7 @@ Graph GraphBuilder::finish() {
   parameters_.arguments = fuse_steps(steps_, graph_);
   for (size_t i = 0; i < graph_.passes.size(); ++i) {
     Pass& pass = graph_.passes[i];
-    if (pass.launch.module == graph_.library->module) find_marks(parameters_.arguments[i], pass);
+    if (!pass.step && !pass.launch.module->is_user_code()) find_marks(parameters_.arguments[i], pass);
   }
   place_transient_images(graph_);
   graph_.parameters = std::make_shared<const Parameters>(std::move(parameters_));
@@ -72,8 +72,9 @@ Step& GraphBuilder::add_step() {
   return steps_.back();
 }
 
-void GraphBuilder::add_kernel(KernelStep kernel) {
+void GraphBuilder::add_kernel(KernelStep kernel, std::optional<Extent> size) {
   convert_light();
+  if (size) set_size(*size);
   add_step().kernel = std::move(kernel);
 }
 

@@ -36,7 +36,8 @@ class GraphBuilder {
     append<Stage>(params);
   }
 
-  void add_kernel(KernelStep kernel);
+  /// With a `size` if it leaves a picture of another.
+  void add_kernel(KernelStep kernel, std::optional<Extent> size = std::nullopt);
   void add_stream_step(std::shared_ptr<const StreamStep> step);
 
   /// The light that the filter's next stages get and give, in place of FilterType::light.
@@ -56,6 +57,13 @@ class GraphBuilder {
   Table<Element> shared(std::shared_ptr<const SharedTable> table) {
     graph_.shared_tables.push_back(std::move(table));
     return {mark(Slot::Kind::shared_table, graph_.shared_tables.size() - 1)};
+  }
+
+  /// Declares a transient image, which lasts from the first pass that is given it to the last.
+  template <class Element>
+  Table<Element> transient(Extent size, PixelFormat pixels) {
+    graph_.images.push_back({{size.width, size.height, pixels}, Lifetime::transient});
+    return {mark(Slot::Kind::image_address, graph_.images.size() - 1)};
   }
 
   /// Declares a history image, and returns its place in the graph. The first pass that uses it is told

@@ -236,7 +236,7 @@ class ConfigLoader {
 void reserve_for_files(LoadedConfig& loaded) {
   loaded.budget = std::make_shared<MemoryBudget>(loaded.config.memory_limit_mib);
   loaded.memory_of_files =
-      loaded.budget->reserve(bytes_to_load(loaded.config), loaded.origin + ": the look-up tables");
+      loaded.budget->reserve(bytes_to_load(loaded.config), loaded.origin + ": the look-up tables and models");
 }
 
 ConfigSource ConfigSource::from_environment() {

@@ -1,6 +1,6 @@
 // cupost check
 #include "cuda/device/geometry.hpp"
-#include "cuda/graph/module.hpp"
+#include "cuda/filters/registry.hpp"
 #include "tools/cli/commands.hpp"
 #include "tools/cli/terminal.hpp"
 
@@ -37,6 +37,25 @@ void note_what_cannot_run(const Config& config, const std::string& origin, std::
   }
 }
 
+/// Tells what each network is, and what it would take by itself on a usual frame.
+void describe_assets(const Chain& chain) {
+  constexpr FrameFormat kUsual{1920, 1080};
+  for (const Filter& filter : chain) {
+    if (!filter.enabled || !filter.asset || filter.asset->summary.empty()) continue;
+    std::string cost;
+    try {
+      const Graph graph = make_graph({filter}, kUsual);
+      size_t bytes = graph.bytes_needed();
+      for (const auto& table : graph.shared_tables) bytes += table->bytes.size();
+      cost = formatted("{}x{} becomes {}x{}, in {} passes and {:.1f} MiB", kUsual.width, kUsual.height, graph.output.width,
+                       graph.output.height, graph.passes.size(), static_cast<double>(bytes) / (1 << 20));
+    } catch (const Error& error) {
+      cost = error.what();
+    }
+    print("  {}; {}", filter.asset->summary, cost);
+  }
+}
+
 bool check_one(ConfigSource source) {
   source.files = ConfigSource::Files::all;
   LoadedConfig loaded = load_config(source, {});
@@ -57,6 +76,8 @@ bool check_one(ConfigSource source) {
   print("{}: ok; route {}, chain: {}{}{}", loaded.origin, to_string(config.route), describe(config.filters),
         config.render_scale ? formatted("; render_scale {}", *config.render_scale) : "",
         config.offscreen.empty() ? "" : formatted("; offscreen rules: {}", config.offscreen.size()));
+  describe_assets(config.filters);
+  for (const auto& rule : config.offscreen) describe_assets(rule.filters);
   return true;
 }
 

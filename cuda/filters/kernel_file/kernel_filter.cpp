@@ -54,11 +54,8 @@ void plan(const Filter& filter, GraphBuilder& builder) {
   const auto kernel = std::static_pointer_cast<const KernelModule>(filter.asset);
   const Declarations& declared = kernel->source().declarations;
   const Extent size = builder.format().size();
-  KernelStep step{.module = kernel,
-                  .entry = kernel->entries().front(),
+  KernelStep step{.launch = {kernel, kernel->entries().front(), grid_over(size, kernel->tile()), kernel->block()},
                   .entry_for_bytes = kernel->entries().back(),
-                  .block = kernel->block(),
-                  .tile = kernel->tile(),
                   .arguments = arguments_for(declared, filter, size),
                   .input_at = offsetof(KernelArguments, input),
                   .output_at = offsetof(KernelArguments, output),

@@ -1,12 +1,8 @@
 #include "cuda/filters/lut/lut_tables.hpp"
 
 #include <algorithm>
-#include <map>
-#include <thread>
 
-#include "common/files.hpp"
-#include "common/log.hpp"
-#include "cuda/graph/memory_budget.hpp"
+#include "cuda/filters/shared/held_files.hpp"
 
 namespace cupost {
 namespace {
@@ -33,37 +29,10 @@ std::span<const std::byte> padded(LutTable& table, size_t padding) {
   return std::as_bytes(std::span(table.entries));
 }
 
-/// A second save within a tick of the first may leave the stamp as it is, so a file is read only after that.
-void outwait_tick(const FileStamp& stamp) {
-  const auto age = std::chrono::system_clock::now() - stamp.saved_at();
-  if (age > -FileStamp::kTick && age < FileStamp::kTick) std::this_thread::sleep_for(FileStamp::kTick - age);
-}
-
 }  // namespace
 
 std::shared_ptr<const LutTables> LutTables::load(const std::string& path) {
-  struct Held {
-    std::mutex mutex;
-    std::map<FileStamp, std::weak_ptr<const LutTables>> files;
-  };
-  static auto* const held = new Held;  // outlives atexit handlers
-
-  const FileStamp stamp = FileStamp::of(path);
-  std::unique_lock lock(held->mutex);
-  std::erase_if(held->files, [](const auto& file) { return file.second.expired(); });
-  if (auto known = held->files[stamp].lock()) return known;
-  lock.unlock();
-
-  outwait_tick(stamp);
-  log::debug("reading {}", path);
-  std::shared_ptr<const LutTables> tables(new LutTables(read_lut(path), path), [](const LutTables* last) {
-    delete last;
-    give_back_free_memory();
-  });
-  if (FileStamp::of(path) != stamp) return tables;
-  lock.lock();
-  held->files[stamp] = tables;
-  return tables;
+  return load_once<LutTables>(path, [](const std::string& file) { return std::make_unique<LutTables>(read_lut(file), file); });
 }
 
 size_t LutTables::bytes_needed(const std::string& path) {
