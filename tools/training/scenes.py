@@ -57,10 +57,10 @@ def outlines(each: Dice, scene: Dice, side: int) -> dict[str, Tensor]:
     quarter = each.uniform(0, 4).floor() * math.pi / 2
     angle = quarter + torch.where(upright, each.normal(0.1), each.uniform(0, math.pi)) * ~frontal
     second = angle + math.pi / 2 + (each.normal(0.4) * each.chance(0.7) * ~frontal).clamp(-1, 1)
-    tilt = each.uniform() ** 2 * ~frontal / radius.clamp(min=40) / 2
+    tilt = each.uniform() * ~frontal / radius.clamp(min=40, max=80) / 2
     corners = torch.where(each.chance(0.3), each.logarithmic(5, 40).floor(), 3.0 + each.chance(0.7))
     return {
-        "present": each.chance(frequency * scene.uniform(0.35, 1.4)),
+        "present": each.chance(frequency * scene.uniform(0.45, 1.6)),
         "x": side / 2 + each.uniform(-1, 1) * (side / 2 + radius * 0.7),
         "y": side / 2 + each.uniform(-1, 1) * (side / 2 + radius * 0.7),
         "ux": angle.cos(),
@@ -87,7 +87,7 @@ def materials(each: Dice, scene: Dice, textures: Textures) -> dict[str, Tensor]:
         textures.choose(Textures.PAGES, Textures.END, *each.shape),
         textures.choose(Textures.PHOTOGRAPHS, Textures.PAGES, *each.shape),
     )
-    density = scene.logarithmic(0.5, 3) * each.logarithmic(0.5, 2)
+    density = scene.logarithmic(0.35, 2.5) * each.logarithmic(0.5, 2)
     spread = scene.uniform(0.08, 0.35)
     albedo = (scene.uniform(0.3, 0.7) + each.normal() * spread).abs().clamp(max=1.1)
     return {
@@ -96,7 +96,8 @@ def materials(each: Dice, scene: Dice, textures: Textures) -> dict[str, Tensor]:
         "mean": textures.means[texture],
         "contrast": each.logarithmic(0.4, 2.4) * textured,
         "s_scale": density,
-        "t_scale": density * torch.where(each.chance(0.4), each.logarithmic(0.4, 3), 1.0),
+        # Floors and walls seen at a grazing angle are foreshortened along one axis.
+        "t_scale": density * torch.where(each.chance(0.45), each.logarithmic(0.5, 6), 1.0),
         "s": each.uniform(0, SIDE),
         "t": each.uniform(0, SIDE),
         "nearest": scene.chance(0.06).expand(each.shape),
@@ -120,7 +121,7 @@ def overlays(scene: Dice, textures: Textures, side: int) -> dict[str, Tensor]:
     angle = scene.uniform(0, 2 * math.pi)
     left, top = scene.uniform(-side / 2, side * 0.8), scene.uniform(-side / 4, side * 0.8)
     snapped = scene.chance(0.6)
-    density = scene.logarithmic(0.7, 4)
+    density = scene.logarithmic(1, 3.6)
     box = {
         "left": left,
         "top": top,
@@ -140,7 +141,7 @@ def overlays(scene: Dice, textures: Textures, side: int) -> dict[str, Tensor]:
         "anisotropy": torch.where(scene.chance(0.4), 4.0, 1.0),
         "panel": scene.uniform(0.3, 1.4).clamp(max=1) * scene.chance(0.1),
         "panel_level": scene.uniform() ** 2,
-        "text": scene.chance(0.14).float(),
+        "text": scene.chance(0.18).float(),
         "text_level": torch.where(scene.chance(0.8), scene.uniform(0.5, 1.3).clamp(max=1), 0.05),
         "text_shadow": scene.chance(0.4).float(),
         "text_density": density,
@@ -159,7 +160,7 @@ class Scenes:
         self.overlay = {name: value[..., None] for name, value in overlays(scene, textures, side).items()}
 
         # Some scenes are a photograph alone, at about the output's resolution.
-        alone = scene.chance(0.08)
+        alone = scene.chance(0.06)
         density = scene.uniform(1.7, 3.5)
         photograph = textures.choose(Textures.PHOTOGRAPHS, Textures.PATTERNS, count, 1)
         plain = {"present": False, "nearest": False, "wx": 0.0, "wy": 0.0, "bevel": 1e6, "specular": 0.0}

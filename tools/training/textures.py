@@ -1,6 +1,8 @@
 """The renderer's textures: photographs, patterns and pages of text, with their mipmaps and a sampler."""
 
+import multiprocessing
 import string
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -80,6 +82,18 @@ def page(random: np.random.Generator, fonts: list[Path]) -> Image.Image:
     return picture.resize((SIDE, SIDE), Image.Resampling.NEAREST)
 
 
+def one_of_each(photographs: list[Path], fonts: list[Path], seed: int) -> list[Image.Image]:
+    """A texture for each place among the families of Textures."""
+    random = np.random.default_rng(seed)
+    originals = (photographs[i % len(photographs)] for i in (2 * seed, 2 * seed + 1))
+    pictures = [photograph(Image.open(path).convert("L"), random) for path in originals]
+    for pattern in tiling, panels:
+        grime = max(random.uniform(-0.2, 0.55), 0)
+        pictures.append(Image.blend(pattern(random), noise(random, random.uniform(0.6, 1.6)), grime))
+    pictures += [noise(random, random.uniform(0.8, 1.8)), noise(random, random.uniform(1.8, 3))]
+    return [*pictures, page(random, fonts)]
+
+
 class Textures:
     """Square luma textures that repeat, `count` of each family, resident on one device."""
 
@@ -87,17 +101,10 @@ class Textures:
     PHOTOGRAPHS, PATTERNS, BLOTS, PAGES, END = 0, 2, 5, 6, 7
 
     def __init__(self, photographs: list[Path], fonts: list[Path], count: int, device: torch.device) -> None:
-        random = np.random.default_rng(1)
-        originals = [Image.open(path).convert("L") for path in photographs]
-        pictures = [photograph(originals[i % len(originals)], random) for i in range(2 * count)]
-        for pattern in (tiling, panels):
-            pictures += [
-                Image.blend(pattern(random), noise(random, random.uniform(0.6, 1.6)), grime)
-                for grime in random.uniform(-0.2, 0.55, count).clip(0).tolist()
-            ]
-        pictures += [noise(random, random.uniform(0.6, 1.8)) for _ in range(count)]
-        pictures += [noise(random, random.uniform(1.8, 3)) for _ in range(count)]
-        pictures += [page(random, fonts) for _ in range(count)]
+        # Forked workers need not import PyTorch again, and do not touch the device.
+        with multiprocessing.get_context("fork").Pool(min(count, multiprocessing.cpu_count())) as pool:
+            sets = pool.map(partial(one_of_each, photographs, fonts), range(count))
+        pictures = [picture for family in zip(*sets, strict=True) for picture in family]
 
         levels = [torch.from_numpy(np.stack([np.asarray(p) for p in pictures])).to(device) / 255]
         while len(levels) < LEVELS:

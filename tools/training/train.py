@@ -25,6 +25,7 @@ RENDERING_SHARE = 0.11  # of the time that is left after start-up
 FINISHING_SECONDS = 5
 RATE = 2e-3
 WARM_UP_ROUNDS = 20
+ROUNDS_PER_TURN = 4
 
 
 def elapsed() -> float:
@@ -64,9 +65,31 @@ def render_until(deadline: float, textures: Textures, batch: int) -> tuple[Tenso
 
 
 def save(trainer: Trainer, examples: Tensor, folder: Path) -> list[network.Layer]:
-    layers = network.fold(trainer.checkpoint, trainer.task.outputs, examples[:16, :1] / 255)
+    layers = network.fold(trainer.average, trainer.task.outputs, examples[:16, :1] / 255)
     network.export(layers, folder / f"{trainer.task.name}.onnx")
     return layers
+
+
+def rehearse(inputs: Tensor, targets: Tensor, batch: int) -> None:
+    """Takes a few steps, so that a fault of the device or its libraries shows before the long rendering."""
+    trainer = Trainer(TASKS[0], inputs, targets, batch)
+    for _ in range(2):
+        trainer.advance(2, RATE)
+        progress = trainer.settle()
+    if trainer.setbacks or not network.kernels(trainer.checkpoint)[-1].any():
+        raise SystemExit(f"the first steps gave no usable gradient: {progress}")
+
+
+def turn(inputs: Tensor, targets: Tensor, transpose: bool) -> None:
+    """Transposes or mirrors every pair in place. Doing each in turn visits all eight orientations."""
+    if transpose:
+        inputs.copy_(inputs.mT.clone())
+        targets.copy_(targets.transpose(1, 2)[..., [0, 2, 1, 3]])
+    else:
+        inputs.copy_(inputs.flip(-1))
+        targets.copy_(targets.flip(2)[..., [1, 0, 3, 2]])
+    if inputs.is_cuda:
+        torch.cuda.synchronize()  # the trainers read them on other streams
 
 
 def train(trainers: list[Trainer], deadline: float, longest: int, examples: Tensor, folder: Path) -> None:
@@ -80,7 +103,9 @@ def train(trainers: list[Trainer], deadline: float, longest: int, examples: Tens
             for trainer in trainers:
                 trainer.advance(trainer.task.steps, RATE * min(rounds / WARM_UP_ROUNDS, 1) * left)
         progress = [trainer.settle() for trainer in trainers]
-        if elapsed() > reported + 15 or elapsed() >= deadline:
+        if rounds % ROUNDS_PER_TURN == 0:
+            turn(trainers[0].inputs, trainers[0].targets, rounds // ROUNDS_PER_TURN % 2 == 0)
+        if elapsed() > reported + 10 or elapsed() >= deadline:
             reported = elapsed()
             say("; ".join(progress))
             for trainer in trainers:
@@ -91,19 +116,23 @@ def main() -> None:
     options = parse()
     options.output.mkdir(parents=True, exist_ok=True)
     on_gpu = options.device == "cuda"
+    say(f"imported PyTorch {torch.__version__}")
     torch.manual_seed(1)
     torch.set_num_threads(4 if on_gpu else 1)
     torch.backends.cudnn.benchmark = True
-    textures = Textures(options.photographs, options.fonts, 24 if on_gpu else 2, torch.device(options.device))
+    textures = Textures(options.photographs, options.fonts, 48 if on_gpu else 4, torch.device(options.device))
     say("made the textures")
 
-    batch = 128 if on_gpu else 4
-    held_out = [tensor[:48].cpu() for tensor in render(Scenes(textures, batch, TILE))]
+    batch, tiles = (128, 44) if on_gpu else (4, 4)  # rendered at once, and in a step of training
+    first = render(Scenes(textures, batch, TILE))
+    held_out = [tensor[:48].cpu() for tensor in first]
+    rehearse(*first, tiles)
+    say("rehearsed")
     deadline = elapsed() + RENDERING_SHARE * (options.seconds - elapsed())
     inputs, targets = render_until(deadline, textures, batch)
     say(f"rendered {len(inputs)} scenes")
 
-    trainers = [Trainer(task, inputs, targets, 44 if on_gpu else 4) for task in TASKS]
+    trainers = [Trainer(task, inputs, targets, tiles) for task in TASKS]
     deadline = options.seconds - FINISHING_SECONDS
     if elapsed() >= deadline:
         raise SystemExit(f"--seconds: {options.seconds:g} leaves no time to train after {elapsed():.0f}")
@@ -116,7 +145,7 @@ def main() -> None:
         report[trainer.task.name] = {
             "steps": int(trainer.optimiser.steps.item()),
             "cuda_graph": trainer.graph is not None,
-            "figures": figures.measure(layers, trainer.checkpoint, *held_out),
+            "figures": figures.measure(layers, trainer.average, *held_out),
         }
     (options.output / "figures.json").write_text(json.dumps(report, indent=2) + "\n")
     say(json.dumps(report))

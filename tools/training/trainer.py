@@ -9,7 +9,7 @@ import torch
 from soap import Soap
 from torch import Tensor
 
-LOSS_SCALE = 1024  # keeps gradients within half precision
+LOSS_SCALE = 4096  # keeps gradients within half precision
 ERROR_FLOOR = 2.5 / 255  # a tile's loss is its squared error below this, and the root of that above
 FLAT_TILES = 4  # added to each batch
 FLAT_WEIGHT = 20
@@ -42,6 +42,7 @@ class Trainer:
         self.parameters = network.initial(task.outputs).to(device)
         self.optimiser = Soap(self.parameters, network.used(task.outputs).to(device))
         self.checkpoint, self.setbacks = self.parameters.to("cpu", copy=True), 0
+        self.average = self.checkpoint.clone()  # of recent checkpoints: usable before the rate has fallen
         self.error = torch.zeros((), device=device)
         self.weights = weigh_border(side, (BORDER_WEIGHT,), device)
         self.flat_weights = weigh_border(side, (8, 3), device)
@@ -109,6 +110,7 @@ class Trainer:
             error = self.error.item()
             if error < 0.02 and self.parameters.isfinite().all():
                 self.checkpoint = self.parameters.to("cpu", copy=True)
+                self.average.lerp_(self.checkpoint, 0.15)
             else:
                 print(f"{self.task.name}: diverged; going back, at half the rate", flush=True)
                 self.setbacks += 1
