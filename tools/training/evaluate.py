@@ -15,6 +15,7 @@ from PIL import Image
 
 Picture = NDArray[np.float32]  # luma from 0 to 255
 
+BT709 = np.array([0.2126, 0.7152, 0.0722], np.float32)
 COLUMNS = ("upscale, aliased", "upscale, anti-aliased", "antialias")
 
 
@@ -80,7 +81,7 @@ def main() -> None:
     rows = []
     for path in paths:
         try:
-            frame = np.asarray(Image.open(path).convert("RGB").convert("F"))
+            frame = np.asarray(Image.open(path).convert("RGB")) @ BT709
         except OSError as error:
             parser.error(f"{path}: {error}")
         if min(frame.shape) <= options.factor:

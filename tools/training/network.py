@@ -12,7 +12,7 @@ from onnx import helper, numpy_helper
 from torch import Tensor
 from torch.nn import functional
 
-LAYERS = 8
+LAYERS = 7
 WIDTH = 16
 BIAS, SLOPE = 9 * WIDTH, 9 * WIDTH + 1
 # With these, every parameter wants steps of a like size. They are powers of two, and folded in at export.
