@@ -4,6 +4,7 @@
 
 #include <map>
 
+#include "layer/swapchain/crop_guard.hpp"
 #include "layer/swapchain/presented_frames.hpp"
 #include "layer/tracking/image_tracker.hpp"
 
@@ -12,6 +13,9 @@ namespace cupost {
 struct SwapchainAbilities {
   bool mutable_format;  ///< the real images can have views in another format
   bool aliases;         ///< the application can bind its own images to a swapchain
+  /// Both or neither, for `render_scale`. They outlive the swapchains.
+  RenderScale* render_scale = nullptr;
+  CropGuard* crop_guard = nullptr;
 };
 
 class Swapchains {
@@ -29,6 +33,12 @@ class Swapchains {
   /// The present's frames, each with its job. For the thread that holds the queue.
   PresentedFrames& frames_of(const Queue& queue, const VkPresentInfoKHR& info);
 
+  /// The driver's result of a present, and `pResults`: out of date or suboptimal where `render_scale` calls
+  /// for a new swapchain.
+  VkResult review_present(const VkPresentInfoKHR& info, VkResult result);
+  /// Whether that has called this one out of date.
+  bool is_out_of_date(VkSwapchainKHR handle);
+
   /// Null unless the image is to be bound to a swapchain that has stand-ins. Throws VulkanError.
   VkImage create_alias(const VkImageCreateInfo& info, const VkAllocationCallbacks* allocator);
   /// Turns a binding to such a swapchain into one to a stand-in's memory.
@@ -45,7 +55,20 @@ class Swapchains {
     TimelinePoint next_submission;
   };
 
+  struct Scaling {
+    RenderScale::Choice choice;
+    bool is_out_of_date = false;
+  };
+
   FrameFormat format_of(const VkSwapchainCreateInfoKHR& info) const;
+  RenderScale::Choice choose_size(const VkSwapchainCreateInfoKHR& info) const;
+  /// With stand-ins, or else passing through.
+  VkResult create_at(Extent screen, const VkSwapchainCreateInfoKHR& info,
+                     const VkAllocationCallbacks* allocator, VkSwapchainKHR* created);
+  /// For a swapchain that is to have stand-ins, which are smaller if it `is_scaled`. Throws Error.
+  void check_queues(VkSurfaceKHR surface, bool is_scaled) const;
+  void track(const Swapchain& swapchain, VkImage image);
+  VkResult verdict(VkSwapchainKHR handle);
   /// Null for a swapchain that passes through.
   Swapchain* find(VkSwapchainKHR handle);
 
@@ -56,6 +79,7 @@ class Swapchains {
   std::map<const Queue*, PresentedFrames> presented_;
   std::mutex mutex_;
   std::map<VkSwapchainKHR, std::shared_ptr<Swapchain>> swapchains_;
+  std::map<VkSwapchainKHR, Scaling> scalings_;  // under `render_scale`, also if it passes through
   std::vector<PresentSemaphores> left_over_;
 };
 
