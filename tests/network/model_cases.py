@@ -281,6 +281,7 @@ for mode in ("constant", "reflect", "edge", "wrap"):
     node(f"pad_{mode}", "Pad", [0, 0, 1, 4, 0, 0, 3, 2], mode=mode)
 node("pad_value", "Pad", [0, 0, 2, 2, 0, 0, 2, 2], 0.7)
 node("pad_negative", "Pad", [0, 0, -2, 1, 0, 0, 3, -4])
+node("pad_wrap_negative", "Pad", [0, 0, 1, 4, 0, 0, 3, -2], mode="wrap")
 node("pad_axes", "Pad", [1, 2, 3, 4], None, [-1, 2], mode="edge")
 node("pad_by_attributes", "Pad", opset=9, pads=[0, 0, 1, 2, 0, 0, 3, 4], value=0.5)
 

@@ -122,6 +122,25 @@ View resize(const Call& call) {
   return call.result(call.builder.add(input, operation));
 }
 
+/// Moves what a window cuts off into one of its own.
+Window take_cut(Window& window) {
+  const Window cut = {.before = std::min(window.before, 0), .after = std::min(window.after, 0)};
+  window.before -= cut.before;
+  window.after -= cut.after;
+  return cut;
+}
+
+/// What is cut off is gone before the rest is reflected or wrapped.
+int add_pad(ModelBuilder& builder, int input, Pad pad) {
+  const auto [least, most] =
+      std::minmax({pad.across.before, pad.across.after, pad.down.before, pad.down.after});
+  if (least == 0 && most == 0) return input;
+  if (least < 0 && most > 0 && pad.mode != Pad::Mode::constant) {
+    input = builder.add(input, Pad{take_cut(pad.across), take_cut(pad.down)});
+  }
+  return builder.add(input, pad);
+}
+
 View pad(const Call& call) {
   const Layout layout = call.layout();
   // Padding that is computed from sizes would have been a constant, had the exporter folded it.
@@ -137,7 +156,6 @@ View pad(const Call& call) {
       .mode = static_cast<Pad::Mode>(call.node.choice("mode", {"constant", "reflect", "edge", "wrap"}))};
   const double value = operands.has(2) ? operands[2].scalar() : call.node.number("value", 0);
   operation.value = Constant{.values = {value}}.weights().front();
-  bool changes = false;
   for (size_t index = 0; index < none.size(); ++index) {
     if (before[index] == 0 && after[index] == 0) continue;
     const int axis = layout.from_end(index), most = kLargestSide;
@@ -147,9 +165,8 @@ View pad(const Call& call) {
     Window& window = axis == layout.rows ? operation.down : operation.across;
     window = {.before = within(before[index], -most, most, "the padding"),
               .after = within(after[index], -most, most, "the padding")};
-    changes = true;
   }
-  return changes ? call.result(call.builder.add(call.view().tensor, operation), layout) : call.view();
+  return call.result(add_pad(call.builder, call.view().tensor, operation), layout);
 }
 
 }  // namespace

@@ -83,7 +83,8 @@ void crop_transposed(const Call& call, int input, Windows& windows) {
   const Extent declared = probes.size(input, probes.first());
   for (size_t axis = 0; axis < 2; ++axis) {
     Window& window = windows[axis];
-    const int added = within(extra[axis], 0, kLargestStep, "the output padding");
+    const int added =
+        within(extra[axis], 0, std::max(window.stride, window.dilation) - 1, "the output padding");
     if (!wanted.empty() || is_same(mode)) {
       const int64_t side = axis == 0 ? declared.height : declared.width;
       const int64_t whole = (side - 1) * window.stride + reach(window) + added;
