@@ -1,8 +1,10 @@
 """The filter `network` against onnxruntime."""
 
 import numpy as np
+import operators  # noqa: F401
 import pytest
-from model_cases import CASES, EVEN, ODD, stack
+from architectures import stack
+from model_cases import CASES, EVEN, ODD
 from networks import assert_matches, build, onnx, run_reference
 
 from rig import host, noise, read_png, shared_file

@@ -6,7 +6,8 @@ import time
 
 import numpy as np
 import pytest
-from model_cases import floats, stack
+from architectures import stack
+from model_cases import floats
 from networks import build, onnx
 
 
