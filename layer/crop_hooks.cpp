@@ -128,6 +128,7 @@ PFN_vkVoidFunction find_crop_hook(std::string_view name) {
       {"vkAcquireNextImage", acquire},
       {"vkAcquireNextImage2", acquire_2},
       CUPOST_CROP_HOOK(CreateFramebuffer, create),
+      CUPOST_CROP_HOOK(CreateImage, create),
       CUPOST_CROP_HOOK(CreateImageView, create),
       CUPOST_CROP_HOOK(DestroyFramebuffer, destroy),
       CUPOST_CROP_HOOK(DestroyImage, destroy),

@@ -80,19 +80,29 @@ def applied(rig, picture, chain, route="cpu"):
     return read_png(rig.folder / "large.png")
 
 
-@pytest.mark.routes("interop", "inline")
-def test_vkcube_draws_1080p_and_4k_is_presented(rig, route):
-    small, screen = (1920, 1080), (3840, 2160)
+def assert_vkcube_is_upscaled(rig, small, **more):
+    screen = (2 * small[0], 2 * small[1])
     command = ["vkcube", "--c", 4, "--width", small[0], "--height", small[1]]
     options = {"x11": True, "save": 2, "env": {"CUPOST_DISPLAY_FORMAT": "B8G8R8A8_UNORM"}}
     plain = rig.run(command, layer=False, headless=small, **options).frame
-    result = rig.run(command, config=HALF, headless=screen, raw=True, **options)
-    assert (result.complaints, result.stats["frames_passed"], result.stats["route"]) == ([], 0, route), repr(
-        result
-    )
+    result = rig.run(command, config=HALF, headless=screen, raw=True, **options, **more)
+    counters = [result.stats[name] for name in ("route", "frames_filtered", "frames_passed")]
+    assert (counters, result.complaints) == ([rig.route, 4, 0], []), repr(result)
+    assert "swapchain {}x{} B8G8R8A8_UNORM, shown at {}x{}".format(*small, *screen) in result.log
     frame = unpack(result.saved()[0].read_bytes(), "B8G8R8A8_UNORM", *screen)[..., :3].astype(np.int16)
-    wrong = (abs(frame - applied(rig, plain, "upscale", "interop")) > 1).sum()
+    expected = applied(rig, plain, "upscale", "cpu" if rig.on_lavapipe else "interop")
+    wrong = (abs(frame - expected) > 1).sum()
     assert wrong < (abs(frame - stretched(plain, screen)) > 2).sum() / 100
+
+
+@pytest.mark.routes("interop", "inline")
+def test_vkcube_draws_1080p_and_4k_is_presented(rig, route):
+    assert_vkcube_is_upscaled(rig, (1920, 1080))
+
+
+@without_gpu
+def test_vkcube_is_upscaled(rig, route):
+    assert_vkcube_is_upscaled(rig, (160, 120), validate=True)
 
 
 @without_gpu
@@ -168,9 +178,9 @@ def test_compare_on_the_gpu(rig, route):
 def test_the_toggle_and_a_broken_config(rig, route):
     application = Driven(rig, config=SCALED, filters=None, headless=SCREEN, validate=rig.on_lavapipe)
     application.do("fit", "show 2")
-    rig.cupost("toggle")
+    rig.cupost("toggle", application.process.pid)
     application.do("show 2")
-    rig.cupost("toggle")
+    rig.cupost("toggle", application.process.pid)
     application.do("show 1")
     application.reload({"render_scale": 0.75, "filters": [{"type": "nonsense"}]})
     application.do("try")
@@ -218,12 +228,15 @@ def test_status_and_a_screenshot_have_both_sizes(rig, route):
     picture = noise(*SMALL)
     (rig.folder / "still.raw").write_bytes(pack(picture, BYTES))
     command = ["present_frames", "still.raw", "40x24", BYTES, "srgb", 10**9]
-    with rig.start(command, config=SCALED, headless=SCREEN, save=0, raw=True) as process:
+    with rig.start(
+        command, config=SCALED, headless=SCREEN, save=0, raw=True, validate=rig.on_lavapipe
+    ) as process:
         process.wait_until(process.saved, "the first frame")
-        assert f"swapchain 40x24 {BYTES}, shown at 80x48" in rig.cupost("status").stdout
-        rig.cupost("screenshot", "-o", "shot.png")
+        assert f"swapchain 40x24 {BYTES}, shown at 80x48" in rig.cupost("status", process.pid).stdout
+        rig.cupost("screenshot", "-o", "shot.png", process.pid)
     before, after = (read_png(rig.folder / f"shot-{name}.png")[..., :3] for name in ("before", "after"))
     assert difference(before, picture[..., :3]) == difference(after, doubled(picture)[..., :3]) == 0
+    assert process.findings <= rig.false_findings
 
 
 @without_gpu
@@ -238,6 +251,15 @@ def test_a_reload_changes_the_scale_with_the_next_swapchain(rig, route):
     assert sizes(process) == ["80x48", "40x24", "80x48"]
     assert (outcomes(process), results(process)) == ("uFsu", [SUCCESS, SUCCESS, SUBOPTIMAL, SUCCESS])
     assert process.findings <= rig.false_findings
+
+
+def test_set_reaches_the_upscale_that_was_added(rig):
+    application = Driven(rig, config=HALF, filters=None, headless=SCREEN)
+    application.do("fit", "show 1")
+    rig.cupost("set", "upscale.enabled=false", application.process.pid)
+    application.do("try")
+    process = application.finish()
+    assert (outcomes(process), results(process)) == ("?s", [SUCCESS])
 
 
 def test_adding_the_key_needs_a_restart(rig):
@@ -277,10 +299,27 @@ def test_it_stands_down_for_a_swapchain_of_the_windows_size(rig):
     application = Driven(rig, config=HALF, filters=None, headless=SCREEN)
     application.do("resize 80x48", "try", "fit", "try")
     application.reload(HALF | {"compare": 0.5})
-    assert "stands down" in json.loads(rig.cupost("status", "--json").stdout)["processes"][0]["last_error"]
+    assert "stands down" in rig.cupost("status", application.process.pid).stdout
     process = application.finish()
     assert (outcomes(process), results(process)) == ("uu", [SUCCESS] * 2)
     assert "it was offered 40x24, and made a swapchain of 80x48" in process.complaints[0]
+
+
+@without_gpu
+def test_dxvks_own_stretch_is_undone_only_while_the_game_draws_the_smaller_size(rig, route):
+    application = Driven(rig, "DXVK", config=SCALED, filters=None, headless=SCREEN, validate=True)
+    application.do("target 80x48", "resize 80x48", "try")
+    application.do("target 40x24", "try", "resize 80x48", "try")
+    application.do("target 80x48", "try", "resize 80x48", "try")
+    process = application.finish()
+    assert results(process) == [SUCCESS, OUT_OF_DATE, SUCCESS, OUT_OF_DATE, SUCCESS]
+    picture, frame = (
+        unpack(raw, BYTES, *SCREEN) for raw in (shown(process)[2], process.saved()[2].read_bytes())
+    )
+    assert difference(frame[..., :3], 255 - stretched(picture, SMALL).repeat(2, 0).repeat(2, 1)[..., :3]) <= 1
+    assert "no effect until 40x24 is chosen" in process.complaints[0]
+    assert "stands down" not in process.log
+    assert process.findings <= rig.false_findings
 
 
 def test_it_stands_down_where_the_surface_has_no_size(rig):
@@ -320,14 +359,6 @@ def test_a_zoom_is_not_taken_for_cropping(rig):
         rig, "overdraw", "viewport", "200x100", config=SCALED, filters=None, headless=SCREEN
     )
     assert (outcomes(process), results(process), process.complaints) == ("FF", [SUCCESS] * 4, [])
-
-
-def test_vkcube_is_upscaled(rig):
-    command = ["vkcube", "--c", 4, "--width", 160, "--height", 120]
-    plain = rig.run(command, layer=False, x11=True, headless=(160, 120), save=2).frame
-    result = rig.run(command, config=HALF, x11=True, headless=(320, 240), save=2, validate=True)
-    assert difference(result.frame, applied(rig, plain, "upscale")) <= 1
-    assert result.complaints == []
 
 
 def test_vkd3d_gears_starts_though_its_window_is_larger_than_the_surface(rig):

@@ -39,7 +39,7 @@ class Target {
   const Queue* last_queue = nullptr;
 
  protected:
-  virtual const Chain& chain_in(const Config& config) const = 0;
+  virtual Chain chain_in(const Config& config) const = 0;
   /// The format with the colour space that this config gives it.
   virtual FrameFormat format_in(const Config& /*config*/) const { return format_; }
   /// Asked when a route is first to run a chain on the target. Throws Error.

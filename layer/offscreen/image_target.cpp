@@ -30,9 +30,7 @@ ImageTarget::ImageTarget(FilterContext& context, const std::vector<OffscreenRule
       source_(std::move(source)),
       needs_compute_(is_direct() || (queue_computes && context.routes.may_run_on_queue())) {}
 
-const Chain& ImageTarget::chain_in(const Config& config) const {
-  return current_chain(config, rules_, rule_);
-}
+Chain ImageTarget::chain_in(const Config& config) const { return current_chain(config, rules_, rule_); }
 
 TargetSource ImageTarget::source() {
   if (is_direct() && !pair_.images.set) {

@@ -25,7 +25,7 @@ class ImageTarget final : public Target {
   void record(Submission& submission, const Job& job, const PendingFrame& frame);
 
  private:
-  const Chain& chain_in(const Config& config) const override;
+  Chain chain_in(const Config& config) const override;
   TargetSource source() override;
 
   void record_in_place(Submission& submission, const Job& job, VkImageLayout layout);

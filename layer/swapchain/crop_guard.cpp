@@ -60,6 +60,20 @@ void CropGuard::add(VkImage stand_in, Sizes sizes) {
   latest_window_ = sizes.window;
 }
 
+void CropGuard::add(VkImage image, const VkImageCreateInfo& info) {
+  if (scale_.is_dxvk()) targets_.add(image, info);
+}
+
+void CropGuard::remove(VkImage image) {
+  images_.remove(image);
+  if (scale_.is_dxvk()) targets_.remove(image);
+}
+
+Extent CropGuard::drawn_size(Extent window) const {
+  const Extent small = scale_.wanted_size(window);
+  return targets_.has(small) && !targets_.has(window) ? small : window;
+}
+
 void CropGuard::add(VkImageView view, const VkImageViewCreateInfo& info) {
   views_.add(view, images_.find(info.image));
 }
@@ -142,11 +156,11 @@ void CropGuard::set_viewports(VkCommandBuffer commands, std::span<const VkViewpo
       // One that reaches past the window too is a zoom, and meant to be cropped.
       if (exceeds(reach, sizes->image) && !exceeds(reach, sizes->window)) report("a viewport", reach, *sizes);
     } else if (reach == latest_window_.load() && scale_.scale() != 1 && !has_warned_.exchange(true)) {
+      const Extent small = scale_.wanted_size(reach);
       log::warn(
           "the application still draws at its window's size, {}x{}; for render_scale to save time, choose "
           "{}x{} in the application's own settings",
-          reach.width, reach.height, scaled({reach.width, reach.height}, scale_.scale()).width,
-          scaled({reach.width, reach.height}, scale_.scale()).height);
+          reach.width, reach.height, small.width, small.height);
     }
   }
 }

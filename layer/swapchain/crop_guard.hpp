@@ -9,6 +9,7 @@
 #include <unordered_map>
 
 #include "layer/swapchain/render_scale.hpp"
+#include "layer/swapchain/render_targets.hpp"
 #include "layer/tracking/handle_bloom_filter.hpp"
 
 namespace cupost {
@@ -23,9 +24,10 @@ class CropGuard {
   explicit CropGuard(RenderScale& scale) : scale_(scale) {}
 
   void add(VkImage stand_in, Sizes sizes);
+  void add(VkImage image, const VkImageCreateInfo& info);
   void add(VkImageView view, const VkImageViewCreateInfo& info);
   void add(VkFramebuffer framebuffer, const VkFramebufferCreateInfo& info);
-  void remove(VkImage image) { images_.remove(image); }
+  void remove(VkImage image);
   void remove(VkImageView view) { views_.remove(view); }
   void remove(VkFramebuffer framebuffer) { framebuffers_.remove(framebuffer); }
 
@@ -40,6 +42,10 @@ class CropGuard {
 
   /// False if a copy or blit that reaches as far as `corner` must be left out.
   bool allows(VkImage image, VkOffset3D corner);
+
+  /// For a swapchain that DXVK stretches the game's picture into: that picture's size, if the game has a
+  /// render target of the size that `render_scale` asks for and none of the window's. Otherwise the window's.
+  Extent drawn_size(Extent window) const;
 
  private:
   /// The stand-ins, or the objects of one type that refer to them.
@@ -62,6 +68,7 @@ class CropGuard {
 
   RenderScale& scale_;
   Handles images_, views_, framebuffers_;
+  RenderTargets targets_;  // only under DXVK
   std::atomic<Extent> latest_window_{};
   std::atomic<bool> has_warned_ = false;
 };

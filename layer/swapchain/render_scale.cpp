@@ -29,7 +29,11 @@ VkExtent2D scaled(VkExtent2D size, double scale) {
 // vkd3d's own programs end if their window is larger than the surface's largest size. Others clamp their
 // window's size to that, and would not be scaled if it stayed.
 RenderScale::RenderScale(double scale, std::string_view engine)
-    : keeps_largest_size_(engine == "vkd3d"), wanted_(scale) {}
+    : keeps_largest_size_(engine == "vkd3d"), is_dxvk_(engine == "DXVK"), wanted_(scale) {}
+
+Extent RenderScale::wanted_size(Extent window) const {
+  return extent_of(scaled({window.width, window.height}, scale()));
+}
 
 void RenderScale::set(double scale) {
   if (wanted_.exchange(scale) != scale) {
@@ -115,6 +119,12 @@ RenderScale::Choice RenderScale::choose(const VkSwapchainCreateInfoKHR& info,
   }
   if (asked != offered) {
     if (as_asked.scale == 1) return as_asked;
+    if (is_dxvk_) {
+      // Newer versions of Wine replace the surface's size by the window's, so DXVK never saw the offer.
+      const ForkLock lock;
+      surfaces_[info.surface].made = offered;
+      return {asked, false, as_asked.scale, asked};
+    }
     stand_down(formatted("it was offered {}x{}, and made a swapchain of {}x{}", offered.width, offered.height,
                          asked.width, asked.height));
     return as_asked;

@@ -6,6 +6,7 @@
 
 #include <atomic>
 #include <map>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -25,6 +26,8 @@ class RenderScale {
     Extent screen;  ///< the size of the real images
     bool is_scaled = false;
     double scale = 1;  ///< the config's at the time
+    /// Only where DXVK has stretched the picture to the screen already: the size that the game draws.
+    std::optional<Extent> drawn;
   };
 
   /// `engine` is the name that the application gave Vulkan.
@@ -41,9 +44,11 @@ class RenderScale {
   double offer(VkSurfaceKHR surface, VkSurfaceCapabilitiesKHR& capabilities);
   void forget(VkSurfaceKHR surface);
   double scale() const { return stood_down_ ? 1 : wanted_.load(); }
+  Extent wanted_size(Extent window) const;
+  bool is_dxvk() const { return is_dxvk_; }
 
   /// For a new swapchain, on a surface of which the driver now says `real`. Stands down if it is not of the
-  /// offered size.
+  /// offered size, unless it is DXVK's: `drawn` is then the screen's size, for the caller to correct.
   Choice choose(const VkSwapchainCreateInfoKHR& info, const VkSurfaceCapabilitiesKHR& real);
 
   // Without a lock.
@@ -66,7 +71,7 @@ class RenderScale {
   /// Whether the application keeps making the same swapchain.
   bool is_restless(VkSurfaceKHR surface, Extent size);
 
-  const bool keeps_largest_size_;
+  const bool keeps_largest_size_, is_dxvk_;
   std::atomic<double> wanted_;
   std::atomic<bool> stood_down_ = false;
   std::atomic<uint64_t> presents_ = 0;

@@ -2,15 +2,17 @@
 
 #include <cmath>
 
+#include "cuda/filters/registry.hpp"
 #include "layer/vulkan/formats.hpp"
 #include "layer/vulkan/layer_kit.hpp"
 
 namespace cupost {
 
-Swapchain::Swapchain(FilterContext& context, std::string name, const FrameFormat& format,
+Swapchain::Swapchain(FilterContext& context, std::string name, const FrameFormat& format, Extent drawn,
                      const VkSwapchainCreateInfoKHR& info, const RealSwapchain& real, bool aliases)
     : Target(context, std::move(name), format, real.size, true),
       real_(real),
+      drawn_(drawn),
       usage_(info.imageUsage),
       is_pass_through_(info.imageColorSpace == VK_COLOR_SPACE_PASS_THROUGH_EXT),
       screenshots_(context.vulkan, format, result_format()) {
@@ -71,6 +73,18 @@ void Swapchain::describe_stand_ins(const VkSwapchainCreateInfoKHR& info, bool al
   format_list_.viewFormatCount = count_of(view_formats_);
   format_list_.pViewFormats = view_formats_.data();
   if (!view_formats_.empty()) image_info_.pNext = &format_list_;
+}
+
+Chain Swapchain::chain_in(const Config& config) const {
+  Chain chain = config.filters;
+  if (drawn_ == format().size()) return chain;
+  // Where the stretch has only repeated pixels, this gives them back exactly.
+  Filter shrink(*find_filter_type("resize"));
+  shrink.values["width"] = static_cast<double>(drawn_.width);
+  shrink.values["height"] = static_cast<double>(drawn_.height);
+  shrink.values["method"] = "bilinear";
+  chain.insert(chain.begin(), std::move(shrink));
+  return chain;
 }
 
 FrameFormat Swapchain::format_in(const Config& config) const {

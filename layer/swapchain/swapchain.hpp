@@ -12,8 +12,9 @@ namespace cupost {
 
 class Swapchain final : public Target {
  public:
+  /// `drawn` is the size that the application's frames had before it stretched them, or else the format's.
   /// With `aliases`, the application may bind images of its own to the stand-ins' memory. Throws Error.
-  Swapchain(FilterContext& context, std::string name, const FrameFormat& format,
+  Swapchain(FilterContext& context, std::string name, const FrameFormat& format, Extent drawn,
             const VkSwapchainCreateInfoKHR& info, const RealSwapchain& real, bool aliases);
 
   VkSwapchainKHR handle() const { return real_.handle; }
@@ -42,7 +43,7 @@ class Swapchain final : public Target {
   std::vector<OwnedSemaphore> release();
 
  private:
-  const Chain& chain_in(const Config& config) const override { return config.filters; }
+  Chain chain_in(const Config& config) const override;
   FrameFormat format_in(const Config& config) const override;
   TargetSource source() override { return {format(), TargetSource::Kind::images, stand_ins_, real_.size}; }
   /// Only a shader can stretch a frame that passes unfiltered, whatever the route.
@@ -51,6 +52,7 @@ class Swapchain final : public Target {
   uint32_t split_at(float compare) const;
 
   const RealSwapchain real_;
+  const Extent drawn_;
   const VkImageUsageFlags usage_;
   const bool is_pass_through_;
 

@@ -59,16 +59,23 @@ RenderScale::Choice Swapchains::choose_size(const VkSwapchainCreateInfoKHR& info
   check(context_.vulkan.instance.GetPhysicalDeviceSurfaceCapabilitiesKHR(context_.vulkan.physical,
                                                                          info.surface, &real),
         "asking for the surface's size");
-  return abilities_.render_scale->choose(info, real);
+  RenderScale::Choice choice = abilities_.render_scale->choose(info, real);
+  if (choice.drawn) choice.drawn = abilities_.crop_guard->drawn_size(choice.screen);
+  if (const Extent wanted = abilities_.render_scale->wanted_size(choice.screen);
+      choice.drawn && choice.drawn != wanted) {
+    log::warn("render_scale has no effect until {}x{} is chosen in the game's own settings", wanted.width,
+              wanted.height);
+  }
+  return choice;
 }
 
 VkResult Swapchains::create(const VkSwapchainCreateInfoKHR& info, const VkAllocationCallbacks* allocator,
                             VkSwapchainKHR* created) {
   if (!abilities_.render_scale) {
-    return create_at({info.imageExtent.width, info.imageExtent.height}, info, allocator, created);
+    return create_at({{info.imageExtent.width, info.imageExtent.height}}, info, allocator, created);
   }
   const RenderScale::Choice choice = choose_size(info);
-  const VkResult result = create_at(choice.screen, info, allocator, created);
+  const VkResult result = create_at(choice, info, allocator, created);
   if (result != VK_SUCCESS) return result;
   // It is then too small for its window, as after a resize, and its first present says so.
   if (choice.is_scaled && !find(*created))
@@ -78,9 +85,10 @@ VkResult Swapchains::create(const VkSwapchainCreateInfoKHR& info, const VkAlloca
   return result;
 }
 
-VkResult Swapchains::create_at(Extent screen, const VkSwapchainCreateInfoKHR& info,
+VkResult Swapchains::create_at(const RenderScale::Choice& choice, const VkSwapchainCreateInfoKHR& info,
                                const VkAllocationCallbacks* allocator, VkSwapchainKHR* created) {
   const VulkanDevice& vulkan = context_.vulkan;
+  const Extent screen = choice.screen;
   VkSwapchainCreateInfoKHR remaining = info;
   RealSwapchain real;
   std::string reason;
@@ -101,12 +109,12 @@ VkResult Swapchains::create_at(Extent screen, const VkSwapchainCreateInfoKHR& in
                                context_.routes.uses_shaders() && abilities_.mutable_format, allocator);
     std::string name =
         formatted("swapchain {}x{} {}", format.width, format.height, format_name(info.imageFormat));
-    if (is_scaled) {
-      name += formatted(", shown at {}x{}", screen.width, screen.height);
-      log::info("render_scale: {}", name);
-    }
+    const Extent drawn = choice.drawn.value_or(format.size());
+    if (is_scaled) name += formatted(", shown at {}x{}", screen.width, screen.height);
+    if (drawn != format.size()) name += formatted(", drawn at {}x{}", drawn.width, drawn.height);
+    if (drawn != screen) log::info("render_scale: {}", name);
     const auto swapchain =
-        std::make_shared<Swapchain>(context_, std::move(name), format, info, real, abilities_.aliases);
+        std::make_shared<Swapchain>(context_, std::move(name), format, drawn, info, real, abilities_.aliases);
     if (Swapchain* const old = find(info.oldSwapchain)) old->end_reservation();
     context_.add(swapchain);
     for (VkImage image : swapchain->images()) track(*swapchain, image);
@@ -193,7 +201,10 @@ VkResult Swapchains::verdict(VkSwapchainKHR handle) {
   const auto found = scalings_.find(handle);
   if (found == scalings_.end()) return VK_SUCCESS;
   Scaling& scaling = found->second;
-  const VkResult result = abilities_.render_scale->verdict(scaling.choice);
+  const RenderScale::Choice& choice = scaling.choice;
+  // DXVK keeps its swapchain when the game changes its size.
+  const bool has_new_size = choice.drawn && choice.drawn != abilities_.crop_guard->drawn_size(choice.screen);
+  const VkResult result = has_new_size ? VK_ERROR_OUT_OF_DATE_KHR : abilities_.render_scale->verdict(choice);
   scaling.is_out_of_date |= result == VK_ERROR_OUT_OF_DATE_KHR;
   return result;
 }

@@ -63,7 +63,7 @@ class Swapchains {
   FrameFormat format_of(const VkSwapchainCreateInfoKHR& info) const;
   RenderScale::Choice choose_size(const VkSwapchainCreateInfoKHR& info) const;
   /// With stand-ins, or else passing through.
-  VkResult create_at(Extent screen, const VkSwapchainCreateInfoKHR& info,
+  VkResult create_at(const RenderScale::Choice& choice, const VkSwapchainCreateInfoKHR& info,
                      const VkAllocationCallbacks* allocator, VkSwapchainKHR* created);
   /// For a swapchain that is to have stand-ins, which are smaller if it `is_scaled`. Throws Error.
   void check_queues(VkSurfaceKHR surface, bool is_scaled) const;

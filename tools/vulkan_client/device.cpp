@@ -46,8 +46,9 @@ VulkanError::VulkanError(const char* call, VkResult result)
 Instance::Instance(const InstanceOptions& options) {
   const VkApplicationInfo application{.sType = VK_STRUCTURE_TYPE_APPLICATION_INFO,
                                       .pApplicationName = options.application,
+                                      .pEngineName = options.engine,
                                       .apiVersion = options.version};
-  const bool bare = options.version == VK_API_VERSION_1_0 && !options.application;
+  const bool bare = options.version == VK_API_VERSION_1_0 && !options.application && !options.engine;
   const VkInstanceCreateInfo info{.sType = VK_STRUCTURE_TYPE_INSTANCE_CREATE_INFO,
                                   .pApplicationInfo = bare ? nullptr : &application,
                                   .enabledExtensionCount = count_of(options.extensions),

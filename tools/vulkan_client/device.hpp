@@ -10,6 +10,7 @@ struct InstanceOptions {
   /// Without a name, a Vulkan 1.0 instance gets no application info at all.
   const char* application = nullptr;
   std::vector<const char*> extensions;
+  const char* engine = nullptr;
 };
 
 class Instance {

@@ -3,6 +3,7 @@
 //   resize WxH    makes a swapchain of that size; this or the next is the first command
 //   fit           makes a swapchain of the size that the surface is said to have, and prints that
 //   window WxH    resizes the window alone
+//   target WxH    replaces an image that could be drawn to by one of that size
 //   try           presents a new picture, and prints the result
 //   show N        presents N new pictures
 //   repeat N      presents one picture N times, which is not recorded as shown
@@ -60,7 +61,8 @@ void fork_with_a_swapchain() {
 void driven(const Arguments& arguments) {
   if (std::ranges::count(arguments, "forked") != 0) fork_with_a_swapchain();
   const bool windowed = std::ranges::count(arguments, "window") != 0;
-  const Instance instance({.extensions = windowed ? window_extensions() : headless_extensions()});
+  const Instance instance({.extensions = windowed ? window_extensions() : headless_extensions(),
+                           .engine = std::ranges::count(arguments, "DXVK") != 0 ? "DXVK" : nullptr});
   std::optional<Window> window;
   if (windowed) window.emplace(instance, kSize);
   const Owned<VkSurfaceKHR> headless = windowed ? Owned<VkSurfaceKHR>() : headless_surface(instance);
@@ -71,6 +73,7 @@ void driven(const Arguments& arguments) {
   Pictures pictures(*device);
   VkSurfaceKHR surface = window ? window->surface() : headless;
   std::unique_ptr<Swapchain> swapchain;
+  std::optional<Image> target;
   const auto replace_swapchain = [&](VkExtent2D size) {
     const SwapchainOptions options{
         .size = size, .image_count = 5, .old = swapchain ? *swapchain : VkSwapchainKHR{}};
@@ -90,6 +93,9 @@ void driven(const Arguments& arguments) {
       std::printf("size %ux%u\n", swapchain->size().width, swapchain->size().height);
     } else if (line.starts_with("window")) {
       window.value().resize(parse_size(value));
+    } else if (line.starts_with("target")) {
+      target.emplace(*device, image_info(parse_size(value), VK_FORMAT_R8G8B8A8_UNORM,
+                                         VK_IMAGE_USAGE_COLOR_ATTACHMENT_BIT));
     } else if (line.starts_with("try")) {
       std::printf("result %d\n", swapchain->present(pictures.draw(*swapchain)));
     } else if (line.starts_with("device")) {
