@@ -7,6 +7,7 @@ from rig import FORMATS
 
 # Between them they reach every stage. {luts} stands for the folder that write_luts filled.
 SAMPLES = [
+    "antialias",
     "auto_exposure:adaptation=0",
     "bayer:pattern=grbg",
     "bayer:pattern=gbrg:demosaic=malvar",

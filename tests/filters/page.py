@@ -61,6 +61,7 @@ class Example(NamedTuple):
 
 FORMULA = "the formula above, in float64"
 EXAMPLES = {
+    "antialias": Example("antialias", "onnxruntime", jagged, 4),
     "auto_exposure": Example("auto_exposure", FORMULA, lambda picture: picture // 3),
     "bayer": Example(
         "bayer:color=true",
@@ -105,7 +106,7 @@ EXAMPLES = {
     "unsharp": Example("unsharp:amount=1.2", "OpenCV's `GaussianBlur`", zoom=2),
     "upscale": Example(
         "upscale:scale=4:method=easu",
-        "the published formulas in float64, and OpenCV's `resize`",
+        "onnxruntime, the published formulas in float64, and OpenCV's `resize`",
         lambda picture: picture[20:70, 110:185],
     ),
     "vignette": Example("vignette:strength=0.8", FORMULA),

@@ -106,7 +106,7 @@ def test_easu_on_the_gpu_in_every_format(gpu, cpu, photograph):
         assert (levels_apart(*results, format) > 1).mean() < 1e-3, (format, color_space)
 
 
-@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("method", [*METHODS, "network"])
 @pytest.mark.parametrize(
     "values, size",
     [("", (200, 60)), (":scale=1", (100, 30)), (":scale=1.26", (126, 38)), (":scale=4", (400, 120))],

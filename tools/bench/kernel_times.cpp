@@ -1,5 +1,6 @@
 // Kernel times. As on the interop route, a chain reads a surface and writes rows.
 #include <functional>
+#include <utility>
 
 #include "common/text.hpp"
 #include "cuda/driver/gpu_executor.hpp"
@@ -22,6 +23,7 @@ struct Case {
   std::string name;
   std::string chain;
   bool on_photograph = false;
+  bool is_fitted = true;  ///< whether its result is scaled back to the frame's size
 };
 
 /// Those with a target come first; they are measured in both channel orders.
@@ -29,7 +31,7 @@ constexpr size_t kCasesWithTargets = 7;
 
 std::vector<Case> list_cases(const Options& options, const Chains& chains) {
   if (!options.chain.empty()) {
-    return {{"your chain", options.chain}, {"your chain, photograph", options.chain, true}};
+    return {{"your chain", options.chain, false, false}, {"your chain, photograph", options.chain, true, false}};
   }
   std::vector<Case> cases = {{"grade+vignette+invert", Chains::kGrade + std::string(",vignette,invert")},
                              {"cas", "cas"},
@@ -49,7 +51,8 @@ std::vector<Case> list_cases(const Options& options, const Chains& chains) {
   for (const FilterType& type : filter_types()) {
     const bool listed =
         std::ranges::any_of(cases, [&](const Case& known) { return known.name.starts_with(type.name); });
-    if (!listed && std::ranges::none_of(type.parameters, &Parameter::required)) {
+    // The frames' benchmark has upscale, which needs a screen of another size.
+    if (!listed && type.name != "upscale" && std::ranges::none_of(type.parameters, &Parameter::required)) {
       cases.push_back({type.name, type.name});
     }
   }
@@ -71,8 +74,8 @@ class KernelBench {
       frame.surface = {context, "making a surface",
                        [&](CUsurfObject* made) { return driver().cuSurfObjectCreate(made, &resource); }};
       frame.input = gpu::allocate(context, format.byte_size());
-      frame.output = gpu::allocate(context, format.byte_size());
     }
+    make_outputs(format);
     check(driver().cuMemsetD8Async(values_.get(), 0, sizeof(FrameValues), stream_.get()), "clearing memory");
   }
 
@@ -91,9 +94,9 @@ class KernelBench {
       first.srcMemoryType = CU_MEMORYTYPE_HOST;
       first.srcHost = pixels_.data();
       first.srcPitch = row_bytes();
-      transfer(&frame == frames_.data() ? first : copy);
+      transfer(&frame == frames_.data() ? first : copy, format_);
       copy.dstMemoryType = CU_MEMORYTYPE_ARRAY;
-      transfer(copy);
+      transfer(copy, format_);
     }
   }
 
@@ -109,22 +112,24 @@ class KernelBench {
 
   void measure(const Case& measured) {
     const Chain chain = parse_chain(measured.chain);
+    Graph graph = make_graph(chain, format_, {.fit = measured.is_fitted ? std::optional(format_.size()) : std::nullopt});
+    make_outputs(graph.output);
     std::vector<Binding> bindings;
     for (const Frame& frame : frames_) {
-      bindings.push_back({{frame.surface.get(), 0, format_.pixels}, rows(frame.output), values_.get()});
+      const ImageView target{frame.output.get(), output_.pitch(), output_.pixels};
+      bindings.push_back({{frame.surface.get(), 0, format_.pixels}, target, values_.get()});
     }
-    GpuExecutor executor(context_, make_graph(chain, format_, {.fit = format_.size()}), bindings);
+    GpuExecutor executor(context_, std::move(graph), bindings);
     if (executor.graph().passes.empty()) fail("it changes nothing");
     // An age that is not sampled, once the first runs are over.
     const auto run = [&](size_t i) {
       executor.run(i, stream_.get(), {.age = 5}, *executor.graph().parameters);
     };
-    const bool right = is_right(chain, format_, pixels_, first_output(run), 0);
+    const bool right = is_right(chain, format_, pixels_, first_output(run), 0, output_.size());
     // From the second frame on, a filter with a history uses it.
     check(driver().cuStreamWriteValue32(stream_.get(), values_.get() + offsetof(FrameValues, age), 1, 0),
           "ageing");
-    results_.measurements.push_back(
-        {"kernel", measured.name, format_, time(run), right, executor.graph().passes.size()});
+    results_.measurements.push_back({"kernel", measured.name, format_, time(run), right, profile(executor)});
     check(driver().cuMemsetD8Async(values_.get(), 0, sizeof(FrameValues), stream_.get()), "clearing memory");
   }
 
@@ -150,6 +155,20 @@ class KernelBench {
   };
   using Launch = std::function<void(size_t frame)>;
 
+  void make_outputs(const FrameFormat& format) {
+    if (std::exchange(output_, format) == format) return;
+    for (Frame& frame : frames_) frame.output = gpu::allocate(context_, format.byte_size());
+  }
+
+  /// Each pass by itself, between two events. That is a few microseconds more than it takes in a row.
+  std::vector<PassTime> profile(GpuExecutor& executor) const {
+    for (int run = 0; run < kRuns; ++run) {
+      executor.run(run % frames_.size(), stream_.get(), {.age = 64}, *executor.graph().parameters);
+      check(driver().cuStreamSynchronize(stream_.get()), "running a kernel");
+    }
+    return executor.pass_times();
+  }
+
   size_t row_bytes() const { return size_t{4} * format_.width; }
   ImageView rows(const gpu::Memory& memory) const { return {memory.get(), format_.pitch(), format_.pixels}; }
 
@@ -161,24 +180,24 @@ class KernelBench {
     return sum;
   }
 
-  void transfer(CUDA_MEMCPY2D copy) const {
-    copy.WidthInBytes = row_bytes();
-    copy.Height = format_.height;
+  void transfer(CUDA_MEMCPY2D copy, const FrameFormat& format) const {
+    copy.WidthInBytes = size_t{4} * format.width;
+    copy.Height = format.height;
     check(driver().cuMemcpy2DAsync(&copy, stream_.get()), "copying a frame");
     check(driver().cuStreamSynchronize(stream_.get()), "running a kernel");
   }
 
   Pixels first_output(const Launch& launch) const {
-    check(driver().cuMemsetD8Async(frames_[0].output.get(), 0, format_.byte_size(), stream_.get()),
+    check(driver().cuMemsetD8Async(frames_[0].output.get(), 0, output_.byte_size(), stream_.get()),
           "clearing");
     launch(0);
-    Pixels output(pixels_.size());
+    Pixels output(size_t{4} * output_.width * output_.height);
     transfer({.srcMemoryType = CU_MEMORYTYPE_DEVICE,
               .srcDevice = frames_[0].output.get(),
-              .srcPitch = format_.pitch(),
+              .srcPitch = output_.pitch(),
               .dstMemoryType = CU_MEMORYTYPE_HOST,
               .dstHost = output.data(),
-              .dstPitch = row_bytes()});
+              .dstPitch = size_t{4} * output_.width}, output_);
     return output;
   }
 
@@ -199,7 +218,7 @@ class KernelBench {
   }
 
   std::shared_ptr<gpu::Context> context_;
-  FrameFormat format_;
+  FrameFormat format_, output_;
   Results& results_;
   gpu::Stream stream_ = gpu::make_stream(context_);
   gpu::Event start_ = gpu::make_event(context_);

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "common/text.hpp"
-#include "cuda/graph/frame_format.hpp"
+#include "cuda/graph/pass_times.hpp"
 
 namespace cupost::bench {
 
@@ -40,7 +40,7 @@ struct Measurement {
   FrameFormat format;
   Spread microseconds;
   bool output_is_right = false;
-  size_t passes = 0;
+  std::vector<PassTime> passes;
   std::optional<double> present_microseconds;  ///< added to the time that vkQueuePresentKHR takes
   std::optional<double> memory_frames;         ///< added to the device's memory, in frames
 };

@@ -45,6 +45,7 @@ class Targets {
       add_at_4k("µs in the present call, interop", present_time("interop, five filters", format), 50);
       add_at_4k("µs in the present call, inline", present_time("inline, five filters", format), 15);
     }
+    add("µs that upscale adds to a 4K frame, inline", time("inline, upscale 2x", k4K), 300);
     add("no config / no layer, 4K", 1 + time("no config", k4K) / time("whole frame, no layer", k4K), 1.01);
     for (const std::string name : {"cas", "five filters, photograph"}) {
       add(name + ", 8K / 4K", time(name, {7680, 4320}) / time(name, k4K), 4.4);
@@ -101,7 +102,7 @@ std::string as_table(const Results& results) {
     if (own != heading) table += heading = own;
     table += formatted("  {:<28}{:>9.1f}  ({:.1f} to {:.1f})", row.name, row.microseconds.median,
                        row.microseconds.low, row.microseconds.high);
-    if (row.passes > 1) table += formatted("  {} passes", row.passes);
+    if (row.passes.size() > 1) table += formatted("  {} passes", row.passes.size());
     if (row.present_microseconds) table += formatted("  present {:+.1f}", *row.present_microseconds);
     if (row.memory_frames) table += formatted("  memory {:+.1f} frames", *row.memory_frames);
     table += row.output_is_right ? "\n" : "  WRONG OUTPUT\n";
@@ -131,7 +132,14 @@ std::string as_json(const Results& results) {
                                 {"lowest", rounded(row.microseconds.low)},
                                 {"highest", rounded(row.microseconds.high)},
                                 {"output_is_right", row.output_is_right}});
-    if (row.passes != 0) object.add("passes", double(row.passes));
+    if (!row.passes.empty()) {
+      Json profile = Json::array();
+      for (const PassTime& pass : row.passes) {
+        profile.children.push_back(Json::object({{"name", pass.name}, {"microseconds", rounded(pass.microseconds)}}));
+      }
+      object.add("passes", double(row.passes.size()));
+      object.add("profile", std::move(profile));
+    }
     if (row.present_microseconds) object.add("present_microseconds", rounded(*row.present_microseconds));
     if (row.memory_frames) object.add("memory_frames", rounded(*row.memory_frames));
     measurements.children.push_back(std::move(object));
