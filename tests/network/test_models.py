@@ -11,8 +11,9 @@ from rig import host, noise, read_png, shared_file
 
 
 def picture_for(model, size):
-    """Noise, which is grey for a model of one channel."""
-    picture = noise(*size)[..., :3]
+    """Noise on a slope, so that no part has the mean of the whole. It is grey for a model of one channel."""
+    slope = np.add.outer(np.linspace(0, 40, size[1]), np.linspace(0, 36, size[0]))
+    picture = (0.7 * noise(*size)[..., :3] + slope[..., None]).astype(np.uint8)
     is_luma = model.graph.input[0].type.tensor_type.shape.dim[1].dim_value == 1
     return picture[..., [0, 0, 0]] if is_luma else picture
 
