@@ -44,6 +44,7 @@ std::vector<Case> list_cases(const Options& options, const Chains& chains) {
                              {"flip", "flip:vertical=true"},
                              {"crop, and scaled back", "crop:x=16:y=9"},
                              {"resize to half, and back", "resize:scale=0.5"},
+                             {"upscale, after resize to half", "resize:scale=0.5,upscale", true},
                              {"lut, photograph", chains.lut(), true},
                              {"lut, noise", chains.lut()}};
   for (const FilterType& type : filter_types()) {
