@@ -111,7 +111,7 @@ def test_a_model_is_reloaded_when_it_is_saved(rig, route, saved):
     with application.reloading():
         saved(build(lambda net: net.Sub(1.0, net.input)))
     application.do("show 2")
-    assert outcomes(application.finish()) == "uuii"
+    assert outcomes(application.finish()) == "uuFF"
 
 
 def test_check_tells_layers_operations_and_memory(rig, saved):

@@ -1,5 +1,6 @@
 """Runs the applications in tests/clients/scenarios, and compares what they drew with what was displayed."""
 
+import contextlib
 import json
 import re
 import shutil
@@ -38,16 +39,21 @@ class Driven:
             self.send(command)
         self.process.wait_until(lambda: self.process.stdout.count("done\n") == self._sent, str(commands))
 
-    def reload(self, config):
-        """Saves another config, and returns when the layer has taken it in or refused it."""
+    @contextlib.contextmanager
+    def reloading(self):
+        """Ends when the layer has taken in, or refused, what was saved within."""
 
         def reloads():
             return len(re.findall("reloaded|last good config", self.process.log))
 
         before = reloads()
-        (self.process.folder / "next").write_text(json.dumps(config, default=str))
-        (self.process.folder / "next").replace(self.process.folder / "config.json")
+        yield
         self.process.wait_until(lambda: reloads() > before)
+
+    def reload(self, config):
+        with self.reloading():
+            (self.process.folder / "next").write_text(json.dumps(config, default=str))
+            (self.process.folder / "next").replace(self.process.folder / "config.json")
 
     def finish(self):
         assert self.process.wait().returncode == 0, repr(self.process)
