@@ -1,18 +1,10 @@
 // The skeletons for a pass from one 8-bit image to another, which is what most chains come to. A pixel is one
-// word, so a thread can keep its neighbours in registers and needs no shared memory. That matters most on the
-// inline route, where the driver gives a multiprocessor enough shared memory for one tile only.
+// word, so a thread has registers to spare for the rows that it loads ahead.
 #pragma once
 
 #include "cuda/device/fusion.cuh"
 
 namespace cupost {
-
-constexpr int kWarp = 32;
-
-/// The four alphas of a quad, in one register.
-CUPOST_PORTABLE Word alphas_of(const Word* words) {
-  return __byte_perm(__byte_perm(words[0], words[1], 0x73), __byte_perm(words[2], words[3], 0x73), 0x5410);
-}
 
 CUPOST_PORTABLE void write_bytes(const PassArguments& pass, int x, int y, const Quad& quad, Word alphas) {
   const ByteCodec codec{pass.output.format == PixelFormat::bgra8};
@@ -114,7 +106,7 @@ template <class Stages, class Stage, int Height, bool Alone>
 CUPOST_PORTABLE void byte_window_pass(const PassArguments& pass) {
   constexpr int kReach = Stage::reach_x;
   constexpr int kKept = 2 * kReach;
-  constexpr int kStripHeight = Height * kWarp / kByteThreads;
+  constexpr int kStripHeight = Height * kWarp / kStripThreads;
   const int x = (blockIdx.x * kWarp + threadIdx.x % kWarp) * kQuad;
   const int top = blockIdx.y * Height + threadIdx.x / kWarp * kStripHeight;
   const ByteCodec codec{pass.input.format == PixelFormat::bgra8};

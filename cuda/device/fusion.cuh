@@ -36,6 +36,30 @@ CUPOST_PORTABLE void sanitize(Quad (&quads)[Count]) {
   for (Quad& quad : quads) sanitize(quad);
 }
 
+/// The second lies `Step` rows below the first. Outside the picture they repeat its edge.
+template <int Step>
+CUPOST_PORTABLE void read_two_quads(const PassArguments& pass, int x, int y, Quad (&quads)[2]) {
+  with_codec(pass.input.format, [&](auto codec) {
+    RawQuad<decltype(codec)> raw[2];
+    CUPOST_UNROLL
+    for (int i = 0; i < 2; ++i) raw[i].read(pass.input, x, clamped(y + Step * i, 0, pass.height - 1), pass.width);
+    CUPOST_UNROLL
+    for (int i = 0; i < 2; ++i) quads[i] = raw[i].decode(codec);
+  });
+}
+
+/// Calls body(row, quad). Not unrolled, so that a kernel holds the code of every pixel stage once.
+template <class Body>
+CUPOST_PORTABLE void for_both_rows(Quad (&rows)[2], Body body) {
+#pragma unroll 1
+  for (int row = 0; row < 2; ++row) {
+    Quad quad = rows[0];
+    body(row, quad);
+    rows[0] = rows[1];
+    rows[1] = quad;
+  }
+}
+
 /// `pixel(i)` is the Pixel of the quad's texel i.
 template <class Stage, class Pixels>
 CUPOST_PORTABLE bool apply_if(bool chosen, const Operation& operation, Pixels pixel, Quad& quad) {
@@ -91,7 +115,6 @@ CUPOST_PORTABLE void prepare(const PassArguments& pass, int x, int y, Quad& quad
   const auto place = [&pass](int left, int row, int i) {
     return pixel_at(pass, clamped(left + i, 0, pass.width - 1), row);
   };
-  if (pass.sanitizes) sanitize(quad);
   apply_operations<Stages>(pass, 0, pass.before_count, x, clamped(y, 0, pass.height - 1), place, quad);
 }
 
@@ -102,24 +125,16 @@ CUPOST_PORTABLE void follow_up(const PassArguments& pass, int x, int y, Quad& qu
   apply_operations<Stages, Bytes>(pass, pass.before_count, pass.count, x, y, place, quad);
 }
 
-/// The operations on the result, and the store.
-template <class Stages>
+/// The operations on the result, and the store. The rows are `Step` apart.
+template <class Stages, int Step = 1>
 CUPOST_PORTABLE void finish(const PassArguments& pass, int x, int y, Quad (&rows)[kRowsPerThread]) {
-  static_assert(kRowsPerThread == 2, "the rows take turns by swapping");
   if (pass.count > pass.before_count) {
-    // Not unrolled, so that a kernel holds the code of every pixel stage once.
-#pragma unroll 1
-    for (int row = 0; row < kRowsPerThread; ++row) {
-      Quad quad = rows[0];
-      follow_up<Stages>(pass, x, y + row, quad);
-      rows[0] = rows[1];
-      rows[1] = quad;
-    }
+    for_both_rows(rows, [&](int row, Quad& quad) { follow_up<Stages>(pass, x, y + Step * row, quad); });
   }
   with_codec(pass.output.format, [&](auto codec) {
     CUPOST_UNROLL
     for (int row = 0; row < kRowsPerThread; ++row) {
-      if (y + row < pass.height) write_quad(codec, pass.output, x, y + row, pass.width, rows[row]);
+      if (y + Step * row < pass.height) write_quad(codec, pass.output, x, y + Step * row, pass.width, rows[row]);
     }
   });
 }

@@ -41,6 +41,11 @@ struct ByteCodec {
   }
 };
 
+/// The four alphas of a quad, in one register.
+CUPOST_PORTABLE Word alphas_of(const Word* words) {
+  return __byte_perm(__byte_perm(words[0], words[1], 0x73), __byte_perm(words[2], words[3], 0x73), 0x5410);
+}
+
 CUPOST_PORTABLE Word quantized(float value, float top) { return __float2uint_rn(saturated(value) * top); }
 
 struct TenBitCodec {
@@ -84,11 +89,15 @@ struct HalfCodec {
   }
   /// What is too large becomes the largest finite half: an infinity would turn its neighbours into NaN.
   static CUPOST_PORTABLE Word pack(float low, float high) {
-    const auto finite = [](float value) { return absolute(value) > 65504 ? with_sign(65504, value) : value; };
     Word word;
+#if __CUDA_ARCH__ >= 800 && __CUDACC_VER_MAJOR__ >= 13
+    asm("cvt.rn.satfinite.f16x2.f32 %0, %2, %1;" : "=r"(word) : "f"(low), "f"(high));
+#else
+    const auto finite = [](float value) { return absolute(value) > 65504 ? with_sign(65504, value) : value; };
     asm("{ .reg .f16 l, h; cvt.rn.f16.f32 l, %1; cvt.rn.f16.f32 h, %2; mov.b32 %0, {l, h}; }"
         : "=r"(word)
         : "f"(finite(low)), "f"(finite(high)));
+#endif
     return word;
   }
   CUPOST_PORTABLE Texel decode(const Word* words) const {

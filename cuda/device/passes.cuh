@@ -2,7 +2,10 @@
 #pragma once
 
 #include "cuda/device/byte_pass.cuh"
+#include "cuda/device/gather_pass.cuh"
+#include "cuda/device/separable_pass.cuh"
 #include "cuda/device/tile_pass.cuh"
+#include "cuda/device/window_pass.cuh"
 
 namespace cupost {
 
@@ -18,90 +21,9 @@ CUPOST_PORTABLE void pixel_pass(const PassArguments& pass) {
   const int2 at = thread_origin<Width, Height, kRowsPerThread>();
   if (at.x >= pass.width || at.y >= pass.height) return;
   Quad rows[kRowsPerThread];
-  with_codec(pass.input.format, [&](auto codec) {
-    RawQuad<decltype(codec)> raw[kRowsPerThread];
-    CUPOST_UNROLL
-    for (int row = 0; row < kRowsPerThread; ++row) {
-      raw[row].read(pass.input, at.x, min(at.y + row, pass.height - 1), pass.width);
-    }
-    CUPOST_UNROLL
-    for (int row = 0; row < kRowsPerThread; ++row) rows[row] = raw[row].decode(codec);
-  });
+  read_two_quads<1>(pass, at.x, at.y, rows);
   if (pass.sanitizes) sanitize(rows);
   finish<Stages>(pass, at.x, at.y, rows);
-}
-
-/// A call of its own, so that other passes do not pay for it at each read.
-__device__ __noinline__ Texel read_sanitized_texel(ImageView view, int x, int y) {
-  Texel texel;
-  with_codec(view.format, [&](auto codec) { texel = read_texel(codec, view, x, y); });
-  return {sanitized(texel.color), texel.alpha};
-}
-
-template <bool Bytes>
-struct ResampleSource {
-  const PassArguments& pass;
-
-  CUPOST_PORTABLE Texel texel(int column, int row) const {
-    if (!Bytes && pass.sanitizes) return read_sanitized_texel(pass.input, column, row);
-    if (!Bytes) return read_any_texel(pass.input, column, row);
-    return read_texel(ByteCodec{pass.input.format == PixelFormat::bgra8}, pass.input, column, row);
-  }
-};
-
-template <bool Bytes>
-struct GatherSource {
-  const PassArguments& pass;
-  int x, y;
-
-  CUPOST_PORTABLE Texel texel(int column, int row) const {
-    return ResampleSource<Bytes>{pass}.texel(clamped(column, 0, pass.width - 1),
-                                             clamped(row, 0, pass.height - 1));
-  }
-  CUPOST_PORTABLE Rgb pixel(int column, int row) const { return texel(column, row).color; }
-  CUPOST_PORTABLE Rgb at(int dx, int dy) const { return pixel(x + dx, y + dy); }
-};
-
-template <class Stage, bool Bytes>
-CUPOST_PORTABLE Texel gather(const PassArguments& pass, int x, int y) {
-  if constexpr (Stage::shape == Shape::resample) {
-    return Stage::apply(params_of<Stage>(pass.main), ResampleSource<Bytes>{pass},
-                        pixel_at(pass, x, min(y, pass.height - 1)));
-  } else {
-    const GatherSource<Bytes> source{pass, x, y};
-    return {Stage::apply(params_of<Stage>(pass.main), source, pixel_at(pass, x, y)),
-            source.texel(x, y).alpha};
-  }
-}
-
-/// Lanes take neighbouring pixels, 16 x 2 to a warp, so that their scattered reads fall into few sectors. A
-/// thread's quad is every second pixel of a column.
-template <class Stages, class Stage, int Width, int Height>
-CUPOST_PORTABLE void gather_pass(const PassArguments& pass) {
-  static_assert(Width == 32);
-  const int x = blockIdx.x * Width + threadIdx.x % 16 + threadIdx.x / 32 % 2 * 16;
-  const int y = blockIdx.y * Height + threadIdx.x / 16 % 2 + threadIdx.x / 64 * 2 * kQuad;
-  if (x >= pass.width || y >= pass.height) return;
-  Quad quad = {};
-  Texel* const texels = quad.texels;
-#pragma unroll 1
-  for (int i = 0; i < kQuad; ++i) {
-    // Shifting keeps the quad in registers, where an index would put it in memory.
-    texels[0] = texels[1], texels[1] = texels[2], texels[2] = texels[3];
-    texels[3] = pass.input.format <= PixelFormat::bgra8 ? gather<Stage, true>(pass, x, y + 2 * i)
-                                                        : gather<Stage, false>(pass, x, y + 2 * i);
-  }
-  const auto place = [&pass](int column, int top, int i) { return pixel_at(pass, column, top + 2 * i); };
-  apply_operations<Stages>(pass, 0, pass.count, x, y, place, quad);
-  with_codec(pass.output.format, [&](auto codec) {
-    constexpr int kWords = decltype(codec)::kWords;
-    CUPOST_UNROLL
-    for (int i = 0; i < kQuad; ++i) {
-      Word words[kWords];
-      codec.encode(texels[i], words);
-      if (y + 2 * i < pass.height) write_words<kWords>(pass.output, x * kWords, y + 2 * i, words);
-    }
-  });
 }
 
 template <class Stages, class Stage, int Width, int Height>
@@ -117,6 +39,7 @@ CUPOST_PORTABLE void histogram_pass(const PassArguments& pass) {
     Quad quad;
     with_codec(pass.input.format,
                [&](auto codec) { quad = read_quad(codec, pass.input, at.x, y, pass.width); });
+    if (pass.sanitizes) sanitize(quad);
     prepare<Stages>(pass, at.x, y, quad);
     CUPOST_UNROLL
     for (int i = 0; i < kQuad; ++i) {
@@ -132,12 +55,16 @@ CUPOST_PORTABLE void histogram_pass(const PassArguments& pass) {
 
 template <class Stages, class Stage, Variant Which, int Width, int Height>
 CUPOST_PORTABLE void run_pass(const PassArguments& arguments) {
-  if constexpr (Which != Variant::general && Stage::shape == Shape::pixel) {
+  if constexpr (Stage::shape == Shape::separable) {
+    separable_pass<Stages, Stage, Which == Variant::bytes, Width, Height>(arguments);
+  } else if constexpr (Which != Variant::general && Stage::shape == Shape::pixel) {
     byte_pixel_pass<Stages, Width, Height>(arguments);
   } else if constexpr (Which != Variant::general) {
     byte_window_pass<Stages, Stage, Height, Which == Variant::bytes_alone>(arguments);
   } else if constexpr (Stage::shape == Shape::pixel) {
     pixel_pass<Stages, Width, Height>(arguments);
+  } else if constexpr (kHasWindow<Stage>) {
+    window_pass<Stages, Stage, Width, Height>(arguments);
   } else if constexpr (Stage::shape == Shape::tile) {
     tile_pass<Stages, Stage>(arguments);
   } else if constexpr (Stage::shape == Shape::gather || Stage::shape == Shape::resample) {

@@ -3,11 +3,11 @@
 // one skeleton per shape, which loads, fuses, vectorises and stores around that function.
 #pragma once
 
-#include "cuda/device/arguments.hpp"
+#include "cuda/device/bands.hpp"
 
 namespace cupost {
 
-enum class Shape { pixel, tile, gather, resample, histogram, single };
+enum class Shape { pixel, tile, separable, gather, resample, histogram, single };
 
 /// Rgb apply(const Params&, Rgb, const Pixel&). Fused into a neighbouring pass, and so evaluated more
 /// than once for some pixels: it writes to no Table.
@@ -35,10 +35,42 @@ constexpr bool kIsInUnitRange = requires {
   Source::is_in_unit_range;
 };
 
+/// Makes own(v) + gain * (spread(v), convolved along rows and columns) of each channel v, with
+/// float own(const Params&, float), float spread(const Params&, float) and `Convolution Params::convolution`.
+/// A GPU convolves in half precision. The reach is a multiple of 8. Pixel stages fuse into its end only.
+template <int Reach>
+struct SeparableStage {
+  static constexpr Shape shape = Shape::separable;
+  static constexpr int reach_x = Reach;
+  static constexpr int reach_y = Reach;
+  static constexpr int bands = 2 * Reach / kBandSize + 1;
+  /// Set to true where spread(v) is v.
+  static constexpr bool is_linear = false;
+  /// Set to true where the input always has 8 bits, so that both functions can be looked up.
+  static constexpr bool takes_levels = false;
+};
+
 /// As a tile stage, but the source reaches everywhere: source.at(dx, dy), source.pixel(x, y), and
 /// bilinear(source, x, y). Pixel stages fuse into its end only.
 struct GatherStage {
   static constexpr Shape shape = Shape::gather;
+  static constexpr int near = 0;
+  /// Set to true for a few reads without loops or branches, which a GPU then overlaps for four pixels.
+  static constexpr bool is_brief = false;
+};
+
+/// A gather stage that reads no further than `Near`, which is 8 or 16. A GPU serves 8-bit pixels from shared memory.
+///
+/// One that has float measure(Rgb) may read anywhere instead. A GPU then keeps that measure of the near pixels, and
+/// its source has source.measure(dx, dy).
+template <int Near>
+struct NearStage : GatherStage {
+  static constexpr int near = Near;
+};
+
+template <class Source>
+constexpr bool kKeepsMeasures = requires(Source source) {
+  source.measure(0, 0);
 };
 
 /// template <class Source> Texel apply(const Params&, const Source&, const Pixel&) gives a pixel, with its

@@ -1,4 +1,4 @@
-// The skeleton of a tile stage. A block decodes its pixels and their margin once, into shared memory.
+// The skeleton of a tile stage that reaches too far for registers. A block decodes its pixels and their margin once, into shared memory.
 // A thread then computes 4 x 2 results in unrolled code, where the compiler shares the neighbours' loads
 // and common terms between them.
 #pragma once
@@ -67,6 +67,7 @@ struct Tile {
 #pragma unroll 1
     for (int index = threadIdx.x; index < kQuads; index += kThreads) {
       Quad quad{get(index, 0), get(index, 1), get(index, 2), get(index, 3)};
+      if (pass.sanitizes) sanitize(quad);
       prepare<Stages>(pass, x_of(index), y_of(index), quad);
       put(index, quad);
     }

@@ -7,17 +7,15 @@ cuda_headers = declare_dependency(
 
 driver_sources = files('api.cpp', 'context.cpp', 'gpu_executor.cpp', 'picture_runner.cpp')
 
-# Each module's source, and the PTX that GPUs after Turing get their machine code from, or compile for themselves.
-# Networks use an instruction that Turing lacks.
-modules = {'cupost_fatbin': ['../filters/kernels.cu', '75'],
-           'cupost_network_fatbin': ['../filters/network/kernels/kernels.cu', '80']}
-foreach name, module : modules
-  gencode = ['-gencode', 'arch=compute_@0@,code=compute_@0@'.format(module[1])]
-  foreach architecture : get_option('gpu_architectures')
-    gencode += ['-gencode', 'arch=compute_@0@,code=sm_@1@'.format(architecture == '75' ? '75' : module[1], architecture)]
-  endforeach
+# Turing lacks some of the instructions, so it has a source of its own. The included PTX is for later GPUs.
+gencode = ['-gencode', 'arch=compute_80,code=compute_80']
+foreach architecture : get_option('gpu_architectures')
+  gencode += ['-gencode', 'arch=compute_@0@,code=sm_@1@'.format(architecture == '75' ? '75' : '80', architecture)]
+endforeach
+modules = {'cupost_fatbin': '../filters/kernels.cu', 'cupost_network_fatbin': '../filters/network/kernels/kernels.cu'}
+foreach name, source : modules
   fatbin = custom_target(name,
-    input: module[0], output: name, depfile: name + '.d',
+    input: source, output: name, depfile: name + '.d',
     command: [nvcc, '-fatbin', '-std=c++20', '--use_fast_math', '--threads', '0', gencode,
               get_option('werror') ? ['-Werror', 'all-warnings'] : [],
               '-I', meson.project_source_root(), '-I', all_filters_folder,

@@ -1,19 +1,9 @@
 // Contrast Adaptive Sharpening, by Timothy Lottes at AMD.
 #pragma once
 
-#include "cuda/filters/authoring.hpp"
+#include "cuda/filters/shared/extremes.hpp"
 
 namespace cupost::filters::cas {
-
-template <bool InRange>
-CUPOST_PORTABLE float least(float a, float b, float c) {
-  return InRange ? lesser_unsigned(lesser_unsigned(a, b), c) : lesser(lesser(a, b), c);
-}
-
-template <bool InRange>
-CUPOST_PORTABLE float most(float a, float b, float c) {
-  return InRange ? greater_unsigned(greater_unsigned(a, b), c) : greater(greater(a, b), c);
-}
 
 /// One channel of three pixels in a row. Rows are shared between a pixel and the one below.
 template <bool InRange>

@@ -4,7 +4,9 @@
 
 namespace cupost::filters::chromatic_aberration {
 
-struct Fringe : GatherStage {
+template <class Base>
+struct Fringe : Base {
+  static constexpr bool is_brief = true;
   struct Params {
     float strength;
   };
@@ -19,11 +21,18 @@ struct Fringe : GatherStage {
   }
 };
 
-using Stages = StageList<Fringe>;
+using Narrow = Fringe<NearStage<8>>;
+using Wide = Fringe<GatherStage>;
+using Stages = StageList<Narrow, Wide>;
 
 #ifdef CUPOST_DECLARE_FILTERS
 inline void plan(const Filter& filter, GraphBuilder& builder) {
-  if (filter.number("strength") != 0) builder.add<Fringe>({filter.number("strength")});
+  const float strength = filter.number("strength");
+  if (strength == 0) return;
+  const auto side = static_cast<float>(std::max(builder.format().width, builder.format().height));
+  // A bilinear sample reads up to a pixel further, and the margin is for rounding.
+  if (std::abs(strength) * side / 2 < Narrow::near - 0.01F) return builder.add<Narrow>({strength});
+  builder.add<Wide>({strength});
 }
 
 inline FilterType declare() {

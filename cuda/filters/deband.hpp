@@ -4,14 +4,17 @@
 
 namespace cupost::filters::deband {
 
-struct Deband : GatherStage {
-  struct Params {
-    float inverse_threshold;
-    float dither;
-    int radius;
-    int iterations;
-    Word key;
-  };
+struct DebandParams {
+  float inverse_threshold;
+  float dither;
+  int radius;
+  int iterations;
+  Word key;
+};
+
+template <class Base>
+struct Deband : Base {
+  using Params = DebandParams;
 
   /// From -reach to reach, for 16 random bits.
   static CUPOST_PORTABLE int offset(Word bits, int reach) {
@@ -39,14 +42,18 @@ struct Deband : GatherStage {
   }
 };
 
-using Stages = StageList<Deband>;
+using Narrow = Deband<NearStage<16>>;
+using Wide = Deband<GatherStage>;
+using Stages = StageList<Narrow, Wide>;
 
 #ifdef CUPOST_DECLARE_FILTERS
 inline void plan(const Filter& filter, GraphBuilder& builder) {
   const float threshold = filter.number("threshold");
   if (threshold == 0 && filter.number("dither") == 0) return;
-  builder.add<Deband>({1 / std::max(threshold, 1e-12F), filter.number("dither"), filter.integer("radius"),
-                       filter.integer("iterations"), random::key_of(filter)});
+  const DebandParams params{1 / std::max(threshold, 1e-12F), filter.number("dither"), filter.integer("radius"),
+                       filter.integer("iterations"), random::key_of(filter)};
+  if (params.radius * params.iterations <= Narrow::near) return builder.add<Narrow>(params);
+  builder.add<Wide>(params);
 }
 
 inline FilterType declare() {

@@ -16,12 +16,21 @@ CUPOST_PORTABLE float luma_at(const Source& source, int dx, int dy) {
   return light::srgb_to_linear(source.at(dx, dy).g);
 }
 
-struct Smooth : GatherStage {
+/// The same, within Smooth::near.
+template <class Source>
+CUPOST_PORTABLE float near_luma_at(const Source& source, int dx, int dy) {
+  if constexpr (kKeepsMeasures<Source>) return source.measure(dx, dy);
+  else return luma_at(source, dx, dy);
+}
+
+struct Smooth : NearStage<8> {
   struct Params {
     float subpixel;
     float edge_threshold;
     float edge_threshold_min;
   };
+
+  static CUPOST_PORTABLE float measure(Rgb color) { return light::srgb_to_linear(color.g); }
 
   /// The edge lies between this pixel and its neighbour at (side_x, side_y).
   struct Edge {
@@ -40,19 +49,24 @@ struct Smooth : GatherStage {
   static CUPOST_PORTABLE End find_end(const Source& source, const Edge& edge, int direction) {
     const int along_x = edge.side_x == 0 ? direction : 0;
     const int along_y = direction - along_x;
-    const auto pair_at = [&](int distance) {
+    const auto pair_at = [&](int distance, bool is_near) {
       const int dx = along_x * distance;
       const int dy = along_y * distance;
+      if (is_near) return near_luma_at(source, dx, dy) + near_luma_at(source, dx + edge.side_x, dy + edge.side_y);
       return luma_at(source, dx, dy) + luma_at(source, dx + edge.side_x, dy + edge.side_y);
     };
+    const auto ends = [&](float step) { return absolute(step) + kTie >= edge.tolerance; };
     float step = 0;
+    CUPOST_UNROLL
+    for (int whole = 1; whole <= 6; ++whole) {
+      const float pair = pair_at(whole, true);
+      step = (whole < 6 ? pair / 2 : (pair + pair_at(whole + 1, true)) / 4) - edge.luma;
+      if (ends(step)) return {static_cast<float>(whole) + (whole < 6 ? 0 : 0.5F), step};
+    }
     CUPOST_ROLLED
-    for (int whole = 1; whole <= 18; whole += whole < 6 ? 1 : whole < 14 ? 2 : 4) {
-      const float pair = pair_at(whole);
-      step = (whole < 6 ? pair / 2 : (pair + pair_at(whole + 1)) / 4) - edge.luma;
-      if (absolute(step) + kTie >= edge.tolerance) {
-        return {static_cast<float>(whole) + (whole < 6 ? 0 : 0.5F), step};
-      }
+    for (int whole = 8; whole <= 18; whole += whole < 14 ? 2 : 4) {
+      step = (pair_at(whole, false) + pair_at(whole + 1, false)) / 4 - edge.luma;
+      if (ends(step)) return {static_cast<float>(whole) + 0.5F, step};
     }
     return {26.5F, step};
   }
@@ -74,20 +88,23 @@ struct Smooth : GatherStage {
   template <class Source>
   static CUPOST_PORTABLE Rgb apply(const Params& params, const Source& source, const Pixel& pixel) {
     const Rgb color = source.at(0, 0);
-    const float cross[] = {source.at(0, -1).g, source.at(0, 1).g, source.at(-1, 0).g, source.at(1, 0).g};
-    const float high = light::srgb_to_linear(
-        greater(greater(greater(cross[0], cross[1]), greater(cross[2], cross[3])), color.g));
-    const float low = light::srgb_to_linear(
-        lesser(lesser(lesser(cross[0], cross[1]), lesser(cross[2], cross[3])), color.g));
+    // Green has the order of the luma, so without measures it takes only two conversions to find a flat place.
+    const auto rank_at = [&](int dx, int dy) {
+      return kKeepsMeasures<Source> ? near_luma_at(source, dx, dy) : source.at(dx, dy).g;
+    };
+    const auto luma_of = [](float rank) { return kKeepsMeasures<Source> ? rank : light::srgb_to_linear(rank); };
+    const float cross[] = {rank_at(0, -1), rank_at(0, 1), rank_at(-1, 0), rank_at(1, 0), rank_at(0, 0)};
+    const float high = luma_of(greater(greater(greater(cross[0], cross[1]), greater(cross[2], cross[3])), cross[4]));
+    const float low = luma_of(lesser(lesser(lesser(cross[0], cross[1]), lesser(cross[2], cross[3])), cross[4]));
     const float range = high - low;
     const float threshold = greater(params.edge_threshold_min, high * params.edge_threshold);
     if (range < greater(threshold, kTie)) return color;
 
-    const float middle = light::srgb_to_linear(color.g);
-    const float up = light::srgb_to_linear(cross[0]), down = light::srgb_to_linear(cross[1]);
-    const float left = light::srgb_to_linear(cross[2]), right = light::srgb_to_linear(cross[3]);
-    const float up_left = luma_at(source, -1, -1), up_right = luma_at(source, 1, -1);
-    const float down_left = luma_at(source, -1, 1), down_right = luma_at(source, 1, 1);
+    const float middle = luma_of(cross[4]);
+    const float up = luma_of(cross[0]), down = luma_of(cross[1]);
+    const float left = luma_of(cross[2]), right = luma_of(cross[3]);
+    const float up_left = near_luma_at(source, -1, -1), up_right = near_luma_at(source, 1, -1);
+    const float down_left = near_luma_at(source, -1, 1), down_right = near_luma_at(source, 1, 1);
     const auto bend = [](float a, float b, float c) { return absolute(a + c - 2 * b); };
     const float around = (2 * (up + down + left + right) + up_left + up_right + down_left + down_right) / 12;
     const float level =
@@ -102,11 +119,12 @@ struct Smooth : GatherStage {
     const Edge edge{is_level ? 0 : side, is_level ? side : 0, (middle + across) / 2,
                     absolute(across - middle) / 4};
 
+    const Rgb beside = source.at(edge.side_x, edge.side_y);
     const float contrast = saturated(absolute(around - middle) / range);
     const float speck = contrast * contrast * (3 - 2 * contrast);
     const float share = greater(stair_share(source, edge, middle), speck * speck * params.subpixel);
-    const Rgb own = light::SrgbToLinear::apply({}, color, pixel);
-    const Rgb other = light::SrgbToLinear::apply({}, source.at(edge.side_x, edge.side_y), pixel);
+    const Rgb own{light::srgb_to_linear(color.r), middle, light::srgb_to_linear(color.b)};
+    const Rgb other{light::srgb_to_linear(beside.r), across, light::srgb_to_linear(beside.b)};
     return light::LinearToSrgb::apply({}, mix(own, other, share), pixel);
   }
 };

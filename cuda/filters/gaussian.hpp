@@ -15,8 +15,7 @@ inline FilterType declare() {
       .summary = "Gaussian blur.",
       .details =
           "Averages the stored values over a square of `2 radius + 1` pixels, with weights in proportion "
-          "to `exp(-distance^2 / (2 sigma^2))`, as OpenCV's `GaussianBlur` does with a replicated border. "
-          "A radius of up to 2 takes one pass, and any other two.",
+          "to `exp(-distance^2 / (2 sigma^2))`, as OpenCV's `GaussianBlur` does with a replicated border.",
       .parameters = {blur::sigma_parameter(2), blur::radius_parameter()},
       .plan = plan};
 }

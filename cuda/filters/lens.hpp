@@ -8,21 +8,25 @@
 
 namespace cupost::filters::lens {
 
+constexpr int kSteps = 4096;
+
+struct Camera {
+  Table<float> stretch;  ///< undistorted over distorted radius, by distorted radius
+  float steps_per_radius;
+  float inverse_fx, inverse_fy;
+  float source_fx, source_fy;
+  float cx, cy;
+  float p1, p2;
+  float margin;  ///< how far past the picture's edge a sample has faded to black
+};
+
 /// Finds, for each pixel of the distorted picture, the ray that the lens bends onto it. The radial part of
 /// the model is inverted ahead of time, into a table; the small tangential part by iteration.
+template <bool Tangential>
 struct Distort : GatherStage {
-  static constexpr int kSteps = 4096;
-  static constexpr int kTangentialRounds = 12;
-  struct Params {
-    Table<float> stretch;  ///< undistorted over distorted radius, by distorted radius
-    float steps_per_radius;
-    float inverse_fx, inverse_fy;
-    float source_fx, source_fy;
-    float cx, cy;
-    float p1, p2;
-    int rounds;
-    bool clamps;
-  };
+  static constexpr bool is_brief = !Tangential;
+  static constexpr int kRounds = Tangential ? 12 : 1;
+  using Params = Camera;
 
   template <class Source>
   static CUPOST_PORTABLE Rgb apply(const Params& params, const Source& source, const Pixel& pixel) {
@@ -30,10 +34,10 @@ struct Distort : GatherStage {
     const float seen_y = (static_cast<float>(pixel.y) - params.cy) * params.inverse_fy;
     float x = 0, y = 0, place = 0;
     CUPOST_ROLLED
-    for (int round = 0; round < params.rounds; ++round) {
+    for (int round = 0; round < kRounds; ++round) {
       const float square = x * x + y * y;
-      const float radial_x = seen_x - 2 * params.p1 * x * y - params.p2 * (square + 2 * x * x);
-      const float radial_y = seen_y - 2 * params.p2 * x * y - params.p1 * (square + 2 * y * y);
+      const float radial_x = Tangential ? seen_x - 2 * params.p1 * x * y - params.p2 * (square + 2 * x * x) : seen_x;
+      const float radial_y = Tangential ? seen_y - 2 * params.p2 * x * y - params.p1 * (square + 2 * y * y) : seen_y;
       place =
           lesser(root(radial_x * radial_x + radial_y * radial_y) * params.steps_per_radius, float{kSteps});
       const int step = static_cast<int>(place);
@@ -42,21 +46,19 @@ struct Distort : GatherStage {
       x = radial_x * stretch;
       y = radial_y * stretch;
     }
-    if (place == kSteps) return gray(0);
     const float column = x * params.source_fx + params.cx;
     const float row = y * params.source_fy + params.cy;
-    const Rgb color = bilinear(source, column, row);
-    if (params.clamps) return color;
-    return color * (coverage(column, pixel.width) * coverage(row, pixel.height));
+    const float share = coverage(params, column, pixel.width) * coverage(params, row, pixel.height);
+    return bilinear(source, column, row) * (place == kSteps ? 0 : share);
   }
 
   /// The share of a bilinear sample that falls on the picture.
-  static CUPOST_PORTABLE float coverage(float place, int size) {
-    return saturated(lesser(place + 1, static_cast<float>(size) - place));
+  static CUPOST_PORTABLE float coverage(const Params& params, float place, int size) {
+    return saturated(lesser(place, static_cast<float>(size - 1) - place) + params.margin);
   }
 };
 
-using Stages = StageList<Distort>;
+using Stages = StageList<Distort<false>, Distort<true>>;
 
 #ifdef CUPOST_DECLARE_FILTERS
 inline std::shared_ptr<const Asset> load(const Filter& filter) {
@@ -85,14 +87,16 @@ inline void plan(const Filter& filter, GraphBuilder& builder) {
   const double corner = std::hypot((std::abs(cx - width / 2) + width / 2 + 1) / fx,
                                    (std::abs(cy - height / 2) + height / 2 + 1) / fy);
   const RadialInverse inverse(model);
-  const double step = std::clamp(inverse.reach(), 1e-9, 1.5 * corner) / Distort::kSteps;
+  const double step = std::clamp(inverse.reach(), 1e-9, 1.5 * corner) / kSteps;
   std::vector<float> stretch{1};
-  for (int i = 1; i <= Distort::kSteps + 1; ++i) {
+  for (int i = 1; i <= kSteps + 1; ++i) {
     stretch.push_back(static_cast<float>(std::tan(inverse.angle_of(i * step)) / (i * step)));
   }
-  builder.add<Distort>({builder.constant(stretch), static_cast<float>(1 / step), 1 / fx, 1 / fy, fx / zoom,
+  const Camera camera{builder.constant(stretch), static_cast<float>(1 / step), 1 / fx, 1 / fy, fx / zoom,
                         fy / zoom, cx, cy, filter.number("p1"), filter.number("p2"),
-                        is_tangential ? Distort::kTangentialRounds : 1, filter.text("border") == "clamp"});
+                        filter.text("border") == "clamp" ? 1e30F : 1};
+  if (is_tangential) return builder.add<Distort<true>>(camera);
+  builder.add<Distort<false>>(camera);
 }
 
 inline FilterType declare() {

@@ -35,7 +35,7 @@ filter_names = [
 
 # Host code that filters share or that is too long for their header.
 filter_sources = files('lut/cube_parser.cpp', 'lut/lut_file.cpp', 'lut/lut_picture.cpp', 'lut/lut_tables.cpp')
-filter_sources += files('network/model.cpp')
+filter_sources += files('network/model.cpp', 'shared/bands.cpp')
 subdir('network/onnx')
 filter_sources += onnx_sources
 

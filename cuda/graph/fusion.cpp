@@ -37,8 +37,8 @@ class Fuser {
     const Shape shape = stage_of(step).shape;
     if (shape == Shape::pixel) return add_pixel_stage(step);
 
-    const bool reads_anywhere = shape == Shape::gather || shape == Shape::resample;
-    if (reads_anywhere || (next != nullptr && stage_of(*next).reads_original)) flush_waiting();
+    const bool rereads = shape == Shape::separable || shape == Shape::gather || shape == Shape::resample;
+    if (rereads || (next != nullptr && stage_of(*next).reads_original)) flush_waiting();
     close();
     size_ = step.size;
     const auto original = stage_of(step).reads_original ? std::optional(groups_.back().input) : std::nullopt;
@@ -51,7 +51,7 @@ class Fuser {
     group.stages.main = step.operation;
     group.add_name(step.filter);
     // The other shapes leave no picture, so the waiting stages must run again.
-    open_ = shape == Shape::tile || reads_anywhere;
+    open_ = shape == Shape::tile || rereads;
     if (open_) waiting_.clear();
   }
 
@@ -156,9 +156,8 @@ class PassWriter {
   }
 
   Variant variant_for(const Group& group, const StageInfo& stage) const {
-    if (group.stages.before_count != 0 || !has_bytes(group.input) || !has_bytes(group.output)) {
-      return Variant::general;
-    }
+    const bool output_suits = stage.shape == Shape::separable || has_bytes(group.output);
+    if (group.stages.before_count != 0 || !has_bytes(group.input) || !output_suits) return Variant::general;
     const auto has = [&](Variant variant) { return stage.geometry(variant).threads != 0; };
     if (group.stages.count == 0 && has(Variant::bytes_alone)) return Variant::bytes_alone;
     return has(Variant::bytes) ? Variant::bytes : Variant::general;

@@ -43,6 +43,12 @@ class GraphBuilder {
   /// The light that the filter's next stages get and give, in place of FilterType::light.
   void use(Light light) { wanted_ = curve_of(light); }
 
+  /// Whether the next stage, if it needs no conversion, gets the frame itself.
+  bool is_at_start() const { return steps_.empty(); }
+
+  /// Says that the last stage has converted to this light by itself.
+  void leave(Light light) { current_ = wanted_ = curve_of(light); }
+
   /// Tells the user why the filter adds nothing.
   void skip(std::string_view reason);
 

@@ -7,6 +7,8 @@
 
 namespace cupost::host {
 
+constexpr int kLongestRow = 256;
+
 /// Red, green, blue and alpha lie `plane` floats apart.
 struct Row {
   float* red;
@@ -27,8 +29,8 @@ struct RowWork {
   const Operation* operation;
   Pixel pixel;
   int count;
-  Row row;                  ///< a pixel or histogram stage's input, a tile stage's original; all results
-  Row window{};             ///< a tile stage's input
+  Row row;                  ///< a pixel or histogram stage's input, another's original; all results
+  Row window{};             ///< a tile or separable stage's input
   std::ptrdiff_t stride{};  ///< from one row of the window to the next
   ImageView image{};        ///< a gather or resample stage's input
   bool sanitizes{};         ///< whether a resample stage reads it through sanitized()

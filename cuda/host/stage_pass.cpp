@@ -11,14 +11,14 @@ namespace {
 
 struct PatchSize {
   explicit PatchSize(const HostStage& stage)
-      : height(std::max(32, 2 * stage.reach_y)),
+      : height(std::clamp(4 * stage.reach_y, 32, 128)),
         stride(kWidth + 2 * stage.reach_x),
         // The odd cache line keeps the planes out of each other's cache sets.
         window_plane(stride * (height + 2 * stage.reach_y) + 16) {}
 
   size_t floats() const { return 4 * (kWidth + window_plane); }
 
-  static constexpr int kWidth = 256;
+  static constexpr int kWidth = kLongestRow;
   int height;
   std::ptrdiff_t stride;
   std::ptrdiff_t window_plane;
@@ -41,7 +41,8 @@ class PassRun {
       case Shape::pixel:
       case Shape::gather:
       case Shape::resample: return run_rows(x, count, top, bottom, row);
-      case Shape::tile: return run_tile(x, count, top, bottom, row);
+      case Shape::tile:
+      case Shape::separable: return run_tile(x, count, top, bottom, row);
       case Shape::histogram: return run_histogram(x, count, top, bottom, row);
       case Shape::single: return run_stage({&pass_.main, pixel(0, 0), 1, row});
     }
@@ -103,9 +104,11 @@ class PassRun {
       load(x + first, clamped(y, 0, pass_.height - 1), end - first, line + first);
       for (int i = -stage_.reach_x; i < first; ++i) line.set(i, line.get(first));
       for (int i = end; i < count + stage_.reach_x; ++i) line.set(i, line.get(end - 1));
+      if (stage_.shape == Shape::separable) stage_.run_across({&pass_.main, pixel(x, y), count, line});
     }
     for (int y = top; y < bottom; ++y) {
       const Row line = window + (y - top) * size_.stride;
+      if (stage_.shape == Shape::separable) load(x, y, count, row);
       if (stage_.reads_original) {
         decode_row(pass_.original, x, y, count, row);
         sanitize(count, row);

@@ -19,6 +19,8 @@ struct HostStage {
   int reach_x = 0;
   int reach_y = 0;
   bool reads_original = false;
+  /// A separable stage's first half: it replaces a row of the window by its convolution.
+  void (*run_across)(const RowWork& work) = nullptr;
 };
 
 int count_patches(const HostStage& main, const PassArguments& pass);

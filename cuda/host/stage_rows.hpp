@@ -89,6 +89,41 @@ CUPOST_PORTABLE void sum_taps(const typename Stage::Params& params, const RowWor
   }
 }
 
+/// The taps lie `step` floats apart, around each of `count` values from `first` on.
+CUPOST_PORTABLE std::array<float, kLongestRow> convolved(const Convolution& convolution, const float* first,
+                                                         std::ptrdiff_t step, int count) {
+  std::array<float, kLongestRow> sums{};
+  for (int tap = 0; tap < convolution.taps; ++tap) {
+    const float weight = pointer_to<const float>(convolution.weights.address)[tap];
+    const float* const values = first + (tap - convolution.taps / 2) * step;
+    CUPOST_INDEPENDENT
+    for (int i = 0; i < count; ++i) sums[i] += values[i] * weight;
+  }
+  return sums;
+}
+
+template <class Stage>
+CUPOST_PORTABLE void run_across(const RowWork work) {  // NOLINT(performance-unnecessary-value-param)
+  const auto params = params_of<Stage>(*work.operation);
+  const int radius = params.convolution.taps / 2;
+  for (float* values = work.row.red; values != work.row.alpha(); values += work.row.plane) {
+    CUPOST_INDEPENDENT
+    for (int i = -radius; i < work.count + radius; ++i) values[i] = Stage::spread(params, values[i]);
+    std::copy_n(convolved(params.convolution, values, 1, work.count).begin(), work.count, values);
+  }
+}
+
+template <class Stage>
+CUPOST_PORTABLE void run_down(const typename Stage::Params& params, const RowWork& work) {
+  for (int channel = 0; channel < 3; ++channel) {
+    const auto sums =
+        convolved(params.convolution, work.window.red + channel * work.window.plane, work.stride, work.count);
+    float* const values = work.row.red + channel * work.row.plane;
+    CUPOST_INDEPENDENT
+    for (int i = 0; i < work.count; ++i) values[i] = Stage::own(params, values[i]) + sums[i] * params.convolution.gain;
+  }
+}
+
 /// Takes its arguments by value, so that the compiler knows that no store changes them.
 template <class Stage>
 CUPOST_PORTABLE void run_row(const RowWork work) {  // NOLINT(performance-unnecessary-value-param)
@@ -106,6 +141,8 @@ CUPOST_PORTABLE void run_row(const RowWork work) {  // NOLINT(performance-unnece
     for (int i = 0; i < work.count; ++i) {
       work.row.set(i, Stage::apply(params, TileSource{work.window, work.row, work.stride, i}, pixel_at(i)));
     }
+  } else if constexpr (Stage::shape == Shape::separable) {
+    run_down<Stage>(params, work);
   } else if constexpr (Stage::shape == Shape::gather) {
     const bool has_bytes = work.image.format <= PixelFormat::bgra8;
     for (int i = 0; i < work.count; ++i) {
@@ -138,11 +175,12 @@ Word* find_histogram(const Operation& operation, const Pixel& pixel) {
 template <class Stage>
 constexpr HostStage compile_stage() {
   HostStage stage{Stage::shape, run_vectorized<run_row<Stage>, RowWork>, find_histogram<Stage>};
-  if constexpr (Stage::shape == Shape::tile) {
+  if constexpr (Stage::shape == Shape::tile || Stage::shape == Shape::separable) {
     stage.reach_x = Stage::reach_x;
     stage.reach_y = Stage::reach_y;
-    stage.reads_original = Stage::reads_original;
   }
+  if constexpr (Stage::shape == Shape::tile) stage.reads_original = Stage::reads_original;
+  if constexpr (Stage::shape == Shape::separable) stage.run_across = run_vectorized<run_across<Stage>, RowWork>;
   return stage;
 }
 

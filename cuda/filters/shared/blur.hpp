@@ -1,13 +1,19 @@
-// The separable Gaussian blur behind gaussian, unsharp, sobel and bloom. Up to 5x5 it is one pass, and up
-// to 15x15 two passes of unrolled code; wider ones loop over a table of weights.
+// The separable Gaussian blur behind gaussian, unsharp, sobel and bloom. Up to 5x5 it is a window, and
+// beyond that one pass on tensor cores. Frames that half floats are too coarse for take two passes in floats instead:
+// unrolled code up to 15x15, and then loops over a table of weights.
 #pragma once
 
 #include "cuda/filters/authoring.hpp"
+
+#ifdef CUPOST_DECLARE_FILTERS
+#include "cuda/filters/shared/bands.hpp"
+#endif
 
 namespace cupost::filters::blur {
 
 constexpr int kWindowRadius = 2;
 constexpr int kShortRadius = 7;
+constexpr int kNarrowRadius = 8;
 constexpr int kMediumRadius = 24;
 constexpr int kLongRadius = 64;
 
@@ -36,6 +42,18 @@ struct Window : TileStage<kWindowRadius, kWindowRadius> {
            (column(params, source, -1) + column(params, source, 1)) * params.across.at[1] +
            (column(params, source, -2) + column(params, source, 2)) * params.across.at[2];
   }
+};
+
+template <int Reach>
+struct Separable : SeparableStage<Reach> {
+  static constexpr bool is_linear = true;
+  struct Params {
+    Convolution convolution;
+    float original;
+  };
+
+  static CUPOST_PORTABLE float spread(const Params& /*params*/, float value) { return value; }
+  static CUPOST_PORTABLE float own(const Params& params, float value) { return value * params.original; }
 };
 
 /// Along the direction (X, Y).
@@ -100,7 +118,7 @@ struct LongColumn : TileStage<0, Reach>, SumOfTaps<LongColumn<Reach>> {
   }
 };
 
-using Stages = StageList<Window, ShortLine<1, 0>, ShortLine<0, 1>, ShortLine<0, 1, true>, LongRow,
+using Stages = StageList<Window, Separable<kNarrowRadius>, Separable<kMediumRadius>, Separable<kLongRadius>, ShortLine<1, 0>, ShortLine<0, 1>, ShortLine<0, 1, true>, LongRow,
                          LongColumn<kMediumRadius>, LongColumn<kLongRadius>>;
 
 #ifdef CUPOST_DECLARE_FILTERS
@@ -149,6 +167,19 @@ struct Blend {
   float original = 0;
 };
 
+inline bool halves_suffice(const FrameFormat& format) {
+  return format.pixels != PixelFormat::rgba16 && format.pixels != PixelFormat::rgba32f;
+}
+
+/// `second` is the stage's parameter after its Convolution.
+template <class Stage>
+void add_separable(GraphBuilder& builder, const Kernel& kernel, float gain, float second) {
+  const Convolution convolution{builder.constant(kernel.weights()),
+                                builder.constant(make_bands(kernel.weights(), Stage::reach_x)),
+                                2 * kernel.radius() + 1, gain};
+  builder.add<Stage>({convolution, second});
+}
+
 /// With a threshold, only what lies above it is blurred.
 inline void add_long(GraphBuilder& builder, const Kernel& kernel, Blend blend,
                      std::optional<float> threshold = std::nullopt) {
@@ -164,11 +195,17 @@ inline void add_long(GraphBuilder& builder, const Kernel& kernel, Blend blend,
 
 inline void add(GraphBuilder& builder, const Kernel& kernel, Blend blend = {}) {
   if (kernel.radius() == 0 || blend.blurred == 0) return;
-  if (kernel.radius() > kShortRadius) return add_long(builder, kernel, blend);
   if (kernel.radius() <= kWindowRadius) {
     return builder.add<Window>(
         {kernel.padded<kWindowRadius>(), kernel.padded<kWindowRadius>(blend.blurred), blend.original});
   }
+  if (halves_suffice(builder.format())) {
+    const auto add = kernel.radius() <= kNarrowRadius   ? add_separable<Separable<kNarrowRadius>>
+                     : kernel.radius() <= kMediumRadius ? add_separable<Separable<kMediumRadius>>
+                                                        : add_separable<Separable<kLongRadius>>;
+    return add(builder, kernel, blend.blurred, blend.original);
+  }
+  if (kernel.radius() > kShortRadius) return add_long(builder, kernel, blend);
   builder.add<ShortLine<1, 0>>({kernel.padded<kShortRadius>()});
   if (blend.original == 0) {
     builder.add<ShortLine<0, 1>>({kernel.padded<kShortRadius>(blend.blurred)});

@@ -44,8 +44,8 @@ CUPOST_PORTABLE void run_convolution(const ConvolutionArguments& arguments) {
       const uint4 share = read_share(weights + block * sizeof(Fragment));
       CUPOST_UNROLL
       for (int row = 0; row < kRows; ++row) {
-        multiply_add(sums[block][row][0], tiles[row], share.x, share.y);
-        multiply_add(sums[block][row][1], tiles[row], share.z, share.w);
+        multiply_add(sums[block][row][0], tiles[row].words, share.x, share.y);
+        multiply_add(sums[block][row][1], tiles[row].words, share.z, share.w);
       }
     }
     weights += Blocks * sizeof(Fragment);

@@ -154,8 +154,8 @@ class Strip {
       CUPOST_UNROLL
       for (int i = 0; i < kTiles; ++i) {
         Word(&words)[4] = sums.tiles[block][i].words;
-        multiply_add(words[0], words[1], pixels[i], share.x, share.y);
-        if (Matrices == 2) multiply_add(words[2], words[3], pixels[i], share.z, share.w);
+        multiply_add(words[0], words[1], pixels[i].words, share.x, share.y);
+        if (Matrices == 2) multiply_add(words[2], words[3], pixels[i].words, share.z, share.w);
       }
     }
   }
