@@ -8,7 +8,7 @@ from formulas import assert_within_a_level, blurred, decoded, encoded, levels_of
 from rig import FORMATS, host
 
 # Both sides of every radius at which other code takes over.
-BLURS = [(0.6, 1), (1, 2), (1.2, 3), (2.5, 7), (3, 8), (9, 24), (9, 25), (30, 64)]
+BLURS = [(0.6, 1), (1, 2), (1.2, 3), (2.5, 7), (3, 8), (3, 9), (9, 24), (9, 25), (30, 64)]
 
 
 @pytest.fixture
@@ -29,6 +29,22 @@ def test_gaussian(cpu, cv2, picture, sigma, radius):
 @pytest.mark.parametrize("sigma, radius", [(0.5, 2), (2.1, 7), (40, 64)])
 def test_the_radius_follows_from_sigma(engine, picture, sigma, radius):
     assert_within_a_level(engine(f"gaussian:sigma={sigma}", picture), blurred(picture / 255, sigma, radius))
+
+
+@pytest.mark.parametrize("format", ["R8G8B8A8_UNORM", "A2B10G10R10_UNORM_PACK32", "R16G16B16A16_UNORM"])
+@pytest.mark.parametrize("sigma, radius", BLURS)
+def test_a_blur_in_each_precision(engine, picture, format, sigma, radius):
+    white, source = FORMATS[format].white, stored(picture, format)
+    result = engine(f"gaussian:sigma={sigma}:radius={radius}", source, format)
+    assert abs(result[..., :3] - white * blurred(source[..., :3] / white, sigma, radius)).max() < 1
+
+
+@pytest.mark.parametrize("format", ["R8G8B8A8_UNORM", "A2B10G10R10_UNORM_PACK32"])
+@pytest.mark.parametrize("chain", ["gaussian:sigma=0.4:radius=5", "gaussian:sigma=20", "unsharp:amount=5"])
+def test_a_flat_area_keeps_its_level(engine, format, chain):
+    for level in range(1, 256, 9):
+        source = stored(np.full((5, 9, 3), [level, level + 1, level + 2]), format)
+        assert (engine(chain, source, format) == source).all()
 
 
 @pytest.mark.parametrize("sigma, radius", BLURS)

@@ -43,6 +43,12 @@ TEST(Fusion, PixelStagesJoinOnlyTheEndOfAStageThatReadsAnywhere) {
   EXPECT_EQ(passes_of("invert,resize:scale=2,invert"), (Names{"invert", "resize+invert"}));
 }
 
+TEST(Fusion, ABlurIsOnePass) {
+  EXPECT_EQ(passes_of("cinematic"), Names{"bloom+grade+vignette+grain"});
+  EXPECT_EQ(passes_of("invert,gaussian:sigma=20,invert"), (Names{"invert", "gaussian+invert"}));
+  EXPECT_EQ(passes_of("cas,bloom"), (Names{"cas+bloom", "bloom"}));
+}
+
 TEST(Fusion, AHistogramLeavesNoPictureSoTheStagesBeforeItRunAgain) {
   EXPECT_EQ(passes_of("invert,auto_exposure"),
             (Names{"invert+auto_exposure", "auto_exposure", "invert+auto_exposure"}));
@@ -83,8 +89,9 @@ TEST(TransientMemory, AnyNumberOfPassesTakeTurnsOnTwoPictures) {
   EXPECT_EQ(graph_of("cas").transient_bytes, 0);
   EXPECT_EQ(graph_of("cas,cas").transient_bytes, kHalfPicture);
   EXPECT_EQ(graph_of("cas,cas,cas,cas,cas,cas").transient_bytes, 2 * kHalfPicture);
-  // The second half of bloom reads what the first half read.
-  EXPECT_EQ(graph_of("cas,bloom,cas,bloom,cas").transient_bytes, 3 * kHalfPicture);
+  // On floats bloom has two halves, and the second reads what the first read.
+  const FrameFormat floats{kFrame.width, kFrame.height, PixelFormat::rgba32f};
+  EXPECT_EQ(make_graph(chain_of("cas,bloom,cas,bloom,cas"), floats, {}).transient_bytes, 3 * floats.byte_size());
 }
 
 TEST(TransientMemory, ImagesOfDifferentSizesShareIt) {

@@ -89,6 +89,25 @@ class FrameBench {
     if (options_.chain.empty()) measure_upscaling(format, baseline["is_software"].is_true());
   }
 
+  /// The layer's own times for the passes, which it takes between timestamps.
+  void measure_inline_kernels(const FrameFormat& format) {
+    for (const KernelCase& kernels : kernel_cases(options_, chains_)) {
+      if (!options_.wants(kernels.name)) continue;
+      Case measured = on_route("inline", kernels.name, kernels.chain, kernels.on_photograph);
+      measured.variables["CUPOST_STATS"] = folder_.file("stats.json");
+      attempt(results_.failed, measured.name, [&] {
+        run(measured, format);
+        const Json statistics = parse_json(read_file(folder_.file("stats.json"), 1 << 20), "the statistics");
+        Measurement row{"inline", kernels.name, format, {}, shows(measured, format)};
+        for (const Json& pass : statistics["passes"].children) {
+          row.passes.push_back({pass["name"].text, pass["microseconds"].number()});
+        }
+        row.microseconds = Spread::of({row.sum_of_passes()});
+        results_.measurements.push_back(std::move(row));
+      });
+    }
+  }
+
  private:
   /// The client draws half of each side, and is compared with itself at that size.
   void measure_upscaling(const FrameFormat& screen, bool is_software) {
@@ -146,6 +165,7 @@ class FrameBench {
       }
       cases.push_back(on_route(route, "cas", "cas"));
       cases.push_back(on_route(route, "five filters", chains_.five(), true));
+      if (route == "inline") cases.push_back(on_route(route, "cinematic", "cinematic", true));
     }
     if (!options_.chain.empty() || format.pixels != PixelFormat::rgba8) return cases;
 
@@ -208,6 +228,13 @@ void measure_frames(const Options& options, Results& results) {
       bench.measure(format);
     }
   });
+}
+
+void measure_inline_kernels(const Options& options, Results& results) {
+  for (const FrameFormat& format : options.sizes) {
+    if (format.width != 3840 || !options.chain.empty()) continue;
+    attempt(results.failed, "kernel times inline", [&] { FrameBench(options, results).measure_inline_kernels(format); });
+  }
 }
 
 void measure_recording(Results& results) {

@@ -19,53 +19,13 @@ constexpr size_t kBytesInRotation = size_t{256} << 20;
 constexpr int kRuns = 9;
 constexpr int kLaunchesPerRun = 24;
 
-struct Case {
-  std::string name;
-  std::string chain;
-  bool on_photograph = false;
-  bool is_fitted = true;  ///< whether its result is scaled back to the frame's size
-};
-
-/// Those with a target come first; they are measured in both channel orders.
-constexpr size_t kCasesWithTargets = 7;
-
-std::vector<Case> list_cases(const Options& options, const Chains& chains) {
-  if (!options.chain.empty()) {
-    return {{"your chain", options.chain, false, false}, {"your chain, photograph", options.chain, true, false}};
-  }
-  std::vector<Case> cases = {{"grade+vignette+invert", Chains::kGrade + std::string(",vignette,invert")},
-                             {"cas", "cas"},
-                             {"five filters, photograph", chains.five(), true},
-                             {"five filters, noise", chains.five()},
-                             {"gaussian 5x5", "gaussian:radius=2:sigma=1"},
-                             {"gaussian 15x15", "gaussian:radius=7:sigma=2.5"},
-                             {"bilateral radius 2", "bilateral:radius=2"},
-                             {"gaussian 129x129", "gaussian:radius=64:sigma=21"},
-                             {"grade", Chains::kGrade},
-                             {"lens", "lens:k1=-0.2"},
-                             {"flip", "flip:vertical=true"},
-                             {"crop, and scaled back", "crop:x=16:y=9"},
-                             {"resize to half, and back", "resize:scale=0.5"},
-                             {"upscale, after resize to half", "resize:scale=0.5,upscale", true},
-                             {"lut, photograph", chains.lut(), true},
-                             {"lut, noise", chains.lut()}};
-  for (const FilterType& type : filter_types()) {
-    const bool listed =
-        std::ranges::any_of(cases, [&](const Case& known) { return known.name.starts_with(type.name); });
-    // The frames' benchmark has upscale, which needs a screen of another size.
-    if (!listed && type.name != "upscale" && std::ranges::none_of(type.parameters, &Parameter::required)) {
-      cases.push_back({type.name, type.name});
-    }
-  }
-  return cases;
-}
-
 class KernelBench {
  public:
   KernelBench(const std::shared_ptr<gpu::Context>& context, const FrameFormat& format, Results& results)
       : context_(context), format_(format), results_(results) {
     const CUDA_ARRAY3D_DESCRIPTOR shape{
-        format.width, format.height, 0, CU_AD_FORMAT_UNSIGNED_INT8, 4, CUDA_ARRAY3D_SURFACE_LDST};
+        format.width, format.height, 0,
+        format.pixels == PixelFormat::rgba16f ? CU_AD_FORMAT_HALF : CU_AD_FORMAT_UNSIGNED_INT8, 4, CUDA_ARRAY3D_SURFACE_LDST};
     frames_.resize(std::clamp<size_t>(kBytesInRotation / format.byte_size(), 3, kLaunchesPerRun));
     for (Frame& frame : frames_) {
       frame.array = {context, "making an array",
@@ -111,7 +71,7 @@ class KernelBench {
     results_.measurements.push_back({"kernel", "device copy", format_, time(copy), right});
   }
 
-  void measure(const Case& measured) {
+  void measure(const KernelCase& measured) {
     const Chain chain = parse_chain(measured.chain);
     Graph graph = make_graph(chain, format_, {.fit = measured.is_fitted ? std::optional(format_.size()) : std::nullopt});
     make_outputs(graph.output);
@@ -170,7 +130,8 @@ class KernelBench {
     return executor.pass_times();
   }
 
-  size_t row_bytes() const { return size_t{4} * format_.width; }
+  size_t pixel_bytes() const { return bytes_per_pixel(format_.pixels); }
+  size_t row_bytes() const { return pixel_bytes() * format_.width; }
   ImageView rows(const gpu::Memory& memory) const { return {memory.get(), format_.pitch(), format_.pixels}; }
 
   uint64_t roughness(const Pixels& pixels) const {
@@ -182,7 +143,7 @@ class KernelBench {
   }
 
   void transfer(CUDA_MEMCPY2D copy, const FrameFormat& format) const {
-    copy.WidthInBytes = size_t{4} * format.width;
+    copy.WidthInBytes = pixel_bytes() * format.width;
     copy.Height = format.height;
     check(driver().cuMemcpy2DAsync(&copy, stream_.get()), "copying a frame");
     check(driver().cuStreamSynchronize(stream_.get()), "running a kernel");
@@ -192,13 +153,13 @@ class KernelBench {
     check(driver().cuMemsetD8Async(frames_[0].output.get(), 0, output_.byte_size(), stream_.get()),
           "clearing");
     launch(0);
-    Pixels output(size_t{4} * output_.width * output_.height);
+    Pixels output(pixel_bytes() * output_.width * output_.height);
     transfer({.srcMemoryType = CU_MEMORYTYPE_DEVICE,
               .srcDevice = frames_[0].output.get(),
               .srcPitch = output_.pitch(),
               .dstMemoryType = CU_MEMORYTYPE_HOST,
               .dstHost = output.data(),
-              .dstPitch = size_t{4} * output_.width}, output_);
+              .dstPitch = pixel_bytes() * output_.width}, output_);
     return output;
   }
 
@@ -230,16 +191,16 @@ class KernelBench {
 };
 
 void measure_format(const std::shared_ptr<gpu::Context>& context, const FrameFormat& format,
-                    std::span<const Case> cases, const Options& options, Results& results) {
+                    std::span<const KernelCase> cases, const Options& options, Results& results) {
   KernelBench bench(context, format, results);
   for (const bool on_photograph : {false, true}) {
     bench.load(on_photograph ? tiled_photograph(options.photograph, format) : noise(format, 1));
     if (!on_photograph) bench.measure_copy();
-    for (const Case& measured : cases) {
+    for (const KernelCase& measured : cases) {
       if (measured.on_photograph != on_photograph || !options.wants(measured.name)) continue;
       attempt(results.failed, measured.name, [&] { bench.measure(measured); });
     }
-    if (!on_photograph && options.chain.empty()) {
+    if (!on_photograph && options.chain.empty() && is_8_bit(format.pixels)) {
       attempt(results.skipped, "NPP", [&] { bench.measure_npp(); });
     }
   }
@@ -255,13 +216,17 @@ void measure_kernels(const Options& options, Results& results) {
     const gpu::Context::Current current(*context);
     results.device = context->device_name();
     const Chains chains;
-    const std::vector<Case> cases = list_cases(options, chains);
+    const std::vector<KernelCase> cases = kernel_cases(options, chains);
     for (FrameFormat format : options.sizes) {
       measure_format(context, format, cases, options, results);
       if (format.width != 3840) continue;
       format.pixels = PixelFormat::bgra8;
       measure_format(context, format, std::span(cases).first(std::min(kCasesWithTargets, cases.size())),
                      options, results);
+      for (const PixelFormat pixels : {PixelFormat::rgb10a2, PixelFormat::rgba16f}) {
+        format.pixels = pixels;
+        measure_format(context, format, cases, options, results);
+      }
     }
   });
 }

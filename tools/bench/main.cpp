@@ -10,11 +10,13 @@
 namespace cupost::bench {
 namespace {
 
-std::vector<FrameFormat> usual_sizes() {
+bool has_gpu() {
   const client::Instance instance;
-  if (client::properties_of(instance.preferred_device()).deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU) {
-    return {{1920, 1080}};
-  }
+  return client::properties_of(instance.preferred_device()).deviceType != VK_PHYSICAL_DEVICE_TYPE_CPU;
+}
+
+std::vector<FrameFormat> usual_sizes() {
+  if (!has_gpu()) return {{1920, 1080}};
   return {{1920, 1080}, {3840, 2160}, {7680, 4320}};
 }
 
@@ -36,12 +38,13 @@ int run(Arguments arguments) {
   if (options.photograph.empty()) options.photograph = cli::installed("share/cupost/photograph.png");
   if (!options.chain.empty()) parse_chain(options.chain);
 
-  std::fputs("Measuring; this takes a minute or two.\n", stderr);
+  std::fputs("Measuring; this takes a few minutes.\n", stderr);
   Results results;
   // Frames first: the kernels' CUDA context would stay beside the client.
   if (options.frames) measure_frames(options, results);
   if (options.recording) measure_recording(results);
 #if CUPOST_HAS_CUDA
+  if (options.kernels && has_gpu()) measure_inline_kernels(options, results);
   if (options.kernels) measure_kernels(options, results);
 #else
   if (options.kernels) results.skipped.emplace_back("kernel times: cupost was built without nvcc");

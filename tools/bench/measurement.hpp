@@ -35,7 +35,8 @@ struct Spread {
 };
 
 struct Measurement {
-  std::string group;  ///< "kernel", "recording", or "frame" for the time added to an application's frame
+  /// "kernel", "inline" for the kernels on that route, "recording", or "frame" for the time added to a frame.
+  std::string group;
   std::string name;
   FrameFormat format;
   Spread microseconds;
@@ -43,6 +44,12 @@ struct Measurement {
   std::vector<PassTime> passes;
   std::optional<double> present_microseconds;  ///< added to the time that vkQueuePresentKHR takes
   std::optional<double> memory_frames;         ///< added to the device's memory, in frames
+
+  double sum_of_passes() const {
+    double sum = 0;
+    for (const PassTime& pass : passes) sum += pass.microseconds;
+    return sum;
+  }
 };
 
 struct Results {
@@ -65,6 +72,7 @@ void attempt(std::vector<std::string>& problems, const std::string& name, Body b
 
 /// Each adds to the results, and says there what it skipped and what failed.
 void measure_kernels(const Options& options, Results& results);
+void measure_inline_kernels(const Options& options, Results& results);
 void measure_frames(const Options& options, Results& results);
 void measure_recording(Results& results);
 

@@ -21,8 +21,9 @@ CHARTED = {
         "grade+vignette+invert",
         "cas",
         "five filters, photograph",
-        "gaussian 5x5",
-        "NPP gaussian 5x5",
+        "fxaa",
+        "bloom",
+        "gaussian 129x129",
         "gaussian 15x15",
         "NPP gaussian 15x15",
         "bilateral radius 2",
@@ -32,6 +33,8 @@ CHARTED = {
         "inline, cas",
         "GLSL compute shader, cas",
         "inline, five filters",
+        "inline, cinematic",
+        "inline, upscale 2x",
         "bare switch",
         "interop, cas",
         "interop, five filters",
@@ -46,11 +49,11 @@ class Results:
         if not all(row["output_is_right"] for row in self.all["measurements"]):
             raise SystemExit(f"{path} has a case with wrong output")
 
-    def rows(self, group: str, height: int) -> dict[str, Any]:
+    def rows(self, group: str, height: int, pixels: str = "RGBA8") -> dict[str, Any]:
         return {
             row["name"]: row
             for row in self.all["measurements"]
-            if (row["group"], row["height"], row["format"]) == (group, height, "RGBA8")
+            if (row["group"], row["height"], row["format"]) == (group, height, pixels)
         }
 
 
@@ -59,18 +62,34 @@ def table(heading: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
     return "".join(f"| {' | '.join(line)} |\n" for line in lines)
 
 
+def passes(row: dict[str, Any]) -> float:
+    return float(sum(entry["microseconds"] for entry in row["profile"]))
+
+
+def more_of_a_kernel(results: Results, name: str) -> list[str]:
+    height = HEIGHTS["4K"]
+    inline = results.rows("inline", height).get(name)
+    cells = [f"{passes(inline) / passes(results.rows('kernel', height)[name]):.2f}" if inline else ""]
+    for pixels in "RGBA8", "RGB10A2", "RGBA16F":
+        rows = results.rows("kernel", height, pixels)
+        cells.append(f"{rows[name]['microseconds'] / rows['device copy']['microseconds']:.1f}" if name in rows else "")
+    return cells
+
+
 def times(results: Results, group: str) -> str:
     columns = [results.rows(group, height) for height in HEIGHTS.values()]
     rows = []
     for name, at_4k in results.rows(group, HEIGHTS["4K"]).items():
-        cells = [f"{round(column[name]['microseconds']):,}" for column in columns]
+        cells = [f"{round(column[name]['microseconds']):,}" if name in column else "" for column in columns]
         rows.append([name, *cells, f"{at_4k['highest'] - at_4k['lowest']:.1f}"])
-        if group == "frame":
+        if group == "kernel":
+            rows[-1] += more_of_a_kernel(results, name)
+        else:
             rows[-1].append(
                 str(round(at_4k["present_microseconds"])) if "present_microseconds" in at_4k else ""
             )
-    extra = ["CPU time in the present"] if group == "frame" else []
-    return table(["µs", *HEIGHTS, "spread at 4K", *extra], rows)
+    of_kernels = ["`inline` / `interop`", "copies, 8-bit", "copies, 10-bit", "copies, half floats"]
+    return table(["µs", *HEIGHTS, "spread at 4K", *(of_kernels if group == "kernel" else ["CPU time in the present"])], rows)
 
 
 def recording(results: Results) -> str:
@@ -81,7 +100,7 @@ def recording(results: Results) -> str:
 
 def draw_chart(results: Results) -> None:
     pyplot.rcParams.update({"svg.fonttype": "none", "svg.hashsalt": "cupost", "font.size": 9})
-    figure, panels = pyplot.subplots(1, 2, figsize=(9.5, 3), layout="constrained")
+    figure, panels = pyplot.subplots(1, 2, figsize=(9.5, 3.3), layout="constrained")
     for panel, (group, names) in zip(panels, CHARTED.items(), strict=True):
         rows = results.rows(group, HEIGHTS["4K"])
         colors = ["#999" if re.match("device|NPP|GLSL|bare", name) else "#2a7ab0" for name in names]

@@ -10,8 +10,12 @@ namespace cupost::bench {
 namespace {
 
 const char* format_name(const FrameFormat& format) {
+  if (format.pixels == PixelFormat::rgb10a2) return "RGB10A2";
+  if (format.pixels == PixelFormat::rgba16f) return "RGBA16F";
   return format.pixels == PixelFormat::bgra8 ? "BGRA8 sRGB" : "RGBA8";
 }
+
+constexpr FrameFormat k4K{3840, 2160};
 
 struct Target {
   std::string name;
@@ -24,7 +28,6 @@ struct Target {
 class Targets {
  public:
   explicit Targets(const Results& results) : results_(results) {
-    constexpr FrameFormat k4K{3840, 2160};
     for (const PixelFormat pixels : {PixelFormat::rgba8, PixelFormat::bgra8}) {
       const FrameFormat format{k4K.width, k4K.height, pixels};
       const auto add_at_4k = [&](const std::string& name, double value, double limit) {
@@ -33,7 +36,7 @@ class Targets {
       const double copy = time("device copy", format);
       add_at_4k("grade+vignette+invert / copy", time("grade+vignette+invert", format) / copy, 1.6);
       add_at_4k("cas / copy", time("cas", format) / copy, 2);
-      add_at_4k("five filters / copy", time("five filters, photograph", format) / copy, 4);
+      add_at_4k("five filters / copy", time("five filters, photograph", format) / copy, 3);
       for (const std::string name : {"gaussian 5x5", "gaussian 15x15", "bilateral radius 2"}) {
         add_at_4k(name + " / NPP", time(name, format) / time("NPP " + name, format), 0.5);
       }
@@ -45,6 +48,9 @@ class Targets {
       add_at_4k("µs in the present call, interop", present_time("interop, five filters", format), 50);
       add_at_4k("µs in the present call, inline", present_time("inline, five filters", format), 15);
     }
+    add_multiples_of_the_copy();
+    add_inline_ratios();
+    add("inline cas / GLSL, 1080p", time("inline, cas", {1920, 1080}) / time("GLSL compute shader, cas", {1920, 1080}), 1);
     add("µs that upscale adds to a 4K frame, inline", time("inline, upscale 2x", k4K), 300);
     add("no config / no layer, 4K", 1 + time("no config", k4K) / time("whole frame, no layer", k4K), 1.01);
     for (const std::string name : {"cas", "five filters, photograph"}) {
@@ -59,12 +65,37 @@ class Targets {
   std::vector<Target> list;
 
  private:
+  void add_multiples_of_the_copy() {
+    const double copy = time("device copy", k4K);
+    const std::pair<std::string, double> limits[] = {
+        {"bloom", 4}, {"inline, cinematic", 6}, {"gaussian 129x129", 8}, {"gaussian 15x15", 2.5}, {"fxaa", 6},
+        {"unsharp", 2.4}, {"temporal", 4}, {"deband", 3}, {"lens", 2}, {"chromatic_aberration", 2}};
+    for (const auto& [name, limit] : limits) add(name + " / copy, 4K RGBA8", time(name, k4K) / copy, limit);
+    for (const Measurement& row : results_.measurements) {
+      if (row.group != "inline" || row.name != "smooth, photograph" || !row.output_is_right) continue;
+      add("inline cas after fxaa / copy, 4K RGBA8", row.passes.back().microseconds / copy, 2.8);
+    }
+  }
+
+  /// Both are timed pass by pass. Only the worst is a target.
+  void add_inline_ratios() {
+    std::optional<Target> worst;
+    for (const Measurement& row : results_.measurements) {
+      const Measurement* const interop = find(row.name, row.format);
+      if (row.group != "inline" || !row.output_is_right || interop == nullptr) continue;
+      const double ratio = row.sum_of_passes() / interop->sum_of_passes();
+      if (!worst || ratio > worst->value) worst = {formatted("inline / interop, at worst: {}", row.name), ratio, 1.2};
+    }
+    if (worst) add(worst->name, worst->value, worst->limit);
+  }
+
   /// A figure that was not measured is NaN, and so leaves its target out.
   void add(const std::string& name, double value, double limit) {
     if (std::isfinite(value)) list.push_back({name, value, limit});
   }
   const Measurement* find(const std::string& name, const FrameFormat& format) const {
     for (const Measurement& found : results_.measurements) {
+      if (found.group == "inline") continue;
       if (found.name == name && found.format == format && found.output_is_right) return &found;
     }
     return nullptr;
@@ -83,7 +114,8 @@ class Targets {
 
 std::string heading_of(const Measurement& row) {
   if (row.group == "recording") return "10,000 draws and 1,000 barriers";
-  return formatted("{} at {}x{} {}", row.group == "kernel" ? "Kernel time" : "Time added to a frame",
+  const char* const what = row.group == "kernel" ? "Kernel time" : row.group == "inline" ? "Kernel time inline" : "Time added to a frame";
+  return formatted("{} at {}x{} {}", what,
                    row.format.width, row.format.height, format_name(row.format));
 }
 

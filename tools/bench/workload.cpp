@@ -1,5 +1,6 @@
 #include "tools/bench/workload.hpp"
 
+#include <array>
 #include <cmath>
 #include <cstring>
 #include <random>
@@ -9,9 +10,28 @@
 #include "common/text.hpp"
 #include "cuda/filters/registry.hpp"
 #include "cuda/host/host_executor.hpp"
+#include "cuda/host/rows.hpp"
 #include "layer/config/config.hpp"
 
 namespace cupost::bench {
+namespace {
+
+/// Between 8-bit formats the bytes stay as they are.
+Pixels converted(std::span<const uint8_t> pixels, PixelFormat from, PixelFormat to) {
+  if (is_8_bit(from) && is_8_bit(to)) return {pixels.begin(), pixels.end()};
+  const size_t count = pixels.size() / bytes_per_pixel(from);
+  Pixels result(count * bytes_per_pixel(to));
+  std::array<float, size_t{4} * host::kLongestRow> floats{};
+  const host::Row row{floats.data(), host::kLongestRow};
+  for (size_t first = 0; first < count; first += host::kLongestRow) {
+    const int run = static_cast<int>(std::min<size_t>(host::kLongestRow, count - first));
+    host::decode_row(host_view(&pixels[first * bytes_per_pixel(from)], 0, from), 0, 0, run, row);
+    host::encode_row(host_view(&result[first * bytes_per_pixel(to)], 0, to), 0, 0, run, row);
+  }
+  return result;
+}
+
+}  // namespace
 
 Pixels noise(const FrameFormat& format, uint32_t seed) {
   std::mt19937_64 random(seed);
@@ -20,7 +40,7 @@ Pixels noise(const FrameFormat& format, uint32_t seed) {
     const uint64_t bits = random();
     std::memcpy(&pixels[i], &bits, std::min<size_t>(8, pixels.size() - i));
   }
-  return pixels;
+  return converted(pixels, PixelFormat::rgba8, format.pixels);
 }
 
 Pixels tiled_photograph(const std::string& path, const FrameFormat& format) {
@@ -34,7 +54,7 @@ Pixels tiled_photograph(const std::string& path, const FrameFormat& format) {
       if (format.pixels == PixelFormat::bgra8) std::swap(pixel[0], pixel[2]);
     }
   }
-  return pixels;
+  return converted(pixels, PixelFormat::rgba8, format.pixels);
 }
 
 Chains::Chains() {
@@ -49,6 +69,39 @@ Chains::Chains() {
   write_file_atomically(folder_.file("look.cube"), cube);
 }
 
+std::vector<KernelCase> kernel_cases(const Options& options, const Chains& chains) {
+  if (!options.chain.empty()) {
+    return {{"your chain", options.chain, false, false}, {"your chain, photograph", options.chain, true, false}};
+  }
+  std::vector<KernelCase> cases = {{"grade+vignette+invert", Chains::kGrade + std::string(",vignette,invert")},
+                             {"cas", "cas"},
+                             {"five filters, photograph", chains.five(), true},
+                             {"five filters, noise", chains.five()},
+                             {"gaussian 5x5", "gaussian:radius=2:sigma=1"},
+                             {"gaussian 15x15", "gaussian:radius=7:sigma=2.5"},
+                             {"bilateral radius 2", "bilateral:radius=2"},
+                             {"gaussian 129x129", "gaussian:radius=64:sigma=21"},
+                             {"grade", Chains::kGrade},
+                             {"lens", "lens:k1=-0.2"},
+                             {"flip", "flip:vertical=true"},
+                             {"crop, and scaled back", "crop:x=16:y=9"},
+                             {"resize to half, and back", "resize:scale=0.5"},
+                             {"upscale, after resize to half", "resize:scale=0.5,upscale", true},
+                             {"lut, photograph", chains.lut(), true},
+                             {"lut, noise", chains.lut()},
+ {"cinematic, photograph", "cinematic", true},
+ {"smooth, photograph", "smooth", true}};
+  for (const FilterType& type : filter_types()) {
+    const bool listed =
+        std::ranges::any_of(cases, [&](const KernelCase& known) { return known.name.starts_with(type.name); });
+    // The frames' benchmark has upscale, which needs a screen of another size.
+    if (!listed && type.name != "upscale" && std::ranges::none_of(type.parameters, &Parameter::required)) {
+      cases.push_back({type.name, type.name});
+    }
+  }
+  return cases;
+}
+
 Chain parse_chain(const std::string& short_form) {
   ConfigSource source;
   source.filters = {short_form, "--filters"};
@@ -61,15 +114,18 @@ bool is_right(const Chain& chain, const FrameFormat& format, const Pixels& input
               std::span<const uint8_t> output, uint32_t frame_number, std::optional<Extent> output_size) {
   const Extent size = output_size.value_or(format.size());
   Pixels expected = input;
-  expected.resize(size_t{4} * size.width * size.height);
+  const size_t pixel_bytes = bytes_per_pixel(format.pixels);
+  expected.resize(pixel_bytes * size.width * size.height);
   const Graph graph = make_graph(chain, format, {.fit = size});
-  HostExecutor(graph).run(host_view(input.data(), size_t{4} * format.width, format.pixels),
-                          host_view(expected.data(), size_t{4} * size.width, format.pixels), {frame_number},
+  HostExecutor(graph).run(host_view(input.data(), pixel_bytes * format.width, format.pixels),
+                          host_view(expected.data(), pixel_bytes * size.width, format.pixels), {frame_number},
                           *graph.parameters);
   if (output.size() != expected.size()) return false;
   size_t wrong = 0;
-  for (size_t i = 0; i < output.size(); ++i) wrong += std::abs(output[i] - expected[i]) > 2 ? 1 : 0;
-  return wrong <= output.size() / 200;
+  const Pixels ours = converted(output, format.pixels, PixelFormat::rgba8);
+  const Pixels theirs = converted(expected, format.pixels, PixelFormat::rgba8);
+  for (size_t i = 0; i < ours.size(); ++i) wrong += std::abs(ours[i] - theirs[i]) > 2 ? 1 : 0;
+  return wrong <= ours.size() / 200;
 }
 
 }  // namespace cupost::bench

@@ -10,7 +10,7 @@
 
 namespace cupost::bench {
 
-/// 8-bit rows without padding.
+/// Rows without padding.
 using Pixels = std::vector<uint8_t>;
 
 Pixels noise(const FrameFormat& format, uint32_t seed);
@@ -29,6 +29,18 @@ class Chains {
  private:
   cli::TemporaryFolder folder_;
 };
+
+struct KernelCase {
+  std::string name;
+  std::string chain;
+  bool on_photograph = false;
+  bool is_fitted = true;  ///< whether its result is scaled back to the frame's size
+};
+
+/// Those with a target come first; they are measured in both channel orders.
+constexpr size_t kCasesWithTargets = 7;
+
+std::vector<KernelCase> kernel_cases(const Options& options, const Chains& chains);
 
 /// Throws Error.
 Chain parse_chain(const std::string& short_form);
