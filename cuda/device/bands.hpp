@@ -1,5 +1,5 @@
-// A convolution as matrix products. Sixteen results in a line are the sum of a few *bands*, each a 16 x 16 matrix
-// of weights times the next sixteen inputs. The same bands serve along rows and along columns.
+// A convolution as matrix products. Sixteen results in a line are the sum of a few *bands*, each a 16 x 16
+// matrix of weights times the next sixteen inputs. The same bands serve along rows and along columns.
 #pragma once
 
 #include "cuda/device/arguments.hpp"

@@ -42,7 +42,8 @@ CUPOST_PORTABLE void read_two_quads(const PassArguments& pass, int x, int y, Qua
   with_codec(pass.input.format, [&](auto codec) {
     RawQuad<decltype(codec)> raw[2];
     CUPOST_UNROLL
-    for (int i = 0; i < 2; ++i) raw[i].read(pass.input, x, clamped(y + Step * i, 0, pass.height - 1), pass.width);
+    for (int i = 0; i < 2; ++i)
+      raw[i].read(pass.input, x, clamped(y + Step * i, 0, pass.height - 1), pass.width);
     CUPOST_UNROLL
     for (int i = 0; i < 2; ++i) quads[i] = raw[i].decode(codec);
   });
@@ -134,7 +135,8 @@ CUPOST_PORTABLE void finish(const PassArguments& pass, int x, int y, Quad (&rows
   with_codec(pass.output.format, [&](auto codec) {
     CUPOST_UNROLL
     for (int row = 0; row < kRowsPerThread; ++row) {
-      if (y + Step * row < pass.height) write_quad(codec, pass.output, x, y + Step * row, pass.width, rows[row]);
+      if (y + Step * row < pass.height)
+        write_quad(codec, pass.output, x, y + Step * row, pass.width, rows[row]);
     }
   });
 }

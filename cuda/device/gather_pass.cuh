@@ -78,7 +78,8 @@ struct Neighbourhood {
   }
 
   CUPOST_PORTABLE const Word* at(int x, int y) const {
-    return words + (y * kStride + x + (int(Reach - blockIdx.y * Height) * kStride + int(Reach - blockIdx.x * Width)));
+    return words +
+           (y * kStride + x + (int(Reach - blockIdx.y * Height) * kStride + int(Reach - blockIdx.x * Width)));
   }
 };
 
@@ -131,15 +132,17 @@ struct GatherColumn {
   CUPOST_PORTABLE Quad gather(SourceAt source_at) const {
     if constexpr (Kind == Input::any) {
       return each<false>([&](int column, int row) {
-        return Texel{apply(source_at(column, row), column, row), read_any_texel(pass.input, column, row).alpha};
+        return Texel{apply(source_at(column, row), column, row),
+                     read_any_texel(pass.input, column, row).alpha};
       });
     } else {
       // Each read costs the same, whatever its size, so the lanes read the warp's alphas by quads.
       RawQuad<ByteCodec> raw;
       raw.read(pass.input, x - lane % 16 + lane % 4 * kQuad, min(y - lane / 16 + lane / 4, pass.height - 1),
                pass.width);
-      Quad quad = each<Kind == Input::byte_surface>(
-          [&](int column, int row) { return Texel{apply(source_at(column, row), column, row), 0}; });
+      Quad quad = each<Kind == Input::byte_surface>([&](int column, int row) {
+        return Texel{apply(source_at(column, row), column, row), 0};
+      });
       CUPOST_UNROLL
       for (int i = 0; i < kQuad; ++i) {
         const Word alphas = __shfl_sync(~0U, alphas_of(raw.words), 8 * i + lane / 4);

@@ -48,7 +48,8 @@ constexpr BlockGeometry tile_geometry(int reach_x, int reach_y) {
 /// Whether a thread has room in its registers for all the neighbours that a stage reads.
 template <class Stage>
 constexpr bool kHasWindow = requires {
-  requires Stage::shape == Shape::tile && Stage::reach_x == Stage::reach_y && Stage::reach_x <= 2 && !Stage::reads_original;
+  requires Stage::shape == Shape::tile&& Stage::reach_x == Stage::reach_y&& Stage::reach_x <= 2 &&
+      !Stage::reads_original;
 };
 
 /// Each strip convolves the rows of its margins again, so a longer reach wants a longer strip.
@@ -59,8 +60,8 @@ constexpr BlockGeometry separable_geometry(int reach) {
   return {kWidth, 176, kStripThreads, 2};
 }
 
-/// A launch from Vulkan leaves a multiprocessor about 32 KiB of shared memory, unless one block asks for more. So
-/// blocks that use it are large, and 1,024 threads are resident on either route.
+/// A launch from Vulkan leaves a multiprocessor about 32 KiB of shared memory, unless one block asks for
+/// more. So blocks that use it are large, and 1,024 threads are resident on either route.
 constexpr BlockGeometry gather_geometry(int near) {
   if (near == 0) return {32, 32, 256, 4};
   return near <= 8 ? BlockGeometry{64, 32, 512, 2} : BlockGeometry{64, 64, 1024, 1};
@@ -100,7 +101,8 @@ constexpr BlockGeometry geometry_of(Variant variant) {
   if constexpr (Stage::shape == Shape::pixel) {
     if (variant == Variant::bytes) return {128, 8, kStripThreads, 8};
   } else if constexpr (Stage::shape == Shape::separable) {
-    if (variant == Variant::bytes && (Stage::is_linear || Stage::takes_levels)) return separable_geometry(Stage::reach_x);
+    if (variant == Variant::bytes && (Stage::is_linear || Stage::takes_levels))
+      return separable_geometry(Stage::reach_x);
   } else if constexpr (kHasWindow<Stage>) {
     // A longer slide loads fewer rows twice, but takes registers that pixel stages need more.
     if (Stage::reach_x == 2) return {128, 32, kStripThreads, 4};

@@ -1,6 +1,6 @@
 // The skeleton of a separable stage, on tensor cores. A warp walks down a strip in squares of 16 x 16 pixels.
-// It convolves the rows of each square, and keeps the last few results in registers, where they already have the
-// layout that the convolution of the columns needs. A lane has two quads of a square, two rows apart.
+// It convolves the rows of each square, and keeps the last few results in registers, where they already have
+// the layout that the convolution of the columns needs. A lane has two quads of a square, two rows apart.
 #pragma once
 
 #include "cuda/device/fusion.cuh"
@@ -69,7 +69,8 @@ struct AnyReader {
       HalfPlanes operands[2];
       CUPOST_UNROLL
       for (int i = 0; i < 4; ++i) {
-        const Rgb left = quads[i / 2].texels[i % 2 * 2].color, right = quads[i / 2].texels[i % 2 * 2 + 1].color;
+        const Rgb left = quads[i / 2].texels[i % 2 * 2].color,
+                  right = quads[i / 2].texels[i % 2 * 2 + 1].color;
         operands[i / 2].channels[0][i % 2] = HalfCodec::pack(spread(left.r), spread(right.r));
         operands[i / 2].channels[1][i % 2] = HalfCodec::pack(spread(left.g), spread(right.g));
         operands[i / 2].channels[2][i % 2] = HalfCodec::pack(spread(left.b), spread(right.b));
@@ -173,8 +174,10 @@ struct ByteReader {
       const Word word = originals[i / kQuad].words[i % kQuad];
       const Texel texel = ByteCodec{is_swapped()}.decode(&word);
       const auto own = [&](float value, int channel) {
-        if constexpr (Stage::is_linear) return Stage::own(params_of<Stage>(pass.main), value);
-        else return Levels::look_up(levels->own, word, is_swapped() ? 2 - channel : channel);
+        if constexpr (Stage::is_linear)
+          return Stage::own(params_of<Stage>(pass.main), value);
+        else
+          return Levels::look_up(levels->own, word, is_swapped() ? 2 - channel : channel);
       };
       quads[i / kQuad].texels[i % kQuad] = {
           {own(texel.color.r, 0), own(texel.color.g, 1), own(texel.color.b, 2)}, texel.alpha};

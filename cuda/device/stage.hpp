@@ -59,10 +59,11 @@ struct GatherStage {
   static constexpr bool is_brief = false;
 };
 
-/// A gather stage that reads no further than `Near`, which is 8 or 16. A GPU serves 8-bit pixels from shared memory.
+/// A gather stage that reads no further than `Near`, which is 8 or 16. A GPU serves 8-bit pixels from shared
+/// memory.
 ///
-/// One that has float measure(Rgb) may read anywhere instead. A GPU then keeps that measure of the near pixels, and
-/// its source has source.measure(dx, dy).
+/// One that has float measure(Rgb) may read anywhere instead. A GPU then keeps that measure of the near
+/// pixels, and its source has source.measure(dx, dy).
 template <int Near>
 struct NearStage : GatherStage {
   static constexpr int near = Near;

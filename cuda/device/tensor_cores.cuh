@@ -1,5 +1,5 @@
-// The matrix products of a warp: 16 x 16 halves times 16 x 8, each spread over the lanes as NVIDIA's PTX manual
-// has it for mma.m16n8k16. Turing has only m16n8k8, and takes two of those. All lanes must take part.
+// The matrix products of a warp: 16 x 16 halves times 16 x 8, each spread over the lanes as NVIDIA's PTX
+// manual has it for mma.m16n8k16. Turing has only m16n8k8, and takes two of those. All lanes must take part.
 #pragma once
 
 #include "cuda/device/portable.hpp"

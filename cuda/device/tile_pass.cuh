@@ -1,6 +1,6 @@
-// The skeleton of a tile stage that reaches too far for registers. A block decodes its pixels and their margin once, into shared memory.
-// A thread then computes 4 x 2 results in unrolled code, where the compiler shares the neighbours' loads
-// and common terms between them.
+// The skeleton of a tile stage that reaches too far for registers. A block decodes its pixels and their
+// margin once, into shared memory. A thread then computes 4 x 2 results in unrolled code, where the compiler
+// shares the neighbours' loads and common terms between them.
 #pragma once
 
 #include "cuda/device/fusion.cuh"

@@ -1,5 +1,6 @@
-// The skeleton of a tile stage of reach 1 or 2, in any format. A thread slides down the picture with its own quads
-// in registers, and has their neighbours from the next lanes. A warp's first and last lanes only serve as margins.
+// The skeleton of a tile stage of reach 1 or 2, in any format. A thread slides down the picture with its own
+// quads in registers, and has their neighbours from the next lanes. A warp's first and last lanes only serve
+// as margins.
 #pragma once
 
 #include "cuda/device/fusion.cuh"

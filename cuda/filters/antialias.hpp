@@ -13,8 +13,10 @@ inline FilterType declare() {
   return {.name = "antialias",
           .summary = "Smooths jagged edges with a small network.",
           .details =
-              "cupost's [own network](upscaling.md#the-network) corrects the luma, towards what supersampling would "
-              "give. It is for frames that were drawn without anti-aliasing; put it first in the chain. Chroma and "
+              "cupost's [own network](upscaling.md#the-network) corrects the luma, towards what "
+              "supersampling would "
+              "give. It is for frames that were drawn without anti-aliasing; put it first in the chain. "
+              "Chroma and "
               "alpha stay as they are. It works on display-encoded values, and on PQ for HDR.",
           .light = Light::bounded,
           .plan = network::plan,

@@ -5,7 +5,8 @@
 
 namespace cupost::filters::bloom {
 
-/// Leaves linear light. With `Decodes` it takes an 8-bit frame as it is, which saves the pass that would convert it.
+/// Leaves linear light. With `Decodes` it takes an 8-bit frame as it is, which saves the pass that would
+/// convert it.
 template <int Reach, bool Decodes>
 struct Glow : SeparableStage<Reach> {
   static constexpr bool takes_levels = Decodes;
@@ -28,8 +29,9 @@ using Stages = StageList<Glow<blur::kMediumRadius, false>, Glow<blur::kMediumRad
 #ifdef CUPOST_DECLARE_FILTERS
 template <bool Decodes>
 void add_glow(GraphBuilder& builder, const blur::Kernel& kernel, float strength, float threshold) {
-  const auto add = kernel.radius() <= blur::kMediumRadius ? blur::add_separable<Glow<blur::kMediumRadius, Decodes>>
-                                                          : blur::add_separable<Glow<blur::kLongRadius, Decodes>>;
+  const auto add = kernel.radius() <= blur::kMediumRadius
+                       ? blur::add_separable<Glow<blur::kMediumRadius, Decodes>>
+                       : blur::add_separable<Glow<blur::kLongRadius, Decodes>>;
   builder.use(Decodes ? Light::stored : Light::linear);
   add(builder, kernel, strength, threshold);
   builder.leave(Light::linear);

@@ -17,8 +17,7 @@ inline void plan(const Filter& filter, GraphBuilder& builder) {
       fail("filter crop: {} {} and {} {} reach past the edge of a {}x{} picture", start_name, start,
            size_name, filter.integer(size_name), whole.width, whole.height);
     }
-    return std::pair(pick::Axis{start, 1, 1, last},
-                     static_cast<uint32_t>(size));
+    return std::pair(pick::Axis{start, 1, 1, last}, static_cast<uint32_t>(size));
   };
   const auto [across, width] = cut("x", "width", whole.width);
   const auto [down, height] = cut("y", "height", whole.height);

@@ -50,8 +50,8 @@ using Stages = StageList<Narrow, Wide>;
 inline void plan(const Filter& filter, GraphBuilder& builder) {
   const float threshold = filter.number("threshold");
   if (threshold == 0 && filter.number("dither") == 0) return;
-  const DebandParams params{1 / std::max(threshold, 1e-12F), filter.number("dither"), filter.integer("radius"),
-                       filter.integer("iterations"), random::key_of(filter)};
+  const DebandParams params{1 / std::max(threshold, 1e-12F), filter.number("dither"),
+                            filter.integer("radius"), filter.integer("iterations"), random::key_of(filter)};
   if (params.radius * params.iterations <= Narrow::near) return builder.add<Narrow>(params);
   builder.add<Wide>(params);
 }

@@ -19,8 +19,10 @@ CUPOST_PORTABLE float luma_at(const Source& source, int dx, int dy) {
 /// The same, within Smooth::near.
 template <class Source>
 CUPOST_PORTABLE float near_luma_at(const Source& source, int dx, int dy) {
-  if constexpr (kKeepsMeasures<Source>) return source.measure(dx, dy);
-  else return luma_at(source, dx, dy);
+  if constexpr (kKeepsMeasures<Source>)
+    return source.measure(dx, dy);
+  else
+    return luma_at(source, dx, dy);
 }
 
 struct Smooth : NearStage<8> {
@@ -52,7 +54,8 @@ struct Smooth : NearStage<8> {
     const auto pair_at = [&](int distance, bool is_near) {
       const int dx = along_x * distance;
       const int dy = along_y * distance;
-      if (is_near) return near_luma_at(source, dx, dy) + near_luma_at(source, dx + edge.side_x, dy + edge.side_y);
+      if (is_near)
+        return near_luma_at(source, dx, dy) + near_luma_at(source, dx + edge.side_x, dy + edge.side_y);
       return luma_at(source, dx, dy) + luma_at(source, dx + edge.side_x, dy + edge.side_y);
     };
     const auto ends = [&](float step) { return absolute(step) + kTie >= edge.tolerance; };
@@ -88,14 +91,19 @@ struct Smooth : NearStage<8> {
   template <class Source>
   static CUPOST_PORTABLE Rgb apply(const Params& params, const Source& source, const Pixel& pixel) {
     const Rgb color = source.at(0, 0);
-    // Green has the order of the luma, so without measures it takes only two conversions to find a flat place.
+    // Green has the order of the luma, so without measures it takes only two conversions to find a flat
+    // place.
     const auto rank_at = [&](int dx, int dy) {
       return kKeepsMeasures<Source> ? near_luma_at(source, dx, dy) : source.at(dx, dy).g;
     };
-    const auto luma_of = [](float rank) { return kKeepsMeasures<Source> ? rank : light::srgb_to_linear(rank); };
+    const auto luma_of = [](float rank) {
+      return kKeepsMeasures<Source> ? rank : light::srgb_to_linear(rank);
+    };
     const float cross[] = {rank_at(0, -1), rank_at(0, 1), rank_at(-1, 0), rank_at(1, 0), rank_at(0, 0)};
-    const float high = luma_of(greater(greater(greater(cross[0], cross[1]), greater(cross[2], cross[3])), cross[4]));
-    const float low = luma_of(lesser(lesser(lesser(cross[0], cross[1]), lesser(cross[2], cross[3])), cross[4]));
+    const float high =
+        luma_of(greater(greater(greater(cross[0], cross[1]), greater(cross[2], cross[3])), cross[4]));
+    const float low =
+        luma_of(lesser(lesser(lesser(cross[0], cross[1]), lesser(cross[2], cross[3])), cross[4]));
     const float range = high - low;
     const float threshold = greater(params.edge_threshold_min, high * params.edge_threshold);
     if (range < greater(threshold, kTie)) return color;

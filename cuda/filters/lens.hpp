@@ -36,8 +36,10 @@ struct Distort : GatherStage {
     CUPOST_ROLLED
     for (int round = 0; round < kRounds; ++round) {
       const float square = x * x + y * y;
-      const float radial_x = Tangential ? seen_x - 2 * params.p1 * x * y - params.p2 * (square + 2 * x * x) : seen_x;
-      const float radial_y = Tangential ? seen_y - 2 * params.p2 * x * y - params.p1 * (square + 2 * y * y) : seen_y;
+      const float radial_x =
+          Tangential ? seen_x - 2 * params.p1 * x * y - params.p2 * (square + 2 * x * x) : seen_x;
+      const float radial_y =
+          Tangential ? seen_y - 2 * params.p2 * x * y - params.p1 * (square + 2 * y * y) : seen_y;
       place =
           lesser(root(radial_x * radial_x + radial_y * radial_y) * params.steps_per_radius, float{kSteps});
       const int step = static_cast<int>(place);
@@ -92,9 +94,17 @@ inline void plan(const Filter& filter, GraphBuilder& builder) {
   for (int i = 1; i <= kSteps + 1; ++i) {
     stretch.push_back(static_cast<float>(std::tan(inverse.angle_of(i * step)) / (i * step)));
   }
-  const Camera camera{builder.constant(stretch), static_cast<float>(1 / step), 1 / fx, 1 / fy, fx / zoom,
-                        fy / zoom, cx, cy, filter.number("p1"), filter.number("p2"),
-                        filter.text("border") == "clamp" ? 1e30F : 1};
+  const Camera camera{builder.constant(stretch),
+                      static_cast<float>(1 / step),
+                      1 / fx,
+                      1 / fy,
+                      fx / zoom,
+                      fy / zoom,
+                      cx,
+                      cy,
+                      filter.number("p1"),
+                      filter.number("p2"),
+                      filter.text("border") == "clamp" ? 1e30F : 1};
   if (is_tangential) return builder.add<Distort<true>>(camera);
   builder.add<Distort<false>>(camera);
 }

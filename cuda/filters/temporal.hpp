@@ -6,8 +6,8 @@
 
 namespace cupost::filters::temporal {
 
-/// A colour of the history, for frames of up to 10 bits: 21 bits a channel, from -8 to 8. Half floats would be
-/// too coarse for an average that moves by a fiftieth of each change.
+/// A colour of the history, for frames of up to 10 bits: 21 bits a channel, from -8 to 8. Half floats would
+/// be too coarse for an average that moves by a fiftieth of each change.
 struct alignas(8) Packed {
   static constexpr PixelFormat kPixels = PixelFormat::rgba16;
   static constexpr Word kMask = (1U << 21) - 1;
@@ -18,7 +18,9 @@ struct alignas(8) Packed {
   Word low, high;
 
   static CUPOST_PORTABLE Packed of(Rgb color) {
-    const auto bits = [](float value) { return bits_of(clamped(value, -8.0F, 8 - kStep) + (kBase + 8)) & kMask; };
+    const auto bits = [](float value) {
+      return bits_of(clamped(value, -8.0F, 8 - kStep) + (kBase + 8)) & kMask;
+    };
     return {bits(color.r) | bits(color.g) << 21, bits(color.g) >> 11 | bits(color.b) << 10};
   }
   CUPOST_PORTABLE Rgb color() const {
@@ -48,7 +50,8 @@ CUPOST_PORTABLE Entry read_early(const Entry* entry) {
 #endif
 }
 
-/// A GPU's threads lie four pixels apart, so there each row is kept as four planes, in which they are neighbours.
+/// A GPU's threads lie four pixels apart, so there each row is kept as four planes, in which they are
+/// neighbours.
 CUPOST_PORTABLE int place_in_history(const Pixel& pixel) {
 #ifdef __CUDACC__
   return (pixel.y * 4 + (pixel.x & 3)) * ((pixel.width + 3) >> 2) + (pixel.x >> 2);
@@ -70,7 +73,9 @@ struct Accumulate : TileStage<1, 1> {
     const Rgb color = source.at(0, 0);
     const auto of_box = [&](auto pick) __attribute__((always_inline)) {
       // By rows, which a pixel shares with the one below.
-      const auto of_row = [&](int dy) __attribute__((always_inline)) { return pick(source.at(-1, dy), source.at(0, dy), source.at(1, dy)); };
+      const auto of_row = [&](int dy) __attribute__((always_inline)) {
+        return pick(source.at(-1, dy), source.at(0, dy), source.at(1, dy));
+      };
       return pick(of_row(-1), of_row(0), of_row(1));
     };
     const Rgb low = of_box([](Rgb a, Rgb b, Rgb c) { return least<kIsInUnitRange<Source>>(a, b, c); });
@@ -94,7 +99,8 @@ template <class Entry>
 void add(const Filter& filter, GraphBuilder& builder) {
   const auto [width, height] = builder.format().size();
   const Extent size{static_cast<uint32_t>(whole_quads(static_cast<int>(width))), height};
-  const auto average = builder.history<Entry>(formatted("average of {} columns", width), size, Entry::kPixels);
+  const auto average =
+      builder.history<Entry>(formatted("average of {} columns", width), size, Entry::kPixels);
   builder.add<Accumulate<Entry>>({average, filter.number("strength"), 1 / filter.number("threshold")});
 }
 
@@ -114,7 +120,8 @@ inline FilterType declare() {
           "`c + strength * clamp(2 - 2 d / threshold, 0, 1) * (h' - c)`, where `h'` is `h` clamped to the "
           "range of the 3x3 pixels around `c`. That clamp, from Timothy Lottes's and Brian Karis's temporal "
           "anti-aliasing, keeps even faint objects from leaving a trail. The history takes 8 bytes a "
-          "pixel, or 16 on frames of more than 10 bits, and starts anew on a resize or a toggle; new values keep it.",
+          "pixel, or 16 on frames of more than 10 bits, and starts anew on a resize or a toggle; new values "
+          "keep it.",
       .parameters = {Parameter::number("strength", 0.8, 0, 0.98, "The history's share where nothing moves."),
                      Parameter::number("threshold", 0.15, 0.001, 2, "A larger change counts as motion.")},
       .light = Light::display,

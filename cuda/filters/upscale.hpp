@@ -148,8 +148,10 @@ inline FilterType declare() {
           "neither, as in `cupost apply`, it doubles both sides. [`render_scale`](upscaling.md#render_scale) "
           "has an application draw a smaller picture for it.\n\n"
           "| Method | What it is |\n|---|---|\n"
-          "| `network` | cupost's [own network](upscaling.md#the-network) doubles the luma, on tensor cores, and "
-          "smooths jagged edges as it does. For another scale, `resize` takes its result the rest of the way. |\n"
+          "| `network` | cupost's [own network](upscaling.md#the-network) doubles the luma, on tensor cores, "
+          "and "
+          "smooths jagged edges as it does. For another scale, `resize` takes its result the rest of the "
+          "way. |\n"
           "| `easu` | The edge-adaptive upsampling of AMD's FSR 1, from Timothy Lottes's formulas. It takes "
           "12 pixels, smooths along edges, and does not ring. FSR follows it with sharpening: add `cas`. |\n"
           "| `lanczos` | As in [`resize`](#resize): 8x8 pixels, with faint ringing beside hard edges. |\n\n"
@@ -158,7 +160,8 @@ inline FilterType declare() {
       .parameters = {Parameter::number("scale", 0, 0, 4,
                                        "From 1 to 4: multiplies both sides, which are then rounded. 0 fills "
                                        "the screen."),
-                     Parameter::choice("method", {"network", "easu", "lanczos"}, "How the new pixels are made.")},
+                     Parameter::choice("method", {"network", "easu", "lanczos"},
+                                       "How the new pixels are made.")},
       .light = Light::bounded,
       .plan = plan,
       .load = load};

@@ -85,7 +85,8 @@ class Fuser {
     close(fixed);
     size_ = step.size;
     Group& group = start_group();
-    group.name = step.kernel && !step.kernel->part.empty() ? step.filter + ":" + step.kernel->part : step.filter;
+    group.name =
+        step.kernel && !step.kernel->part.empty() ? step.filter + ":" + step.kernel->part : step.filter;
     group.alone = &step;
     open_ = step.stream ? step.stream->writes() : step.kernel->output_at.has_value();
     if (fixed) close(fixed);

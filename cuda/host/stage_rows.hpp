@@ -120,7 +120,8 @@ CUPOST_PORTABLE void run_down(const typename Stage::Params& params, const RowWor
         convolved(params.convolution, work.window.red + channel * work.window.plane, work.stride, work.count);
     float* const values = work.row.red + channel * work.row.plane;
     CUPOST_INDEPENDENT
-    for (int i = 0; i < work.count; ++i) values[i] = Stage::own(params, values[i]) + sums[i] * params.convolution.gain;
+    for (int i = 0; i < work.count; ++i)
+      values[i] = Stage::own(params, values[i]) + sums[i] * params.convolution.gain;
   }
 }
 
@@ -180,7 +181,8 @@ constexpr HostStage compile_stage() {
     stage.reach_y = Stage::reach_y;
   }
   if constexpr (Stage::shape == Shape::tile) stage.reads_original = Stage::reads_original;
-  if constexpr (Stage::shape == Shape::separable) stage.run_across = run_vectorized<run_across<Stage>, RowWork>;
+  if constexpr (Stage::shape == Shape::separable)
+    stage.run_across = run_vectorized<run_across<Stage>, RowWork>;
   return stage;
 }
 

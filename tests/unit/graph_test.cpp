@@ -91,7 +91,8 @@ TEST(TransientMemory, AnyNumberOfPassesTakeTurnsOnTwoPictures) {
   EXPECT_EQ(graph_of("cas,cas,cas,cas,cas,cas").transient_bytes, 2 * kHalfPicture);
   // On floats bloom has two halves, and the second reads what the first read.
   const FrameFormat floats{kFrame.width, kFrame.height, PixelFormat::rgba32f};
-  EXPECT_EQ(make_graph(chain_of("cas,bloom,cas,bloom,cas"), floats, {}).transient_bytes, 3 * floats.byte_size());
+  EXPECT_EQ(make_graph(chain_of("cas,bloom,cas,bloom,cas"), floats, {}).transient_bytes,
+            3 * floats.byte_size());
 }
 
 TEST(TransientMemory, ImagesOfDifferentSizesShareIt) {

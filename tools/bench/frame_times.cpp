@@ -233,7 +233,8 @@ void measure_frames(const Options& options, Results& results) {
 void measure_inline_kernels(const Options& options, Results& results) {
   for (const FrameFormat& format : options.sizes) {
     if (format.width != 3840 || !options.chain.empty()) continue;
-    attempt(results.failed, "kernel times inline", [&] { FrameBench(options, results).measure_inline_kernels(format); });
+    attempt(results.failed, "kernel times inline",
+            [&] { FrameBench(options, results).measure_inline_kernels(format); });
   }
 }
 

@@ -24,8 +24,12 @@ class KernelBench {
   KernelBench(const std::shared_ptr<gpu::Context>& context, const FrameFormat& format, Results& results)
       : context_(context), format_(format), results_(results) {
     const CUDA_ARRAY3D_DESCRIPTOR shape{
-        format.width, format.height, 0,
-        format.pixels == PixelFormat::rgba16f ? CU_AD_FORMAT_HALF : CU_AD_FORMAT_UNSIGNED_INT8, 4, CUDA_ARRAY3D_SURFACE_LDST};
+        format.width,
+        format.height,
+        0,
+        format.pixels == PixelFormat::rgba16f ? CU_AD_FORMAT_HALF : CU_AD_FORMAT_UNSIGNED_INT8,
+        4,
+        CUDA_ARRAY3D_SURFACE_LDST};
     frames_.resize(std::clamp<size_t>(kBytesInRotation / format.byte_size(), 3, kLaunchesPerRun));
     for (Frame& frame : frames_) {
       frame.array = {context, "making an array",
@@ -73,7 +77,8 @@ class KernelBench {
 
   void measure(const KernelCase& measured) {
     const Chain chain = parse_chain(measured.chain);
-    Graph graph = make_graph(chain, format_, {.fit = measured.is_fitted ? std::optional(format_.size()) : std::nullopt});
+    Graph graph = make_graph(chain, format_,
+                             {.fit = measured.is_fitted ? std::optional(format_.size()) : std::nullopt});
     make_outputs(graph.output);
     std::vector<Binding> bindings;
     for (const Frame& frame : frames_) {
@@ -159,7 +164,8 @@ class KernelBench {
               .srcPitch = output_.pitch(),
               .dstMemoryType = CU_MEMORYTYPE_HOST,
               .dstHost = output.data(),
-              .dstPitch = pixel_bytes() * output_.width}, output_);
+              .dstPitch = pixel_bytes() * output_.width},
+             output_);
     return output;
   }
 

@@ -50,7 +50,8 @@ class Targets {
     }
     add_multiples_of_the_copy();
     add_inline_ratios();
-    add("inline cas / GLSL, 1080p", time("inline, cas", {1920, 1080}) / time("GLSL compute shader, cas", {1920, 1080}), 1);
+    add("inline cas / GLSL, 1080p",
+        time("inline, cas", {1920, 1080}) / time("GLSL compute shader, cas", {1920, 1080}), 1);
     add("µs that upscale adds to a 4K frame, inline", time("inline, upscale 2x", k4K), 300);
     add("no config / no layer, 4K", 1 + time("no config", k4K) / time("whole frame, no layer", k4K), 1.01);
     for (const std::string name : {"cas", "five filters, photograph"}) {
@@ -68,8 +69,9 @@ class Targets {
   void add_multiples_of_the_copy() {
     const double copy = time("device copy", k4K);
     const std::pair<std::string, double> limits[] = {
-        {"bloom", 4}, {"inline, cinematic", 6}, {"gaussian 129x129", 8}, {"gaussian 15x15", 2.5}, {"fxaa", 6},
-        {"unsharp", 2.4}, {"temporal", 4}, {"deband", 3}, {"lens", 2}, {"chromatic_aberration", 2}};
+        {"bloom", 4}, {"inline, cinematic", 6},   {"gaussian 129x129", 8}, {"gaussian 15x15", 2.5},
+        {"fxaa", 6},  {"unsharp", 2.4},           {"temporal", 4},         {"deband", 3},
+        {"lens", 2},  {"chromatic_aberration", 2}};
     for (const auto& [name, limit] : limits) add(name + " / copy, 4K RGBA8", time(name, k4K) / copy, limit);
     for (const Measurement& row : results_.measurements) {
       if (row.group != "inline" || row.name != "smooth, photograph" || !row.output_is_right) continue;
@@ -84,7 +86,8 @@ class Targets {
       const Measurement* const interop = find(row.name, row.format);
       if (row.group != "inline" || !row.output_is_right || interop == nullptr) continue;
       const double ratio = row.sum_of_passes() / interop->sum_of_passes();
-      if (!worst || ratio > worst->value) worst = {formatted("inline / interop, at worst: {}", row.name), ratio, 1.2};
+      if (!worst || ratio > worst->value)
+        worst = {formatted("inline / interop, at worst: {}", row.name), ratio, 1.2};
     }
     if (worst) add(worst->name, worst->value, worst->limit);
   }
@@ -114,9 +117,10 @@ class Targets {
 
 std::string heading_of(const Measurement& row) {
   if (row.group == "recording") return "10,000 draws and 1,000 barriers";
-  const char* const what = row.group == "kernel" ? "Kernel time" : row.group == "inline" ? "Kernel time inline" : "Time added to a frame";
-  return formatted("{} at {}x{} {}", what,
-                   row.format.width, row.format.height, format_name(row.format));
+  const char* const what = row.group == "kernel"   ? "Kernel time"
+                           : row.group == "inline" ? "Kernel time inline"
+                                                   : "Time added to a frame";
+  return formatted("{} at {}x{} {}", what, row.format.width, row.format.height, format_name(row.format));
 }
 
 std::vector<std::string> without_repeats(const std::vector<std::string>& lines) {
@@ -167,7 +171,8 @@ std::string as_json(const Results& results) {
     if (!row.passes.empty()) {
       Json profile = Json::array();
       for (const PassTime& pass : row.passes) {
-        profile.children.push_back(Json::object({{"name", pass.name}, {"microseconds", rounded(pass.microseconds)}}));
+        profile.children.push_back(
+            Json::object({{"name", pass.name}, {"microseconds", rounded(pass.microseconds)}}));
       }
       object.add("passes", double(row.passes.size()));
       object.add("profile", std::move(profile));

@@ -71,29 +71,31 @@ Chains::Chains() {
 
 std::vector<KernelCase> kernel_cases(const Options& options, const Chains& chains) {
   if (!options.chain.empty()) {
-    return {{"your chain", options.chain, false, false}, {"your chain, photograph", options.chain, true, false}};
+    return {{"your chain", options.chain, false, false},
+            {"your chain, photograph", options.chain, true, false}};
   }
-  std::vector<KernelCase> cases = {{"grade+vignette+invert", Chains::kGrade + std::string(",vignette,invert")},
-                             {"cas", "cas"},
-                             {"five filters, photograph", chains.five(), true},
-                             {"five filters, noise", chains.five()},
-                             {"gaussian 5x5", "gaussian:radius=2:sigma=1"},
-                             {"gaussian 15x15", "gaussian:radius=7:sigma=2.5"},
-                             {"bilateral radius 2", "bilateral:radius=2"},
-                             {"gaussian 129x129", "gaussian:radius=64:sigma=21"},
-                             {"grade", Chains::kGrade},
-                             {"lens", "lens:k1=-0.2"},
-                             {"flip", "flip:vertical=true"},
-                             {"crop, and scaled back", "crop:x=16:y=9"},
-                             {"resize to half, and back", "resize:scale=0.5"},
-                             {"upscale, after resize to half", "resize:scale=0.5,upscale", true},
-                             {"lut, photograph", chains.lut(), true},
-                             {"lut, noise", chains.lut()},
- {"cinematic, photograph", "cinematic", true},
- {"smooth, photograph", "smooth", true}};
+  std::vector<KernelCase> cases = {
+      {"grade+vignette+invert", Chains::kGrade + std::string(",vignette,invert")},
+      {"cas", "cas"},
+      {"five filters, photograph", chains.five(), true},
+      {"five filters, noise", chains.five()},
+      {"gaussian 5x5", "gaussian:radius=2:sigma=1"},
+      {"gaussian 15x15", "gaussian:radius=7:sigma=2.5"},
+      {"bilateral radius 2", "bilateral:radius=2"},
+      {"gaussian 129x129", "gaussian:radius=64:sigma=21"},
+      {"grade", Chains::kGrade},
+      {"lens", "lens:k1=-0.2"},
+      {"flip", "flip:vertical=true"},
+      {"crop, and scaled back", "crop:x=16:y=9"},
+      {"resize to half, and back", "resize:scale=0.5"},
+      {"upscale, after resize to half", "resize:scale=0.5,upscale", true},
+      {"lut, photograph", chains.lut(), true},
+      {"lut, noise", chains.lut()},
+      {"cinematic, photograph", "cinematic", true},
+      {"smooth, photograph", "smooth", true}};
   for (const FilterType& type : filter_types()) {
-    const bool listed =
-        std::ranges::any_of(cases, [&](const KernelCase& known) { return known.name.starts_with(type.name); });
+    const bool listed = std::ranges::any_of(
+        cases, [&](const KernelCase& known) { return known.name.starts_with(type.name); });
     // The frames' benchmark has upscale, which needs a screen of another size.
     if (!listed && type.name != "upscale" && std::ranges::none_of(type.parameters, &Parameter::required)) {
       cases.push_back({type.name, type.name});

@@ -47,8 +47,9 @@ void describe_assets(const Chain& chain) {
       const Graph graph = make_graph({filter}, kUsual);
       size_t bytes = graph.bytes_needed();
       for (const auto& table : graph.shared_tables) bytes += table->bytes.size();
-      cost = formatted("{}x{} becomes {}x{}, in {} passes and {:.1f} MiB", kUsual.width, kUsual.height, graph.output.width,
-                       graph.output.height, graph.passes.size(), static_cast<double>(bytes) / (1 << 20));
+      cost = formatted("{}x{} becomes {}x{}, in {} passes and {:.1f} MiB", kUsual.width, kUsual.height,
+                       graph.output.width, graph.output.height, graph.passes.size(),
+                       static_cast<double>(bytes) / (1 << 20));
     } catch (const Error& error) {
       cost = error.what();
     }

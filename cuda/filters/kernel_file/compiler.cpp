@@ -97,7 +97,8 @@ nvrtc::Result run_compiler(const Source& source, nvrtc::Job job) {
   if (result.code || source.declarations.parameters.empty()) return result;
   // Parameters are shared variables, which take room and have no constant address.
   const auto says = [&result](const char* words) { return result.log.find(words) != std::string::npos; };
-  if (!says("too much shared data") && !says("dynamic initialization") && !says("constant value")) return result;
+  if (!says("too much shared data") && !says("dynamic initialization") && !says("constant value"))
+    return result;
   job.options.emplace_back("-DCUPOST_DETAIL_GLOBAL_PARAMETERS");
   return nvrtc::compile(job);
 }

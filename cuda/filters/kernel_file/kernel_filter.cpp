@@ -54,13 +54,14 @@ void plan(const Filter& filter, GraphBuilder& builder) {
   const auto kernel = std::static_pointer_cast<const KernelModule>(filter.asset);
   const Declarations& declared = kernel->source().declarations;
   const Extent size = builder.format().size();
-  KernelStep step{.launch = {kernel, kernel->entries().front(), grid_over(size, kernel->tile()), kernel->block()},
-                  .entry_for_bytes = kernel->entries().back(),
-                  .arguments = arguments_for(declared, filter, size),
-                  .input_at = offsetof(KernelArguments, input),
-                  .output_at = offsetof(KernelArguments, output),
-                  .slots = {{Slot::Kind::frame_address, offsetof(KernelArguments, frame)},
-                            {Slot::Kind::frame_values, offsetof(KernelArguments, values)}}};
+  KernelStep step{
+      .launch = {kernel, kernel->entries().front(), grid_over(size, kernel->tile()), kernel->block()},
+      .entry_for_bytes = kernel->entries().back(),
+      .arguments = arguments_for(declared, filter, size),
+      .input_at = offsetof(KernelArguments, input),
+      .output_at = offsetof(KernelArguments, output),
+      .slots = {{Slot::Kind::frame_address, offsetof(KernelArguments, frame)},
+                {Slot::Kind::frame_values, offsetof(KernelArguments, values)}}};
   if (declared.reads_previous) {
     // Full floats: with halves, a slow average stops short of its goal. Edited code starts afresh.
     const size_t history = builder.history(formatted("output of {:x}", kernel->source().hash()),

@@ -32,7 +32,8 @@ std::span<const std::byte> padded(LutTable& table, size_t padding) {
 }  // namespace
 
 std::shared_ptr<const LutTables> LutTables::load(const std::string& path) {
-  return load_once<LutTables>(path, [](const std::string& file) { return std::make_unique<LutTables>(read_lut(file), file); });
+  return load_once<LutTables>(
+      path, [](const std::string& file) { return std::make_unique<LutTables>(read_lut(file), file); });
 }
 
 size_t LutTables::bytes_needed(const std::string& path) {

@@ -34,7 +34,9 @@ class PictureRows {
 
   /// It holds `count` rows from `first` on, and may be asked for no others.
   CUPOST_PORTABLE PictureRows(const Picture& picture, int first, int count, float* scratch)
-      : first_(clamped(first, 0, picture.height - 1)), rows_{scratch, std::ptrdiff_t{kMost} * picture.width}, width_(picture.width) {
+      : first_(clamped(first, 0, picture.height - 1)),
+        rows_{scratch, std::ptrdiff_t{kMost} * picture.width},
+        width_(picture.width) {
     for (int y = first_; y <= clamped(first + count - 1, 0, picture.height - 1); ++y) {
       const host::Row row = rows_ + std::ptrdiff_t{y - first_} * width_;
       host::decode_row(picture.view, 0, y, width_, row);
@@ -65,7 +67,8 @@ CUPOST_PORTABLE void put(host::Row row, int x, const Texel& texel) {
 
 /// The row that the luma is added from is one of the two that the chroma is scaled from.
 CUPOST_PORTABLE void store_row(const StoreArguments& store, int y, float* scratch) {
-  const PictureRows source(store.picture, filters::resize::Position({store.picture.height, store.height}, y).first, 2, scratch);
+  const PictureRows source(
+      store.picture, filters::resize::Position({store.picture.height, store.height}, y).first, 2, scratch);
   const host::Row row{scratch + PictureRows::floats(store.picture), store.width};
   for (int x = 0; x < store.width; ++x) put(row, x, store.texel(source, x, y));
   host::encode_row(store.output, 0, y, store.width, row);
@@ -99,7 +102,8 @@ CUPOST_PORTABLE void unpack(const Fragment& fragment, float* matrix) {
   widen(fragment.halves, kMatrix, floats);
   for (int input = 0; input < kBlock; ++input) {
     CUPOST_UNROLL
-    for (int output = 0; output < kBlock; ++output) matrix[input * kBlock + output] = floats[Fragment::place(output, input)];
+    for (int output = 0; output < kBlock; ++output)
+      matrix[input * kBlock + output] = floats[Fragment::place(output, input)];
   }
 }
 
@@ -122,8 +126,8 @@ CUPOST_PORTABLE void multiply_add(float* sums, const float* pixels, const float*
 }
 
 /// Four taps for each of `count` pixels from (left, y) on, with zeros for what lies outside the tensor.
-CUPOST_PORTABLE void fetch(const Tensor& tensor, const ConvolutionArguments::Tap* taps, int left, int stride, int y, int count,
-                           float* pixels) {
+CUPOST_PORTABLE void fetch(const Tensor& tensor, const ConvolutionArguments::Tap* taps, int left, int stride,
+                           int y, int count, float* pixels) {
   constexpr int kPiece = 16;
   for (int first = 0; first < count; first += kPiece) {
     uint16_t halves[kPiece * kBlock] = {};
@@ -133,14 +137,17 @@ CUPOST_PORTABLE void fetch(const Tensor& tensor, const ConvolutionArguments::Tap
       const HalfQuad* const row = &tensor.at(0, y + tap.y, tap.quad);
       for (int i = 0; i < kPiece; ++i) {
         const int x = left + (first + i) * stride + tap.x;
-        if (tensor.has_column(x)) std::memcpy(&halves[i * kBlock + member * kQuad], row + x * tensor.quads_in_block(), sizeof *row);
+        if (tensor.has_column(x))
+          std::memcpy(&halves[i * kBlock + member * kQuad], row + x * tensor.quads_in_block(), sizeof *row);
       }
     }
     widen(halves, kPiece * kBlock, pixels + first * kBlock);
   }
 }
 
-CUPOST_PORTABLE FloatQuad quad_at(const float* floats) { return {{floats[0], floats[1], floats[2], floats[3]}}; }
+CUPOST_PORTABLE FloatQuad quad_at(const float* floats) {
+  return {{floats[0], floats[1], floats[2], floats[3]}};
+}
 
 constexpr int kRun = 128;  // pixels whose sums stay in the first cache
 
@@ -164,7 +171,8 @@ CUPOST_PORTABLE void convolution_row(const ConvolutionArguments& arguments, int 
         multiply_add(sums + block * kRun * kBlock, pixels, matrix, divided_up(count, 4) * 4);
       }
     }
-    for (int own = 0; own < 4 * arguments.blocks && 4 * task.first_block + own < epilogue.output.quads(); ++own) {
+    for (int own = 0; own < 4 * arguments.blocks && 4 * task.first_block + own < epilogue.output.quads();
+         ++own) {
       const int quad = 4 * task.first_block + own;
       for (int i = 0; i < count; ++i) {
         epilogue.finish((left + i) * arguments.spread_x + task.x, y, quad, epilogue.constants.get()[quad],
@@ -189,7 +197,8 @@ class StripTile {
     int margin = shape.margin();
     tile.read(margin + int{shape.has_head});
     if (shape.has_head) tile.run_layer(1, 1, shape.blocks, margin);
-    for (int layer = 0; layer < shape.middle; ++layer) tile.run_layer(3, shape.blocks, shape.blocks, --margin);
+    for (int layer = 0; layer < shape.middle; ++layer)
+      tile.run_layer(3, shape.blocks, shape.blocks, --margin);
     if (shape.has_tail) tile.run_layer(3, shape.blocks, 1, 0);
     tile.write();
   }
@@ -216,7 +225,10 @@ class StripTile {
       ConvolutionArguments::Tap taps[4];
       for (int i = 0; i < 4; ++i) {
         const bool exists = has_head ? i < 3 : block * kBlock < arguments_.input.channels;
-        taps[i] = {!exists ? ConvolutionArguments::Tap::kNowhere : has_head ? i - 1 : 0, 0, has_head || !exists ? 0 : 4 * block + i};
+        taps[i] = {!exists    ? ConvolutionArguments::Tap::kNowhere
+                   : has_head ? i - 1
+                              : 0,
+                   0, has_head || !exists ? 0 : 4 * block + i};
       }
       for (int y = -margin; y < rows_ + margin; ++y) {
         fetch(arguments_.input, taps, left_ - kMargin, 1, top_ + y, kStride, at(from_, block, -kMargin, y));
@@ -227,10 +239,12 @@ class StripTile {
   CUPOST_PORTABLE void run_layer(int kernel_columns, int inputs, int outputs, int margin) {
     const int steps = 3 * kernel_columns * inputs, count = divided_up(columns_ + 2 * margin, 4) * 4;
     for (int block = 0; block < outputs; ++block) {
-      float matrices[9 * StripShape::kMostBlocks][kMatrix], constants[4][2 * kQuad], bias[kBlock], bend[kBlock];
+      float matrices[9 * StripShape::kMostBlocks][kMatrix], constants[4][2 * kQuad], bias[kBlock],
+          bend[kBlock];
       for (int step = 0; step < steps; ++step) unpack(weights_[(1 + step) * outputs + block], matrices[step]);
       widen(weights_[block].halves, 2 * kBlock, constants[0]);
-      for (int i = 0; i < kBlock; ++i) bias[i] = constants[i / kQuad][i % kQuad], bend[i] = constants[i / kQuad][kQuad + i % kQuad];
+      for (int i = 0; i < kBlock; ++i)
+        bias[i] = constants[i / kQuad][i % kQuad], bend[i] = constants[i / kQuad][kQuad + i % kQuad];
 
       for (int y = -margin; y < rows_ + margin; ++y) {
         float* const sums = at(to_, block, -margin, y);
@@ -238,7 +252,8 @@ class StripTile {
         if (!arguments_.input.has_row(top_ + y)) continue;
         for (int step = 0; step < steps; ++step) {
           const int tap = step / inputs, x = tap % kernel_columns - kernel_columns / 2;
-          multiply_add(sums, at(from_, step % inputs, x - margin, y + tap / kernel_columns - 1), matrices[step], count);
+          multiply_add(sums, at(from_, step % inputs, x - margin, y + tap / kernel_columns - 1),
+                       matrices[step], count);
         }
         for (int x = 0; x < count; ++x) {
           const bool is_inside = arguments_.input.has_column(left_ - margin + x);
@@ -261,7 +276,8 @@ class StripTile {
         for (int x = 0; x < columns_; ++x) {
           const float* const pixel = at(from_, quad / 4, x, y);
           FloatQuad values;
-          for (int i = 0; i < kQuad; ++i) values[i] = pixel[output.is_narrow() ? StripShape::tail_output(i) : quad % 4 * kQuad + i];
+          for (int i = 0; i < kQuad; ++i)
+            values[i] = pixel[output.is_narrow() ? StripShape::tail_output(i) : quad % 4 * kQuad + i];
           output.write(left_ + x, top_ + y, quad, values);
         }
       }
@@ -282,18 +298,21 @@ HostKernel host_kernel(const LoadArguments& arguments) {
 
 HostKernel host_kernel(const StoreArguments& arguments) {
   const size_t floats = PictureRows::floats(arguments.picture) + size_t{8} * (arguments.width + 2);
-  return arguments.doubles_luma() ? vectorized<StoreArguments, store_two_rows>(arguments.picture.height, floats)
-                                  : vectorized<StoreArguments, store_row>(arguments.height, floats);
+  return arguments.doubles_luma()
+             ? vectorized<StoreArguments, store_two_rows>(arguments.picture.height, floats)
+             : vectorized<StoreArguments, store_row>(arguments.height, floats);
 }
 
 HostKernel host_kernel(const ConvolutionArguments& arguments) {
   const int rows = divided_up(arguments.epilogue.output.height, arguments.spread_y);
-  return vectorized<ConvolutionArguments, convolution_row>(rows * arguments.task_count, kMatrix + (1 + arguments.blocks) * kRun * kBlock);
+  return vectorized<ConvolutionArguments, convolution_row>(rows * arguments.task_count,
+                                                           kMatrix + (1 + arguments.blocks) * kRun * kBlock);
 }
 
 HostKernel host_kernel(const StripArguments& arguments) {
   const Tensor& output = arguments.output;
-  const int tiles = divided_up(output.width, StripTile::kColumns) * divided_up(output.height, StripTile::kRows);
+  const int tiles =
+      divided_up(output.width, StripTile::kColumns) * divided_up(output.height, StripTile::kRows);
   return vectorized<StripArguments, StripTile::run>(tiles, StripTile::kFloats);
 }
 

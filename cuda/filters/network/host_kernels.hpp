@@ -1,5 +1,5 @@
-// A network's passes on the processor. They read the same arguments and weights as the GPU's, and sum in single
-// precision.
+// A network's passes on the processor. They read the same arguments and weights as the GPU's, and sum in
+// single precision.
 #pragma once
 
 #include "cuda/filters/network/kernels/convolution.hpp"

@@ -17,8 +17,8 @@ std::string convolution_entry(int blocks) {
 }
 
 std::string strip_entry(StripShape shape) {
-  return formatted("_ZN6cupost7network5stripILi{}ELb{:d}ELi{}ELb{:d}EEEvNS0_14StripArgumentsE", shape.blocks, shape.has_head,
-                   shape.middle, shape.has_tail);
+  return formatted("_ZN6cupost7network5stripILi{}ELb{:d}ELi{}ELb{:d}EEEvNS0_14StripArgumentsE", shape.blocks,
+                   shape.has_head, shape.middle, shape.has_tail);
 }
 
 class NetworkKernels final : public Module {
@@ -27,11 +27,13 @@ class NetworkKernels final : public Module {
   bool is_user_code() const override { return false; }
 
   std::vector<std::string> entries() const override {
-    std::vector<std::string> names{LoadArguments::kKernel,     StoreArguments::kKernel,     StoreArguments::kDoublingKernel,
-                                   operators::Copy::kKernel,   operators::Combine::kKernel, operators::Gather::kKernel,
-                                   operators::Shuffle::kKernel, operators::Resample::kKernel, operators::Pool::kKernel,
-                                   operators::Statistics::kKernel};
-    for (int blocks = 1; blocks <= ConvolutionArguments::kMostBlocks; ++blocks) names.push_back(convolution_entry(blocks));
+    std::vector<std::string> names{LoadArguments::kKernel,          StoreArguments::kKernel,
+                                   StoreArguments::kDoublingKernel, operators::Copy::kKernel,
+                                   operators::Combine::kKernel,     operators::Gather::kKernel,
+                                   operators::Shuffle::kKernel,     operators::Resample::kKernel,
+                                   operators::Pool::kKernel,        operators::Statistics::kKernel};
+    for (int blocks = 1; blocks <= ConvolutionArguments::kMostBlocks; ++blocks)
+      names.push_back(convolution_entry(blocks));
     for (int blocks = 1; blocks <= StripShape::kMostBlocks; ++blocks) {
       for (int i = 0; i < 4 * StripShape{blocks}.most_middle(); ++i) {
         names.push_back(strip_entry({blocks, i % 2 != 0, i / 4 + 1, i / 2 % 2 != 0}));
@@ -52,8 +54,10 @@ class NetworkKernels final : public Module {
 Extent extent(int width, int height) { return {static_cast<uint32_t>(width), static_cast<uint32_t>(height)}; }
 
 /// For threads that each take `columns` x `rows` pixels.
-Launch launch_over_picture(const char* kernel, int width, int height, int columns, int rows, HostKernel host) {
-  return {kernels(), kernel, extent(divided_up(width, columns * kPictureColumns), divided_up(height, rows * kPictureRows)),
+Launch launch_over_picture(const char* kernel, int width, int height, int columns, int rows,
+                           HostKernel host) {
+  return {kernels(), kernel,
+          extent(divided_up(width, columns * kPictureColumns), divided_up(height, rows * kPictureRows)),
           extent(kPictureColumns, kPictureRows), host};
 }
 
@@ -71,8 +75,8 @@ Launch launch_for(const LoadArguments& arguments) {
 
 Launch launch_for(const StoreArguments& arguments) {
   const bool doubles = arguments.doubles_luma();
-  return launch_over_picture(doubles ? StoreArguments::kDoublingKernel : StoreArguments::kKernel, arguments.width,
-                             arguments.height, 4, doubles ? 2 : 1, host_kernel(arguments));
+  return launch_over_picture(doubles ? StoreArguments::kDoublingKernel : StoreArguments::kKernel,
+                             arguments.width, arguments.height, 4, doubles ? 2 : 1, host_kernel(arguments));
 }
 
 Launch launch_for(const ConvolutionArguments& arguments) {
@@ -91,7 +95,8 @@ Launch launch_for(const StripArguments& arguments) {
 }
 
 Launch launch_for_operator(const char* kernel, const Tensor& output, HostKernel host) {
-  return {kernels(), kernel, extent(divided_up(output.width * output.quads(), operators::kThreads), output.height),
+  return {kernels(), kernel,
+          extent(divided_up(output.width * output.quads(), operators::kThreads), output.height),
           extent(operators::kThreads, 1), host};
 }
 

@@ -57,7 +57,8 @@ struct Sizer {
 
   Size operator()(const Convolution& convolution) const {
     const auto [width, height] = input();
-    if (convolution.is_transposed) return {spread(convolution.across, width), spread(convolution.down, height)};
+    if (convolution.is_transposed)
+      return {spread(convolution.across, width), spread(convolution.down, height)};
     return {steps(convolution.across, width), steps(convolution.down, height)};
   }
 
@@ -102,7 +103,8 @@ struct Sizer {
   }
 
   Size operator()(const Pool& pool) const {
-    return {steps(pool.across, input().width, pool.rounds_up), steps(pool.down, input().height, pool.rounds_up)};
+    return {steps(pool.across, input().width, pool.rounds_up),
+            steps(pool.down, input().height, pool.rounds_up)};
   }
 
   Size operator()(const Reduce& reduce) const { return reduce.over_channels ? input() : Size{1, 1}; }
@@ -124,7 +126,9 @@ struct Density {
 
   double input() const { return densities[layer.inputs.front()]; }
   double last_input() const { return densities[layer.inputs.back()]; }
-  static double area(const auto& windows) { return static_cast<double>(windows.across.stride) * windows.down.stride; }
+  static double area(const auto& windows) {
+    return static_cast<double>(windows.across.stride) * windows.down.stride;
+  }
 
   template <class Operation>
   double operator()(const Operation& /*keeps_size*/) const {

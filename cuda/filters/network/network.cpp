@@ -6,7 +6,8 @@
 #include "cuda/filters/shared/held_files.hpp"
 
 // From weights/embed.s.
-extern "C" const char cupost_upscale_begin[], cupost_upscale_end[], cupost_antialias_begin[], cupost_antialias_end[];
+extern "C" const char cupost_upscale_begin[], cupost_upscale_end[], cupost_antialias_begin[],
+    cupost_antialias_end[];
 
 namespace cupost::network {
 namespace {
@@ -29,17 +30,23 @@ std::unique_ptr<const Network> read_network(const std::string& path) {
 
 }  // namespace
 
-std::shared_ptr<const Network> Network::load(const std::string& path) { return load_once<Network>(path, read_network); }
+std::shared_ptr<const Network> Network::load(const std::string& path) {
+  return load_once<Network>(path, read_network);
+}
 
-size_t Network::bytes_needed(const std::string& path) { return 4 * static_cast<size_t>(FileStamp::of(path).size); }
+size_t Network::bytes_needed(const std::string& path) {
+  return 4 * static_cast<size_t>(FileStamp::of(path).size);
+}
 
 std::shared_ptr<const Network> Network::upscale() {
-  static const auto* const network = built_in({cupost_upscale_begin, cupost_upscale_end}, "the network of upscale");
+  static const auto* const network =
+      built_in({cupost_upscale_begin, cupost_upscale_end}, "the network of upscale");
   return *network;
 }
 
 std::shared_ptr<const Network> Network::antialias() {
-  static const auto* const network = built_in({cupost_antialias_begin, cupost_antialias_end}, "the network of antialias");
+  static const auto* const network =
+      built_in({cupost_antialias_begin, cupost_antialias_end}, "the network of antialias");
   return *network;
 }
 
@@ -53,8 +60,9 @@ Network::Network(Model read, const std::string& origin) : model_(std::move(read)
   }
   packed_.table.resize(std::max<size_t>(packed_.table.size(), 1));
   table_ = {origin, packed_.table};
-  summary = formatted("{}: {}, {} layers, {:.0f} operations a pixel", origin, model_.input_channels == 1 ? "luma" : "RGB",
-                      model_.layers.size(), operations_per_pixel(model_));
+  summary = formatted("{}: {}, {} layers, {:.0f} operations a pixel", origin,
+                      model_.input_channels == 1 ? "luma" : "RGB", model_.layers.size(),
+                      operations_per_pixel(model_));
 }
 
 std::shared_ptr<const Module> Network::module() const { return kernels(); }

@@ -20,13 +20,17 @@ uint16_t to_half(float value) {
 class Weights {
  public:
   Weights(const Model& model, const Layer& layer)
-      : convolution(std::get<Convolution>(layer.operation)), inputs(model.channels(layer.inputs[0])), outputs(layer.channels) {}
+      : convolution(std::get<Convolution>(layer.operation)),
+        inputs(model.channels(layer.inputs[0])),
+        outputs(layer.channels) {}
 
   /// 0 for channels that it does not have or does not connect.
   float at(int output, int input, int row, int column) const {
     const int own = input - first_input(output);
     if (output >= outputs || own < 0 || own >= group_inputs()) return 0;
-    return convolution.weights[((size_t{1} * output * group_inputs() + own) * convolution.down.size + row) * convolution.across.size + column];
+    return convolution.weights[((size_t{1} * output * group_inputs() + own) * convolution.down.size + row) *
+                                   convolution.across.size +
+                               column];
   }
 
   int group_inputs() const { return inputs / convolution.groups; }
@@ -40,7 +44,8 @@ template <class Weight>
 Fragment fragment_of(Weight weight) {
   Fragment fragment;
   for (int output = 0; output < kBlock; ++output) {
-    for (int input = 0; input < kBlock; ++input) fragment.halves[Fragment::place(output, input)] = to_half(weight(output, input));
+    for (int input = 0; input < kBlock; ++input)
+      fragment.halves[Fragment::place(output, input)] = to_half(weight(output, input));
   }
   return fragment;
 }
@@ -89,7 +94,8 @@ class Packer {
 
  private:
   static void check_size(size_t bytes) {
-    if (bytes > Packed::kMostBytes) fail("the weights would take more than {} MiB on the GPU", Packed::kMostBytes >> 20);
+    if (bytes > Packed::kMostBytes)
+      fail("the weights would take more than {} MiB on the GPU", Packed::kMostBytes >> 20);
   }
 
   /// Returns where they start. A fragment then lies in four lines of the cache, and not five.
@@ -169,7 +175,8 @@ class Packer {
         const size_t index = i / blocks * 4 + input / kQuad;
         if (index >= places.size()) return 0.0F;
         const Place place = places[index];
-        return weights.at(first_output + i % blocks * kBlock + output, place.quad * kQuad + input % kQuad, place.row, place.column);
+        return weights.at(first_output + i % blocks * kBlock + output, place.quad * kQuad + input % kQuad,
+                          place.row, place.column);
       }));
     }
     append(fragments);
@@ -182,10 +189,12 @@ class Packer {
     const int blocks = is_tail ? 1 : shape.blocks;
     // The layer's channel at each place of its result, or -1.
     std::vector<int> channels(size_t{kBlock} * blocks, -1);
-    for (int channel = 0; channel < weights.outputs; ++channel) channels[is_tail ? StripShape::tail_output(channel) : channel] = channel;
+    for (int channel = 0; channel < weights.outputs; ++channel)
+      channels[is_tail ? StripShape::tail_output(channel) : channel] = channel;
 
     std::vector<Fragment> fragments;
-    for (int block = 0; block < blocks; ++block) fragments.push_back(strip_constants(node, &channels[size_t{kBlock} * block]));
+    for (int block = 0; block < blocks; ++block)
+      fragments.push_back(strip_constants(node, &channels[size_t{kBlock} * block]));
     const int steps_in_row = is_head ? 1 : 3 * shape.blocks;
     for (int i = 0; i < 3 * steps_in_row * blocks; ++i) {
       const int row = i / blocks / steps_in_row, step = i / blocks % steps_in_row;
@@ -193,7 +202,9 @@ class Packer {
         const int channel = channels[i % blocks * kBlock + output];
         const int column = is_head ? input / kQuad : step / shape.blocks;
         if (channel < 0 || column == 3) return 0.0F;
-        return node.scale[channel] * weights.at(channel, is_head ? input % kQuad : step % shape.blocks * kBlock + input, row, column);
+        return node.scale[channel] *
+               weights.at(channel, is_head ? input % kQuad : step % shape.blocks * kBlock + input, row,
+                          column);
       }));
     }
     append(fragments);

@@ -24,11 +24,17 @@ class Planner {
       : model_(model),
         table_(table),
         builder_(builder),
-        picture_{{}, static_cast<int>(builder.format().width), static_cast<int>(builder.format().height), builder.format().luma()},
+        picture_{{},
+                 static_cast<int>(builder.format().width),
+                 static_cast<int>(builder.format().height),
+                 builder.format().luma()},
         sizes_(fitting_sizes(model, builder.format().size())),
         tensors_(sizes_.size()) {
     const LoadArguments load{picture_, make_tensor(0)};
-    builder.add_kernel({.part = "load", .launch = launch_for(load), .arguments = bytes_of_arguments(load), .input_at = offsetof(LoadArguments, picture.view)});
+    builder.add_kernel({.part = "load",
+                        .launch = launch_for(load),
+                        .arguments = bytes_of_arguments(load),
+                        .input_at = offsetof(LoadArguments, picture.view)});
   }
 
   void add(const Group& group, const PackedGroup& packed) {
@@ -38,25 +44,30 @@ class Planner {
     const Tensor residual = node.residual ? tensors_[*node.residual] : Tensor{};
     const size_t own = node.layer - model_.layers.data() + 1;
     if (node.residual && sizes_[*node.residual] != sizes_[own]) refuse_size(*node.layer);
-    const Pending pending{*node.layer, {output, residual, {table_, packed.epilogue}, node.activation}, packed};
+    const Pending pending{
+        *node.layer, {output, residual, {table_, packed.epilogue}, node.activation}, packed};
     std::visit([&](const auto& operation) { add(operation, pending); }, node.layer->operation);
   }
 
   void finish(const Ending& ending) {
     if (ending.adds_luma && sizes_[ending.tensor] != sizes_[0]) refuse_size(model_.layers.back());
     // What came of the columns and rows that were added to the picture is left out.
-    const auto side = [](uint32_t made, uint32_t given, uint32_t own) { return std::max<uint32_t>(made * own / given, 1); };
-    const Extent size{side(sizes_.back().width, sizes_[0].width, picture_.width), side(sizes_.back().height, sizes_[0].height, picture_.height)};
-    const StoreArguments store{.picture = picture_,
-                               .input = tensors_[ending.tensor],
-                               .width = static_cast<int>(size.width),
-                               .height = static_cast<int>(size.height),
-                               .block = ending.block,
-                               .is_luma = model_.input_channels == 1,
-                               .adds_luma = ending.adds_luma,
-                               .low = ending.low,
-                               // Past 1, the PQ curve runs away.
-                               .high = builder_.format().is_hdr() ? std::min(ending.high, 1.0F) : ending.high};
+    const auto side = [](uint32_t made, uint32_t given, uint32_t own) {
+      return std::max<uint32_t>(made * own / given, 1);
+    };
+    const Extent size{side(sizes_.back().width, sizes_[0].width, picture_.width),
+                      side(sizes_.back().height, sizes_[0].height, picture_.height)};
+    const StoreArguments store{
+        .picture = picture_,
+        .input = tensors_[ending.tensor],
+        .width = static_cast<int>(size.width),
+        .height = static_cast<int>(size.height),
+        .block = ending.block,
+        .is_luma = model_.input_channels == 1,
+        .adds_luma = ending.adds_luma,
+        .low = ending.low,
+        // Past 1, the PQ curve runs away.
+        .high = builder_.format().is_hdr() ? std::min(ending.high, 1.0F) : ending.high};
     builder_.add_kernel({.part = "store",
                          .launch = launch_for(store),
                          .arguments = bytes_of_arguments(store),
@@ -79,7 +90,8 @@ class Planner {
 
   Tensor make_tensor(int number) {
     const Extent size = sizes_[number];
-    return tensors_[number] = new_tensor(static_cast<int>(size.width), static_cast<int>(size.height), model_.channels(number));
+    return tensors_[number] = new_tensor(static_cast<int>(size.width), static_cast<int>(size.height),
+                                         model_.channels(number));
   }
 
   Tensor new_tensor(int width, int height, int channels) {
@@ -95,13 +107,15 @@ class Planner {
   void count(const Tensor& output, double operations_per_pixel) {
     operations_ += operations_per_pixel * output.width * output.height;
     if (operations_ > kMostOperations) {
-      fail("a picture of {}x{} would take more than the limit of {:g} operations", picture_.width, picture_.height, kMostOperations);
+      fail("a picture of {}x{} would take more than the limit of {:g} operations", picture_.width,
+           picture_.height, kMostOperations);
     }
   }
 
   template <class Arguments>
   void add_kernel(const char* part, const Arguments& arguments) {
-    builder_.add_kernel({.part = part, .launch = launch_for(arguments), .arguments = bytes_of_arguments(arguments)});
+    builder_.add_kernel(
+        {.part = part, .launch = launch_for(arguments), .arguments = bytes_of_arguments(arguments)});
   }
 
   template <class Operator>
@@ -134,10 +148,17 @@ class Planner {
     const PackedGroup& packed = node.packed;
     count(node.epilogue.output, 2.0 * kBlock * kBlock * packed.blocks * static_cast<double>(packed.steps) /
                                     spread(convolution.across) / spread(convolution.down));
-    add_kernel("convolution",
-               ConvolutionArguments{node.epilogue, input(node), {table_, packed.tasks}, {table_, packed.taps}, {table_, packed.weights},
-                                    packed.task_count, packed.blocks, stride(convolution.across), stride(convolution.down),
-                                    spread(convolution.across), spread(convolution.down)});
+    add_kernel("convolution", ConvolutionArguments{node.epilogue,
+                                                   input(node),
+                                                   {table_, packed.tasks},
+                                                   {table_, packed.taps},
+                                                   {table_, packed.weights},
+                                                   packed.task_count,
+                                                   packed.blocks,
+                                                   stride(convolution.across),
+                                                   stride(convolution.down),
+                                                   spread(convolution.across),
+                                                   spread(convolution.down)});
   }
 
   /// Affine, Rectifier and Unary are all epilogue.
@@ -149,7 +170,8 @@ class Planner {
   void add(const Binary& binary, const Pending& node) {
     using enum operators::Combine::Function;
     constexpr std::array kInBinarysOrder{add, subtract, multiply, divide};
-    add_operator(operators::Combine{node.epilogue, input(node, 0), input(node, 1), kInBinarysOrder.at(static_cast<size_t>(binary.function))});
+    add_operator(operators::Combine{node.epilogue, input(node, 0), input(node, 1),
+                                    kInBinarysOrder.at(static_cast<size_t>(binary.function))});
   }
 
   /// With more inputs than a kernel takes, each pass hands what it has gathered to the next as its first.
@@ -169,7 +191,7 @@ class Planner {
         flush(plain_epilogue(new_tensor(output.width, output.height, output.channels)));
         operation = {.inputs = {operation.epilogue.output}};
         used = 1;
-        for (short channel = 0; Source& source : sources) source = {0, channel++};
+        for (short channel = 0; Source & source : sources) source = {0, channel++};
       }
       operation.inputs[used] = tensors_[number];
       for (size_t i = 0; i < sources.size(); ++i) {
@@ -192,17 +214,22 @@ class Planner {
 
   void add_resample(const Pending& node, const Taps& columns, const Taps& rows, float outside) {
     const int taps = static_cast<int>(columns.size()) / node.epilogue.output.width;
-    add_operator(operators::Resample{node.epilogue, input(node), builder_.constant(columns), builder_.constant(rows), taps, outside}, taps * taps);
+    add_operator(operators::Resample{node.epilogue, input(node), builder_.constant(columns),
+                                     builder_.constant(rows), taps, outside},
+                 taps * taps);
   }
 
   void add(const Pad& pad, const Pending& node) {
     const Tensor from = input(node), to = node.epilogue.output;
-    add_resample(node, pad_taps(pad.mode, pad.across, from.width, to.width), pad_taps(pad.mode, pad.down, from.height, to.height), pad.value);
+    add_resample(node, pad_taps(pad.mode, pad.across, from.width, to.width),
+                 pad_taps(pad.mode, pad.down, from.height, to.height), pad.value);
   }
 
   void add(const Resize& resize, const Pending& node) {
     const Tensor from = input(node), to = node.epilogue.output;
-    const auto given = [&](float scale) { return node.layer.inputs.size() == 1 ? std::optional(scale) : std::nullopt; };
+    const auto given = [&](float scale) {
+      return node.layer.inputs.size() == 1 ? std::optional(scale) : std::nullopt;
+    };
     add_resample(node, resize_taps(resize, given(resize.across), from.width, to.width),
                  resize_taps(resize, given(resize.down), from.height, to.height), 0);
   }
@@ -210,9 +237,15 @@ class Planner {
   void add_pool(const Epilogue& epilogue, const Tensor& from, const Pool& pool) {
     const auto axis = [&](const Window& window, int size) {
       const bool pads = pool.function == Pool::Function::average_with_padding;
-      return operators::Pool::Axis{window.size, window.stride, window.dilation, window.before, pads ? -window.before : 0, pads ? size + window.after : size};
+      return operators::Pool::Axis{window.size,
+                                   window.stride,
+                                   window.dilation,
+                                   window.before,
+                                   pads ? -window.before : 0,
+                                   pads ? size + window.after : size};
     };
-    add_operator(operators::Pool{epilogue, from, axis(pool.across, from.width), axis(pool.down, from.height), pool.function == Pool::Function::maximum},
+    add_operator(operators::Pool{epilogue, from, axis(pool.across, from.width), axis(pool.down, from.height),
+                                 pool.function == Pool::Function::maximum},
                  static_cast<double>(pool.across.size) * pool.down.size);
   }
 
@@ -233,7 +266,9 @@ class Planner {
   }
 
   void add(const Normalize& normalize, const Pending& node) {
-    add_operator(operators::Statistics{node.epilogue, input(node), operators::Statistics::Function::normalize, normalize.epsilon}, input(node).quads());
+    add_operator(operators::Statistics{node.epilogue, input(node), operators::Statistics::Function::normalize,
+                                       normalize.epsilon},
+                 input(node).quads());
   }
 
   const Model& model_;
@@ -251,7 +286,8 @@ std::vector<Extent> fitting_sizes(const Model& model, Extent picture) {
   std::exception_ptr first;
   for (const uint32_t unit : {1, 2, 3, 4, 6, 8, 12, 16, 32, 64, 128}) {
     try {
-      return tensor_sizes(model, {(picture.width + unit - 1) / unit * unit, (picture.height + unit - 1) / unit * unit});
+      return tensor_sizes(
+          model, {(picture.width + unit - 1) / unit * unit, (picture.height + unit - 1) / unit * unit});
     } catch (const Error&) {
       if (!first) first = std::current_exception();
     }
@@ -259,7 +295,8 @@ std::vector<Extent> fitting_sizes(const Model& model, Extent picture) {
   std::rethrow_exception(first);
 }
 
-void add_passes(const Model& model, const Schedule& schedule, const Packed& packed, Table<char> table, GraphBuilder& builder) {
+void add_passes(const Model& model, const Schedule& schedule, const Packed& packed, Table<char> table,
+                GraphBuilder& builder) {
   Planner planner(model, table, builder);
   for (size_t i = 0; i < schedule.groups.size(); ++i) planner.add(schedule.groups[i], packed.groups[i]);
   planner.finish(schedule.ending);

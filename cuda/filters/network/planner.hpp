@@ -11,6 +11,7 @@ namespace cupost::network {
 std::vector<Extent> fitting_sizes(const Model& model, Extent picture);
 
 /// `table` is where Packed::table will lie. Throws Error.
-void add_passes(const Model& model, const Schedule& schedule, const Packed& packed, Table<char> table, GraphBuilder& builder);
+void add_passes(const Model& model, const Schedule& schedule, const Packed& packed, Table<char> table,
+                GraphBuilder& builder);
 
 }  // namespace cupost::network

@@ -24,7 +24,9 @@ float rounded(Resize::Rounding rounding, float position) {
 }
 
 /// Keys's cubic convolution kernel.
-float cubic(float a, float x) { return x <= 1 ? ((a + 2) * x - (a + 3)) * x * x + 1 : ((x - 5) * x + 8) * x * a - 4 * a; }
+float cubic(float a, float x) {
+  return x <= 1 ? ((a + 2) * x - (a + 3)) * x * x + 1 : ((x - 5) * x + 8) * x * a - 4 * a;
+}
 
 int modulo(int value, int period) { return (value % period + period) % period; }
 
@@ -32,17 +34,21 @@ int modulo(int value, int period) { return (value % period + period) % period; }
 
 Taps resize_taps(const Resize& resize, std::optional<float> scale, int from, int to) {
   Taps taps;
-  const auto add = [&](float index, float weight) { taps.push_back({std::clamp(static_cast<int>(index), 0, from - 1), weight}); };
+  const auto add = [&](float index, float weight) {
+    taps.push_back({std::clamp(static_cast<int>(index), 0, from - 1), weight});
+  };
   const auto before = static_cast<float>(from), after = static_cast<float>(to);
   for (int i = 0; i < to; ++i) {
-    const float position = source_position(resize.coordinates, scale.value_or(after / before), before, after, static_cast<float>(i));
+    const float position = source_position(resize.coordinates, scale.value_or(after / before), before, after,
+                                           static_cast<float>(i));
     if (resize.mode == Resize::Mode::nearest) {
       add(rounded(resize.rounding, position), 1);
       continue;
     }
     const int reach = resize.mode == Resize::Mode::linear ? 1 : 2;
     for (int tap = 1 - reach; tap <= reach; ++tap) {
-      const float index = std::floor(position) + static_cast<float>(tap), distance = std::abs(position - index);
+      const float index = std::floor(position) + static_cast<float>(tap),
+                  distance = std::abs(position - index);
       add(index, reach == 1 ? 1 - distance : cubic(resize.cubic_a, distance));
     }
   }

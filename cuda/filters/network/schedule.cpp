@@ -27,7 +27,11 @@ Activation activation_for(const Unary& unary) {
 class Scheduler {
  public:
   Scheduler(const Model& model, const std::vector<Extent>& sizes)
-      : model_(model), sizes_(sizes), ending_(find_ending()), readers_(sizes.size()), is_taken_(sizes.size()) {
+      : model_(model),
+        sizes_(sizes),
+        ending_(find_ending()),
+        readers_(sizes.size()),
+        is_taken_(sizes.size()) {
     for (int tensor = 1; tensor < static_cast<int>(sizes.size()); ++tensor) {
       for (const int input : maker(tensor).inputs) readers_[input].push_back(tensor);
       is_taken_[tensor] = tensor > ending_.tensor;
@@ -68,8 +72,10 @@ class Scheduler {
       } else if (as<DepthToSpace>(layer) != nullptr && ending.block == 1) {
         ending.block = as<DepthToSpace>(layer)->block;
       } else {
-        const bool adds_input = is<Binary>(layer, Binary::Function::add) && std::ranges::count(layer.inputs, 0) == 1;
-        ending.adds_luma = adds_input && model_.input_channels == 1 && sizes_[other_input(layer, 0)] == sizes_[0];
+        const bool adds_input =
+            is<Binary>(layer, Binary::Function::add) && std::ranges::count(layer.inputs, 0) == 1;
+        ending.adds_luma =
+            adds_input && model_.input_channels == 1 && sizes_[other_input(layer, 0)] == sizes_[0];
         if (ending.adds_luma) ending.tensor = other_input(layer, 0);
         break;
       }
@@ -89,7 +95,8 @@ class Scheduler {
     Node node{.layer = &layer, .output = first, .scale = each(1), .bias = each(0), .slope = each(1)};
     if (const auto* convolution = as<Convolution>(layer)) node.bias = convolution->bias;
 
-    const bool is_pointwise = as<Affine>(layer) != nullptr || as<Rectifier>(layer) != nullptr || as<Unary>(layer) != nullptr;
+    const bool is_pointwise =
+        as<Affine>(layer) != nullptr || as<Rectifier>(layer) != nullptr || as<Unary>(layer) != nullptr;
     int next = is_pointwise ? first : sole_reader(first);
     const auto take = [&](int tensor) {
       is_taken_[tensor] = true;
@@ -136,10 +143,12 @@ class Scheduler {
   static bool fits_a_strip(const Node& node) {
     const auto* convolution = as<Convolution>(*node.layer);
     const auto is_plain = [](const Window& window) {
-      return window.size == 3 && window.stride == 1 && window.dilation == 1 && window.before == 1 && window.after == 1;
+      return window.size == 3 && window.stride == 1 && window.dilation == 1 && window.before == 1 &&
+             window.after == 1;
     };
     return convolution != nullptr && !convolution->is_transposed && is_plain(convolution->across) &&
-           is_plain(convolution->down) && !node.residual && node.activation.function == Activation::Function::none;
+           is_plain(convolution->down) && !node.residual &&
+           node.activation.function == Activation::Function::none;
   }
 
   /// As many of the first nodes as one kernel can run.
@@ -154,7 +163,8 @@ class Scheduler {
       shape.has_tail = layer.channels <= kQuad;
       shape.middle = static_cast<int>(i + 1) - int{shape.has_head} - int{shape.has_tail};
       if (shape.blocks > StripShape::kMostBlocks || shape.middle > shape.most_middle()) break;
-      if (i > 0 && shape.middle > 0) longest = {{nodes.begin(), nodes.begin() + static_cast<ptrdiff_t>(i) + 1}, shape};
+      if (i > 0 && shape.middle > 0)
+        longest = {{nodes.begin(), nodes.begin() + static_cast<ptrdiff_t>(i) + 1}, shape};
     }
     return longest;
   }
@@ -168,6 +178,8 @@ class Scheduler {
 
 }  // namespace
 
-Schedule make_schedule(const Model& model, const std::vector<Extent>& sizes) { return Scheduler(model, sizes).schedule(); }
+Schedule make_schedule(const Model& model, const std::vector<Extent>& sizes) {
+  return Scheduler(model, sizes).schedule();
+}
 
 }  // namespace cupost::network

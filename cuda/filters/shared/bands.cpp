@@ -16,7 +16,8 @@ std::vector<uint16_t> as_halves(std::span<const float> weights) {
   float owed = 0;
   for (const float weight : weights.subspan(weights.size() / 2)) {
     const float uses = halves.empty() ? 1 : 2;
-    halves.push_back(host::HalfChannel::encode(weight + std::clamp(owed / uses, -weight / 128, weight / 128)));
+    halves.push_back(
+        host::HalfChannel::encode(weight + std::clamp(owed / uses, -weight / 128, weight / 128)));
     owed += uses * (weight - host::HalfChannel::decode(halves.back()));
   }
   return halves;

@@ -1,6 +1,6 @@
 // The separable Gaussian blur behind gaussian, unsharp, sobel and bloom. Up to 5x5 it is a window, and
-// beyond that one pass on tensor cores. Frames that half floats are too coarse for take two passes in floats instead:
-// unrolled code up to 15x15, and then loops over a table of weights.
+// beyond that one pass on tensor cores. Frames that half floats are too coarse for take two passes in floats
+// instead: unrolled code up to 15x15, and then loops over a table of weights.
 #pragma once
 
 #include "cuda/filters/authoring.hpp"
@@ -118,7 +118,8 @@ struct LongColumn : TileStage<0, Reach>, SumOfTaps<LongColumn<Reach>> {
   }
 };
 
-using Stages = StageList<Window, Separable<kNarrowRadius>, Separable<kMediumRadius>, Separable<kLongRadius>, ShortLine<1, 0>, ShortLine<0, 1>, ShortLine<0, 1, true>, LongRow,
+using Stages = StageList<Window, Separable<kNarrowRadius>, Separable<kMediumRadius>, Separable<kLongRadius>,
+                         ShortLine<1, 0>, ShortLine<0, 1>, ShortLine<0, 1, true>, LongRow,
                          LongColumn<kMediumRadius>, LongColumn<kLongRadius>>;
 
 #ifdef CUPOST_DECLARE_FILTERS

@@ -1,4 +1,5 @@
-// The least and the greatest of three. `InRange` promises that none is negative, which makes it one instruction.
+// The least and the greatest of three. `InRange` promises that none is negative, which makes it one
+// instruction.
 #pragma once
 
 #include "cuda/filters/authoring.hpp"

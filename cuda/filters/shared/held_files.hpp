@@ -53,7 +53,9 @@ std::shared_ptr<const Loaded> load_once(const std::string& path, Read read) {
     give_back_free_memory();
   });
   std::vector<FileStamp> further = further_stamps(*asset);
-  const auto may_be_newer = [&](const FileStamp& file) { return file.saved_at() > started - FileStamp::kTick; };
+  const auto may_be_newer = [&](const FileStamp& file) {
+    return file.saved_at() > started - FileStamp::kTick;
+  };
   if (FileStamp::of(path) != stamp || std::ranges::any_of(further, may_be_newer)) return asset;
   lock.lock();
   held->files[stamp] = {asset, std::move(further)};

@@ -37,7 +37,8 @@ CUPOST_PORTABLE void run_convolution(const ConvolutionArguments& arguments) {
   };
 
   float sums[Blocks][kRows][2][4] = {};
-  Address weights = reinterpret_cast<Address>(arguments.weights.get() + task.first_step * Blocks) + lane * sizeof(uint4);
+  Address weights =
+      reinterpret_cast<Address>(arguments.weights.get() + task.first_step * Blocks) + lane * sizeof(uint4);
   const auto multiply = [&](const Tile(&tiles)[kRows]) {
     CUPOST_UNROLL
     for (int block = 0; block < Blocks; ++block) {
@@ -71,7 +72,8 @@ CUPOST_PORTABLE void run_convolution(const ConvolutionArguments& arguments) {
     CUPOST_UNROLL
     for (int pixel = 0; pixel < 2 * kRows; ++pixel) {
       const int row = pixel / 2, lower = pixel % 2;
-      const int x = (column + 8 * lower) * arguments.spread_x + task.x, y = (top + row) * arguments.spread_y + task.y;
+      const int x = (column + 8 * lower) * arguments.spread_x + task.x,
+                y = (top + row) * arguments.spread_y + task.y;
       if (x >= epilogue.output.width || y >= epilogue.output.height) continue;
       const float(&sum)[2][4] = sums[block][row];
       epilogue.finish(x, y, quad, constants,

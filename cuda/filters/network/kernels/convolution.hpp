@@ -45,9 +45,9 @@ struct ConvolutionArguments {
   int stride_x, stride_y, spread_x, spread_y;
 };
 
-/// A run of 3x3 convolutions and their rectifiers, whose inner tensors never leave the registers. A warp walks
-/// down a strip of the picture. Each row that a layer is given adds to three rows of its result, and finishes
-/// one of them for the next layer.
+/// A run of 3x3 convolutions and their rectifiers, whose inner tensors never leave the registers. A warp
+/// walks down a strip of the picture. Each row that a layer is given adds to three rows of its result, and
+/// finishes one of them for the next layer.
 struct StripShape {
   int blocks;     ///< of the widest layer
   bool has_head;  ///< a first layer that reads a narrow tensor

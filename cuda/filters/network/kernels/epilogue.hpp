@@ -18,7 +18,8 @@ CUPOST_PORTABLE float sigmoid(float x) { return 1 / (1 + natural_exp(lesser(-x, 
 /// Abramowitz and Stegun's formula 7.1.26, which is within 2e-7.
 CUPOST_PORTABLE float error_function(float x) {
   const float t = 1 / (1 + 0.3275911F * absolute(x));
-  const float series = 0.254829592F + t * (-0.284496736F + t * (1.421413741F + t * (-1.453152027F + t * 1.061405429F)));
+  const float series =
+      0.254829592F + t * (-0.284496736F + t * (1.421413741F + t * (-1.453152027F + t * 1.061405429F)));
   return with_sign(1 - t * series * natural_exp(-x * x), x);
 }
 
@@ -44,7 +45,8 @@ __device__ __noinline__
     case Function::sigmoid: return mapped(quad, [](float x) { return sigmoid(x); });
     case Function::silu: return mapped(quad, [](float x) { return x * sigmoid(x); });
     case Function::tanh: return mapped(quad, [](float x) { return 2 * sigmoid(2 * x) - 1; });
-    case Function::gelu: return mapped(quad, [](float x) { return 0.5F * x * (1 + error_function(x * 0.707106781F)); });
+    case Function::gelu:
+      return mapped(quad, [](float x) { return 0.5F * x * (1 + error_function(x * 0.707106781F)); });
     case Function::gelu_tanh:
       return mapped(quad, [](float x) { return x * sigmoid(1.595769122F * (x + 0.044715F * x * x * x)); });
     case Function::erf: return mapped(quad, [](float x) { return error_function(x); });

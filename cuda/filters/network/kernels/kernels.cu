@@ -16,13 +16,14 @@ __global__ void __launch_bounds__(ConvolutionArguments::kWarps* kLanes, Blocks >
 }
 
 template <int Blocks, bool HasHead, int Middle, bool HasTail>
-__global__ void __launch_bounds__(StripArguments::kWarps* kLanes, 2) strip(const __grid_constant__ StripArguments arguments) {
+__global__ void __launch_bounds__(StripArguments::kWarps* kLanes, 2)
+    strip(const __grid_constant__ StripArguments arguments) {
   Strip<Blocks, HasHead, Middle, HasTail>::run(arguments);
 }
 
-#define CUPOST_OPERATOR(name, Operator)                                                \
+#define CUPOST_OPERATOR(name, Operator)                                                    \
   extern "C" __global__ void name(const __grid_constant__ operators::Operator operation) { \
-    operators::run(operation, blockIdx.x * operators::kThreads + threadIdx.x, blockIdx.y); \
+    operators::run(operation, blockIdx.x* operators::kThreads + threadIdx.x, blockIdx.y);  \
   }
 CUPOST_OPERATOR(cupost_network_copy, Copy)
 CUPOST_OPERATOR(cupost_network_combine, Combine)
@@ -98,7 +99,8 @@ void instantiate_strips(std::integer_sequence<int, Index...>, void (**kernel)(St
 void instantiate_all(void (**strips)(StripArguments), void (**kernel)(ConvolutionArguments)) {
   instantiate_strips<1>(std::make_integer_sequence<int, 4 * StripShape{1}.most_middle()>{}, strips);
   instantiate_strips<2>(std::make_integer_sequence<int, 4 * StripShape{2}.most_middle()>{}, strips);
-  for (const auto instance : {convolution<1>, convolution<2>, convolution<3>, convolution<4>}) *kernel = instance;
+  for (const auto instance : {convolution<1>, convolution<2>, convolution<3>, convolution<4>})
+    *kernel = instance;
 }
 
 }  // namespace cupost::network

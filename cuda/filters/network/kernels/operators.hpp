@@ -84,8 +84,10 @@ struct Shuffle {
 
   CUPOST_PORTABLE FloatQuad operator()(int x, int y, int quad) const {
     return each_channel(epilogue.output, quad, [&](int index) {
-      if (to_space) return input.channel(x / block, y / block, (index * block + y % block) * block + x % block);
-      return input.channel(x * block + index % block, y * block + index / block % block, index / (block * block));
+      if (to_space)
+        return input.channel(x / block, y / block, (index * block + y % block) * block + x % block);
+      return input.channel(x * block + index % block, y * block + index / block % block,
+                           index / (block * block));
     });
   }
 };
@@ -109,8 +111,9 @@ struct Resample {
       const Tap row = pointer_to<const Tap>(rows.address)[y * taps + j];
       for (int k = 0; k < taps; ++k) {
         const Tap column = pointer_to<const Tap>(columns.address)[x * taps + k];
-        const FloatQuad found = row.index < 0 || column.index < 0 ? FloatQuad{{outside, outside, outside, outside}}
-                                                                  : input.read(column.index, row.index, quad);
+        const FloatQuad found = row.index < 0 || column.index < 0
+                                    ? FloatQuad{{outside, outside, outside, outside}}
+                                    : input.read(column.index, row.index, quad);
         CUPOST_UNROLL
         for (int i = 0; i < kQuad; ++i) sum[i] += found[i] * (row.weight * column.weight);
       }
@@ -143,7 +146,8 @@ struct Pool {
         if (!input.has_row(row) || !input.has_column(column)) continue;
         const FloatQuad found = input.read(column, row, quad);
         CUPOST_UNROLL
-        for (int i = 0; i < kQuad; ++i) result[i] = is_maximum ? greater(found[i], result[i]) : found[i] + result[i];
+        for (int i = 0; i < kQuad; ++i)
+          result[i] = is_maximum ? greater(found[i], result[i]) : found[i] + result[i];
       }
     }
     const float share = is_maximum || count == 0 ? 1 : 1 / static_cast<float>(count);

@@ -20,7 +20,9 @@ struct Picture {
   }
 
   /// A pixel less its luma.
-  CUPOST_PORTABLE Texel chroma(Texel texel) const { return {texel.color - gray(dot(texel.color, luma)), texel.alpha}; }
+  CUPOST_PORTABLE Texel chroma(Texel texel) const {
+    return {texel.color - gray(dot(texel.color, luma)), texel.alpha};
+  }
 };
 
 /// A block of threads for any of these kernels.
@@ -66,7 +68,8 @@ struct StoreArguments {
     if (width == picture.width && height == picture.height) return source(x, y);
     const filters::resize::Position column({picture.width, width}, x), row({picture.height, height}, y);
     const auto line = [&](int at) {
-      return mixed(picture.texel(source, column.first, at), picture.texel(source, column.first + 1, at), column.share);
+      return mixed(picture.texel(source, column.first, at), picture.texel(source, column.first + 1, at),
+                   column.share);
     };
     return mixed(line(row.first), line(row.first + 1), row.share);
   }

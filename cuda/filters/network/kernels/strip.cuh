@@ -1,8 +1,8 @@
 // A run of 3x3 convolutions in one kernel, as StripShape describes it.
 //
 // Pixels are the rows of the matrices, so one layer's result is the next one's operand as it stands. Four
-// lanes share 2 * tiles neighbouring pixels, of which tile i holds pixels i and i + tiles. The taps to the left
-// and right are then the tiles before and after, and only the two at the ends need a shuffle.
+// lanes share 2 * tiles neighbouring pixels, of which tile i holds pixels i and i + tiles. The taps to the
+// left and right are then the tiles before and after, and only the two at the ends need a shuffle.
 #pragma once
 
 #include "cuda/filters/network/kernels/tensor_cores.cuh"
@@ -50,7 +50,8 @@ class Strip {
     for (int i = 0; i < kPixels; ++i) {
       const bool is_inside = input_.has_column(left_ + i);
       const bool is_read = HasHead ? member() < 3 && input_.has_column(left_ + i + member() - 1) : is_inside;
-      const bool is_stored = is_inside && Word(left_ + i - strip * kUseful) < kUseful && (!HasTail || member() < 2);
+      const bool is_stored =
+          is_inside && Word(left_ + i - strip * kUseful) < kUseful && (!HasTail || member() < 2);
       masks_ |= (Word{is_inside} << kInside | Word{is_read} << kRead | Word{is_stored} << kStored) << i;
     }
   }
@@ -80,7 +81,8 @@ class Strip {
     }
   }
 
-  static CUPOST_PORTABLE void read_tiles(Tile (&tiles)[kTiles], Address address, int pixel_bytes, Word inside) {
+  static CUPOST_PORTABLE void read_tiles(Tile (&tiles)[kTiles], Address address, int pixel_bytes,
+                                         Word inside) {
     const auto pixel = [=](int i) { return read_or_zeros(address + i * pixel_bytes, inside >> i & 1); };
     CUPOST_UNROLL
     for (int i = 0; i < kTiles; ++i) tiles[i] = Tile::of(pixel(i), pixel(i + kTiles));
@@ -167,7 +169,8 @@ class Strip {
     CUPOST_UNROLL
     for (int tap = 0; tap < 3; ++tap) {
       Tile pixels[kTiles];
-      read_tiles(pixels, input_.address_of(left_ + member() - 1, y + tap - 1, 0), sizeof(HalfQuad), mask(kRead, y + tap - 1));
+      read_tiles(pixels, input_.address_of(left_ + member() - 1, y + tap - 1, 0), sizeof(HalfQuad),
+                 mask(kRead, y + tap - 1));
       accumulate<Blocks, 2>(row, pixels, weights + (1 + tap) * kStep);
     }
     rectify(row, weights, mask(kInside, y));
@@ -181,7 +184,8 @@ class Strip {
     for (int block = 0; block < Blocks; ++block) {
       const Tile &first = row.tiles[block][0], &last = row.tiles[block][kTiles - 1];
       const HalfQuad before{__shfl_up_sync(~0U, last.words[1], 4), __shfl_up_sync(~0U, last.words[3], 4)};
-      const HalfQuad after{__shfl_down_sync(~0U, first.words[0], 4), __shfl_down_sync(~0U, first.words[2], 4)};
+      const HalfQuad after{__shfl_down_sync(~0U, first.words[0], 4),
+                           __shfl_down_sync(~0U, first.words[2], 4)};
       operand.tiles[block][0] = Tile::of(before, last.pixel(0));
       CUPOST_UNROLL
       for (int i = 0; i < kTiles; ++i) operand.tiles[block][1 + i] = row.tiles[block][i];
@@ -192,8 +196,8 @@ class Strip {
 
   /// Takes row y of the layer's input, and returns row y - 1 of its result.
   template <int Outputs, int Matrices>
-  static CUPOST_PORTABLE Row<Outputs> run_layer(Address& weights, const Row<Blocks>& row, Unfinished<Outputs>& unfinished,
-                                                Word inside) {
+  static CUPOST_PORTABLE Row<Outputs> run_layer(Address& weights, const Row<Blocks>& row,
+                                                Unfinished<Outputs>& unfinished, Word inside) {
     constexpr int kStep = Outputs * sizeof(Fragment);
     const Operand operand = with_neighbours(row);
     const auto plus_kernel_row = [&](Row<Outputs> sums, int kernel_row) {

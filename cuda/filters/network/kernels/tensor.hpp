@@ -71,9 +71,12 @@ struct Tensor {
   /// Outside the tensor it is an address all the same, which must not be followed.
   CUPOST_PORTABLE Address address_of(int x, int y, int quad) const {
     const int place = ((quad >> 2) * width + x) * quads_in_block() + (quad & 3);
-    return address + static_cast<long long>(y) * static_cast<int>(pitch) + place * static_cast<long long>(sizeof(HalfQuad));
+    return address + static_cast<long long>(y) * static_cast<int>(pitch) +
+           place * static_cast<long long>(sizeof(HalfQuad));
   }
-  CUPOST_PORTABLE HalfQuad& at(int x, int y, int quad) const { return *pointer_to<HalfQuad>(address_of(x, y, quad)); }
+  CUPOST_PORTABLE HalfQuad& at(int x, int y, int quad) const {
+    return *pointer_to<HalfQuad>(address_of(x, y, quad));
+  }
 
   CUPOST_PORTABLE FloatQuad read(int x, int y, int quad) const { return widened(HalfQuad(at(x, y, quad))); }
   CUPOST_PORTABLE float channel(int x, int y, int index) const {
