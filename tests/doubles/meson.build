@@ -9,7 +9,7 @@ install_data('layer/manifest.json', install_dir: doubles / 'vulkan/explicit_laye
 
 if nvcc.found()
   shared_module('cuda',
-    'cuda/contexts.cpp', 'cuda/memory.cpp', 'cuda/streams.cpp', 'cuda/unsupported.cpp',
+    'cuda/contexts.cpp', 'cuda/kernels.cpp', 'cuda/memory.cpp', 'cuda/streams.cpp', 'cuda/unsupported.cpp',
     name_suffix: 'so.1', dependencies: [engine, dl],
     link_args: guest_link_args + ['-Wl,--version-script=' + meson.current_source_dir() / 'cuda/exports.map',
                                   '-Wl,-soname,libcuda.so.1', '-Wl,-z,nodelete'],

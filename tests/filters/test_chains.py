@@ -27,7 +27,7 @@ def name_of(chain):
 
 
 def test_every_built_in_filter_has_test_chains():
-    declared = {entry["name"] for entry in declarations()["filters"]} - {"kernel", "plugin", "tap"}
+    declared = {entry["name"] for entry in declarations()["filters"]} - {"kernel", "network", "plugin", "tap"}
     assert declared - GEOMETRIC == set(map(name_of, SAMPLES)) == set(RANDOM_VALUES)
 
 

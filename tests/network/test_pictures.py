@@ -107,7 +107,7 @@ def test_through_the_layer(rig, route, saved):
 @every_route
 def test_a_model_is_reloaded_when_it_is_saved(rig, route, saved):
     application = Driven(rig, filters=saved(build(unchanged)))
-    application.do("show 2")
+    application.do("resize 40x24", "show 2")
     with application.reloading():
         saved(build(lambda net: net.Sub(1.0, net.input)))
     application.do("show 2")

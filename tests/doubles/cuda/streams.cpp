@@ -1,6 +1,5 @@
 // Streams, and all that is queued on them.
-#include "cuda/filters/host_stages.hpp"
-#include "cuda/filters/tap/store_arguments.hpp"
+#include "tests/doubles/cuda/kernels.hpp"
 #include "tests/doubles/cuda/objects.hpp"
 #include "tests/doubles/sharing.hpp"
 
@@ -67,62 +66,6 @@ void queue(CUstream stream, Work work) {
 [[gnu::always_inline]] inline CUresult copy(const char* name, void* to, const void* from, size_t size,
                                             CUstream stream) {
   return fallible(name, [&] { queue(stream, [=] { std::memcpy(to, from, size); }); });
-}
-
-void commit(const CommitArguments& copy) {
-  if (*reinterpret_cast<const Word*>(copy.guard) != copy.ticket) return;
-  std::memcpy(reinterpret_cast<void*>(copy.to), reinterpret_cast<const void*>(copy.from), copy.size);
-}
-
-void run_kernel(PassArguments pass, Context& context) {
-  std::this_thread::sleep_for(std::chrono::milliseconds(planned_fault("stall")));
-  if (planned_fault("trap")) {
-    process().fault = CUDA_ERROR_LAUNCH_FAILED;
-    return;
-  }
-  for (ImageView* view : {&pass.input, &pass.original, &pass.output}) {
-    if (view->pitch != 0 || view->handle == 0) continue;
-    const ImageView rows = *find<ImageView>(view->handle, context);
-    *view = {rows.handle, rows.pitch, view->format};
-  }
-  const HostKernel kernel = host_kernel_for(pass);
-  std::vector<float> scratch(kernel.scratch_floats);
-  for (int item = 0; item < kernel.items; ++item) kernel.run(&pass, item, scratch.data());
-}
-
-/// A CUfunction is one of these: it copies a launch's parameters into the work that they ask for.
-using Kernel = Work (*)(void** parameters);
-
-Work pass_kernel(void** parameters) {
-  return [pass = *static_cast<PassArguments*>(parameters[0]), context = &current()] {
-    run_kernel(pass, *context);
-  };
-}
-
-Work commit_kernel(void** parameters) {
-  return [copy = *static_cast<CommitArguments*>(parameters[0])] { commit(copy); };
-}
-
-Work completion_kernel(void** parameters) {
-  return [completion = *static_cast<CompletionArguments*>(parameters[0])] {
-    std::atomic_ref(*reinterpret_cast<Word*>(completion.word)) =
-        completion.first + (*reinterpret_cast<Word*>(completion.runs))++;
-  };
-}
-
-Work fetch_kernel(void** parameters) {
-  return [from = *static_cast<Address**>(parameters[0]), to = *static_cast<Address**>(parameters[1])] {
-    *to = std::atomic_ref(*from);
-  };
-}
-
-Work store_kernel(void** parameters) {
-  return [store = *static_cast<tap::StoreArguments*>(parameters[0]), context = &current()] {
-    PassArguments pass{
-        .input = store.input, .output = store.output, .width = store.width, .height = store.height};
-    if (pass.output.handle == 0) pass.output.handle = *reinterpret_cast<const Address*>(store.chosen);
-    if (pass.output.handle != 0) run_kernel(pass, *context);
-  };
 }
 
 }  // namespace
@@ -272,13 +215,7 @@ CUresult cuModuleUnload(CUmodule) { return CUDA_SUCCESS; }
 
 CUresult cuModuleGetFunction(CUfunction* function, CUmodule, const char* name) {
   return fallible(__func__, [&] {
-    const std::string_view symbol = name;
-    Kernel kernel = nullptr;
-    if (symbol.ends_with("PassArgumentsE")) kernel = pass_kernel;
-    if (symbol == cupost::CommitArguments::kKernel) kernel = commit_kernel;
-    if (symbol == cupost::CompletionArguments::kKernel) kernel = completion_kernel;
-    if (symbol == cupost::tap::kFetchKernel) kernel = fetch_kernel;
-    if (symbol == cupost::tap::StoreArguments::kKernel) kernel = store_kernel;
+    const Kernel kernel = kernel_named(name);
     if (kernel == nullptr) throw Refused{CUDA_ERROR_NOT_FOUND};
     *function = reinterpret_cast<CUfunction>(kernel);
   });

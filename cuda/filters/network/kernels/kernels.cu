@@ -1,4 +1,4 @@
-// The kernels that networks are run with. module.cpp spells their names.
+// The kernels that networks are run with. launches.cpp spells their names.
 #include <type_traits>
 #include <utility>
 
