@@ -10,9 +10,11 @@
 namespace cupost {
 namespace {
 
-/// A Table holds this plus a number, by which its place is found among the arguments after fusion. Both
-/// halves are signalling NaNs, which no arithmetic gives.
-constexpr Address kTableMark = 0x7FA57AB1'7FA00000;
+/// A Table holds a numbered mark, by which its place is found among the arguments after fusion. Both halves
+/// are signalling NaNs, which no arithmetic gives. The number is in the upper half, so that a `bool` followed
+/// by padding that once held a mark cannot spell one.
+constexpr Address kFirstMark = 0x7FA00000'7FA57AB1;
+constexpr Address kMarkStep = Address{1} << 32;
 
 }  // namespace
 
@@ -134,14 +136,16 @@ size_t GraphBuilder::history(std::string_view purpose, Extent size, PixelFormat 
 
 Address GraphBuilder::mark(Slot::Kind kind, size_t index) {
   marked_.push_back({kind, 0, index});
-  return kTableMark + marked_.size() - 1;
+  return kFirstMark + (marked_.size() - 1) * kMarkStep;
 }
 
 void GraphBuilder::find_marks(const Bytes& arguments, Pass& pass) const {
   for (size_t at = 0; at + sizeof(Address) <= arguments.size(); at += sizeof(Address)) {
     Address word = 0;
     std::memcpy(&word, &arguments[at], sizeof word);
-    if (word - kTableMark < marked_.size()) pass.slots.emplace_back(marked_[word - kTableMark]).at = at;
+    const Address number = (word - kFirstMark) / kMarkStep;
+    if ((word - kFirstMark) % kMarkStep == 0 && number < marked_.size())
+      pass.slots.emplace_back(marked_[number]).at = at;
   }
 }
 
