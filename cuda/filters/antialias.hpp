@@ -14,10 +14,9 @@ inline FilterType declare() {
           .summary = "Smooths jagged edges with a small network.",
           .details =
               "cupost's [own network](upscaling.md#the-network) corrects the luma, towards what "
-              "supersampling would "
-              "give. It is for frames that were drawn without anti-aliasing; put it first in the chain. "
-              "Chroma and "
-              "alpha stay as they are. It works on display-encoded values, and on PQ for HDR.",
+              "supersampling would give. It is for frames that were drawn without anti-aliasing; put it "
+              "first in the chain. Chroma and alpha stay as they are. It works on display-encoded values, "
+              "and on PQ for HDR.",
           .light = Light::bounded,
           .plan = network::plan,
           .load = load};
