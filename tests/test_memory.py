@@ -125,7 +125,7 @@ def test_the_limit_is_for_all_images_together(rig, route):
 @every_route
 @pytest.mark.parametrize(
     "chain",
-    [[{"type": "temporal"}] * 3, [{"type": "bloom"}] * 2 + [{"type": "temporal"}] * 2],
+    [[{"type": "temporal"}] * 6, [{"type": "bloom"}] * 2 + [{"type": "temporal"}] * 4],
     ids=["history", "pictures"],
 )
 def test_a_chain_past_the_limit_keeps_the_last_good_one(rig, route, chain):

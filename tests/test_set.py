@@ -184,10 +184,10 @@ def test_a_file_is_found_from_the_commands_folder_and_is_watched(rig):
 def test_the_memory_limit_holds(rig):
     (rig.folder / "big.cube").write_text("LUT_3D_SIZE 128\n0 0 0\n")
     lut = {"type": "lut", "file": rig.folder / "big.cube", "enabled": False}
-    temporal = [{"type": "temporal", "id": name, "enabled": False} for name in "abc"]
+    temporal = [{"type": "temporal", "id": name, "enabled": False} for name in "abcdef"]
     application = Application(rig, [INVERT, lut, *temporal], side=512, memory_limit_mib=14)
     assert "memory limit of 14 MiB" in application.set("lut.enabled=true", status=1).stderr
-    refusal = application.set(*(f"{name}.enabled=true" for name in "abc"), status=1).stderr
+    refusal = application.set(*(f"{name}.enabled=true" for name in "abcdef"), status=1).stderr
     assert re.search("an image could not take them: .*512x512.*14 MiB.*keeping the last good chain", refusal)
     application.do("show 1")
     assert outcomes(application.finish()) == "F"

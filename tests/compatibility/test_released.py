@@ -27,7 +27,8 @@ def test_the_pixels_are_the_released_ones(rig, route, case):
     # The pixels are the cpu route's, and docs/filters.md says how far a GPU's may be from them.
     allowed = 0 if route == "cpu" else 0.03 if case in ("filter-fxaa", "preset-smooth") else 0.001
     assert (apart > 1).mean() <= allowed, f"by up to {apart.max()} levels"
-    assert route != "cpu" or (apart > 0.5).mean() < 0.01
+    # The release rounded a blur's rows to half floats, and unsharp magnifies what that lost.
+    assert route != "cpu" or (apart > 0.5).mean() < (0.015 if case == "filter-unsharp" else 0.01)
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])

@@ -28,7 +28,7 @@ def name_of(chain):
 
 def test_every_built_in_filter_has_test_chains():
     declared = {entry["name"] for entry in declarations()["filters"]} - {"kernel", "network", "plugin", "tap"}
-    assert declared - GEOMETRIC == set(map(name_of, SAMPLES)) == set(RANDOM_VALUES)
+    assert declared - GEOMETRIC == set(map(name_of, SAMPLES)) == {"antialias", *RANDOM_VALUES}
 
 
 def every_level(format):
@@ -210,6 +210,7 @@ def test_a_chain_is_its_filters_one_after_the_other(engine, photograph, luts):
     source = stored(photograph[40:111, 80:211], FLOATS)
     for chain in [
         *map(random_chain, range(1000, 1060)),
+        "grade:exposure=0.3,antialias,vignette,antialias,cas",
         ",".join(["vignette:strength=0.1,invert"] * 31 + ["cas", "bloom"]),
     ]:
         expected = source
