@@ -50,7 +50,7 @@ def test_each_reload_picks_again_and_cuda_starts_only_when_needed(rig):
 
     def has_context():
         tasks = f"/proc/{process.pid}/task"
-        return any("cupost-watchdog" in open(f"{tasks}/{task}/comm").read() for task in os.listdir(tasks))  # noqa: SIM115
+        return any("cupost-watchdog" in open(f"{tasks}/{task}/comm").read() for task in os.listdir(tasks))
 
     def reload(chain):
         before = process.log.count("reloaded")

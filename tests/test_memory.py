@@ -174,7 +174,9 @@ def test_luts_are_refused_by_their_headers(rig):
         rules.append({"match": {"index": n}, "filters": [lut(f"{n}.cube")]})
     (rig.folder / "config.json").write_text(json.dumps({"offscreen": rules}))
     said = rig.cupost("check", "config.json", status=1).stderr
-    assert re.search(f"config.json: the look-up tables and models would take 9216 MiB, more than the {LIMIT}", said)
+    assert re.search(
+        f"config.json: the look-up tables and models would take 9216 MiB, more than the {LIMIT}", said
+    )
     assert "cut off" not in said
 
 

@@ -26,6 +26,7 @@ install_packages() {
     return
   fi
   for name in $(packages_in "$@"); do
+    # shellcheck disable=SC2016  # the braces are for dpkg-query
     grep -qx installed < <(tr '|' '\n' <<<"$name" | xargs dpkg-query -W -f '${db:Status-Status}\n' 2>/dev/null) ||
       missing+=("$name")
   done

@@ -52,7 +52,7 @@ ImageMatch read_match(const Field& field) {
 }
 
 std::string read_name(const Field& field, const std::vector<OffscreenRule>& earlier) {
-  const std::string name = read_path_name(field).value_or("");
+  std::string name = read_path_name(field).value_or("");
   if (name.empty()) return "";
   if (std::ranges::all_of(name, is_digit)) {
     field.error("\"{}\" would be taken for a rule's number; put a letter in it", name);

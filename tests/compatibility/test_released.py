@@ -91,7 +91,13 @@ def own_id(frames):
 @pytest.mark.routes("interop", "inline")
 @pytest.mark.parametrize(
     "formula, values",
-    [(posterize, {"levels": 6}), (mosaic, {}), (trails, {"keep": 0.8}), (own_id, {"id": 200}), (addresses, {"red": 0.5})],
+    [
+        (posterize, {"levels": 6}),
+        (mosaic, {}),
+        (trails, {"keep": 0.8}),
+        (own_id, {"id": 200}),
+        (addresses, {"red": 0.5}),
+    ],
     ids=["posterize", "mosaic", "trails", "own_id", "addresses"],
 )
 def test_a_kernel_files_pixels(rig, route, formula, values):

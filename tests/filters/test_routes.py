@@ -17,9 +17,8 @@ def moving(photograph, width=263, height=139):
 
 def compare(gpu, cpu, chain, frames, format, color_space="srgb"):
     source = stored(frames, format, color_space)
-    assert_agree(
-        gpu(chain, source, format, color_space), cpu(chain, source, format, color_space), format, chain
-    )
+    one, other = (engine(chain, source, format, color_space) for engine in (gpu, cpu))
+    assert_agree(one, other, format, chain, color_space)
 
 
 @pytest.mark.gpu

@@ -24,7 +24,7 @@ def easu(picture, width, height):
     y, x = np.meshgrid(
         *(
             (2 * np.arange(new) + 1) * old / (2 * new) + 2.5
-            for old, new in zip(picture.shape, (height, width))
+            for old, new in zip(picture.shape[:2], (height, width), strict=True)
         ),
         indexing="ij",
     )

@@ -32,14 +32,18 @@ def test_every_strip(passes_of, width, most, has_head, has_tail):
                 x = net.PRelu(net.conv(x, width, width, gain=1.1), net.uniform(-0.2, 0.6, width, 1, 1))
             return net.tail(x, width, 3 if has_tail else 1)
 
-        assert passes_of(describe) == ["convolution"] * (not has_head) + ["strip"] + ["convolution"] * (not has_tail)
+        assert passes_of(describe) == ["convolution"] * (not has_head) + ["strip"] + ["convolution"] * (
+            not has_tail
+        )
 
 
 def test_a_strip_whose_layers_differ_in_width(passes_of):
     def describe(net):
         x = net.head(7, 1)
         for inputs, outputs in [(7, 30), (30, 3), (3, 9)]:
-            x = net.Relu(net.Mul(net.conv(x, inputs, outputs, gain=1.5), net.uniform(0.5, 1.5, outputs, 1, 1)))
+            x = net.Relu(
+                net.Mul(net.conv(x, inputs, outputs, gain=1.5), net.uniform(0.5, 1.5, outputs, 1, 1))
+            )
         return net.tail(x, 9, 1)
 
     assert passes_of(describe) == ["convolution", "strip", "convolution"]

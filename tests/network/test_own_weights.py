@@ -30,7 +30,10 @@ def psnr(picture, truth):
 @pytest.mark.parametrize("scale", [1.5, 2, 3, 4])
 def test_upscale_comes_nearer_to_the_scene_than_resize(engine, samples, scale):
     picture, truth = wheel(96, samples), wheel(round(96 * scale), 8)
-    peers = [psnr(engine(f"resize:scale={scale}:method={method}", picture), truth) for method in ("bilinear", "lanczos")]
+    peers = [
+        psnr(engine(f"resize:scale={scale}:method={method}", picture), truth)
+        for method in ("bilinear", "lanczos")
+    ]
     assert psnr(engine(f"upscale:scale={scale}", picture), truth) > max(peers) + 1
 
 

@@ -79,13 +79,13 @@ def test_filters_before_and_after(engine, saved):
 
 def test_too_much_work_for_a_frame_is_refused(engine, saved):
     chain = saved(build(lambda net: net.tail(net.conv(net.head(512), 512, 512, 5), 512)))
-    with pytest.raises(Refused, match="model.onnx: a picture of 2000x1000 would take more than the limit"):
+    with pytest.raises(Refused, match=r"model\.onnx: a picture of 2000x1000 would take more than the limit"):
         engine(f"resize:width=2000:height=1000,{chain}", noise(2, 1))
 
 
 def test_a_weight_past_half_precision_is_refused(engine, saved):
     chain = saved(build(lambda net: net.Conv(net.input, np.full((3, 3, 1, 1), 1e5, np.float32), name="loud")))
-    with pytest.raises(Refused, match='model.onnx: layer "loud": a weight of 100000 is too large'):
+    with pytest.raises(Refused, match=r'model\.onnx: layer "loud": a weight of 100000 is too large'):
         engine(chain, noise(2, 1))
 
 

@@ -39,7 +39,10 @@ def stack(width: int, folder: Path) -> Path:
         x = f"layer{i}"
         last = helper.make_node("DepthToSpace", [f"sum{i}"], [x], blocksize=2, mode="CRD")
         nodes.append(last if outputs == 4 else helper.make_node("Relu", [f"sum{i}"], [x]))
-    ports = [[helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, [1, 1, None, None])] for name in ("luma", x)]
+    ports = [
+        [helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, [1, 1, None, None])]
+        for name in ("luma", x)
+    ]
     path = folder / f"stack_{width}.onnx"
     graph = helper.make_graph(nodes, "stack", ports[0], ports[1], constants)
     onnx.save(helper.make_model(graph, opset_imports=[helper.make_opsetid("", 17)]), path)
@@ -83,7 +86,12 @@ class Peer:
 
 
 def convolution_options(given: dict[str, Any]) -> tuple[list[int], list[int], list[int], int]:
-    return given.get("strides", [1, 1]), given.get("pads", [0, 0])[:2], given.get("dilations", [1, 1]), given.get("group", 1)
+    return (
+        given.get("strides", [1, 1]),
+        given.get("pads", [0, 0])[:2],
+        given.get("dilations", [1, 1]),
+        given.get("group", 1),
+    )
 
 
 def run_node(operator: str, inputs: list[Any], given: dict[str, Any]) -> Tensor:
@@ -138,7 +146,16 @@ def time_in_pytorch(peer: Peer, picture: Tensor, fuses: bool) -> float:
 
 def time_in_cupost(path: Path, width: int, height: int) -> dict[str, Any]:
     """The benchmark also checks the result against the cpu route."""
-    command = ["cupost", "bench", "--json", "--kernels", "--only", "photograph", "--size", f"{width}x{height}"]
+    command = [
+        "cupost",
+        "bench",
+        "--json",
+        "--kernels",
+        "--only",
+        "photograph",
+        "--size",
+        f"{width}x{height}",
+    ]
     report = subprocess.run([*command, "-f", f"network:file={path}"], stdout=subprocess.PIPE, check=False)
     if report.returncode != 0:
         raise SystemExit(f"cupost bench failed on {path}:\n{report.stdout.decode()}")
@@ -162,7 +179,9 @@ def row(path: Path) -> str:
         kinds[kind] = kinds.get(kind, 0) + entry["microseconds"]
     profile = ", ".join(f"{kind} {time:.0f}" for kind, time in kinds.items())
     time = ours["microseconds"]
-    return f"| {path.stem} | {width}x{height} | {time:,.0f} | {theirs:,.0f} | {time / theirs:.2f} | {profile} |"
+    return (
+        f"| {path.stem} | {width}x{height} | {time:,.0f} | {theirs:,.0f} | {time / theirs:.2f} | {profile} |"
+    )
 
 
 def main() -> None:
@@ -171,7 +190,9 @@ def main() -> None:
     models = parser.parse_args().models
     torch.backends.cudnn.benchmark = True
     print(f"{torch.cuda.get_device_name()}, PyTorch {torch.__version__}\n")
-    print("| model | from | cupost, µs | PyTorch, µs | ratio | cupost's passes, µs |\n|---|---|--:|--:|--:|---|")
+    print(
+        "| model | from | cupost, µs | PyTorch, µs | ratio | cupost's passes, µs |\n|---|---|--:|--:|--:|---|"
+    )
     with tempfile.TemporaryDirectory() as folder, torch.inference_mode():
         for path in [stack(16, Path(folder)), stack(32, Path(folder)), *models]:
             print(row(path), flush=True)

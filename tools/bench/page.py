@@ -72,7 +72,9 @@ def more_of_a_kernel(results: Results, name: str) -> list[str]:
     cells = [f"{passes(inline) / passes(results.rows('kernel', height)[name]):.2f}" if inline else ""]
     for pixels in "RGBA8", "RGB10A2", "RGBA16F":
         rows = results.rows("kernel", height, pixels)
-        cells.append(f"{rows[name]['microseconds'] / rows['device copy']['microseconds']:.1f}" if name in rows else "")
+        cells.append(
+            f"{rows[name]['microseconds'] / rows['device copy']['microseconds']:.1f}" if name in rows else ""
+        )
     return cells
 
 
@@ -89,7 +91,10 @@ def times(results: Results, group: str) -> str:
                 str(round(at_4k["present_microseconds"])) if "present_microseconds" in at_4k else ""
             )
     of_kernels = ["`inline` / `interop`", "copies, 8-bit", "copies, 10-bit", "copies, half floats"]
-    return table(["µs", *HEIGHTS, "spread at 4K", *(of_kernels if group == "kernel" else ["CPU time in the present"])], rows)
+    return table(
+        ["µs", *HEIGHTS, "spread at 4K", *(of_kernels if group == "kernel" else ["CPU time in the present"])],
+        rows,
+    )
 
 
 def recording(results: Results) -> str:

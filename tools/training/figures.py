@@ -1,10 +1,11 @@
 """Judges exported layers in half precision, on the CPU, with rendered pairs that training has not seen."""
 
-import network
 import torch
 from renderer import KINDS
 from torch import Tensor
 from torch.nn import functional
+
+import network
 
 
 def psnr(pictures: Tensor, targets: Tensor) -> float:

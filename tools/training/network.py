@@ -5,6 +5,7 @@ layers are padded to the full width, so that the optimiser treats all layers in 
 """
 
 from pathlib import Path
+from typing import Any
 
 import onnx
 import torch
@@ -109,7 +110,7 @@ def export(layers: list[Layer], path: Path) -> None:
     """Writes an ONNX file that takes luma of any size."""
     nodes, constants = [], []
 
-    def append(operator: str, name: str, inputs: list[str], **attributes: object) -> str:
+    def append(operator: str, name: str, inputs: list[str], **attributes: Any) -> str:
         nodes.append(helper.make_node(operator, inputs, [name], name, **attributes))
         return name
 

@@ -26,7 +26,7 @@ def photograph(picture: Image.Image, random: np.random.Generator) -> Image.Image
 
 def noise(random: np.random.Generator, slope: float) -> Image.Image:
     """Repeats without a seam. Its amplitude falls as frequency ** -slope."""
-    frequency = np.hypot(np.fft.fftfreq(SIDE)[:, None], np.fft.rfftfreq(SIDE)) + 0.015
+    frequency = np.hypot(np.fft.fftfreq(SIDE, 1)[:, None], np.fft.rfftfreq(SIDE, 1)) + 0.015
     field = np.fft.irfft2(np.fft.rfft2(random.normal(size=(SIDE, SIDE))) * frequency**-slope)
     return Image.fromarray((128 + 45 * (field - field.mean()) / field.std()).clip(0, 255).astype(np.uint8))
 

@@ -11,13 +11,14 @@ import json
 from pathlib import Path
 
 import figures
-import network
 import torch
 from renderer import render
 from scenes import Scenes
 from textures import Textures
 from torch import Tensor
 from trainer import TASKS, Trainer
+
+import network
 
 TILE = 64
 MOST_SCENES = 60_000

@@ -4,10 +4,11 @@ import math
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 
-import network
 import torch
 from soap import Soap
 from torch import Tensor
+
+import network
 
 LOSS_SCALE = 4096  # keeps gradients within half precision
 ERROR_FLOOR = 2.5 / 255  # a tile's loss is its squared error below this, and the root of that above
