@@ -30,7 +30,7 @@ CUPOST_PORTABLE void byte_pixel_pass(const PassArguments& pass) {
     Quad quad = raw.decode(codec);
     const Word alphas = alphas_of(raw.words);
     raw = next;
-    follow_up<Stages, true>(pass, x, y + down, quad);
+    follow_up<Stages, true>(pass, x, y + down, &quad);
     write_bytes(pass, x, y + down, quad, alphas);
   }
 }
@@ -132,18 +132,9 @@ CUPOST_PORTABLE void byte_window_pass(const PassArguments& pass) {
       quads[row].texels[place].color =
           Stage::apply(params_of<Stage>(pass.main), source, pixel_at(pass, x + place, y + row));
     }
-    Word alphas[] = {alphas_of(rows[kReach].words + kReach), alphas_of(rows[kReach + 1].words + kReach)};
-    if constexpr (Alone) {
-      write_bytes(pass, x, y, quads[0], alphas[0]);
-      write_bytes(pass, x, y + 1, quads[1], alphas[1]);
-    } else {
-#pragma unroll 1
-      for (int row = 0; row < 2; ++row) {
-        follow_up<Stages, true>(pass, x, y + row, quads[0]);
-        write_bytes(pass, x, y + row, quads[0], alphas[0]);
-        quads[0] = quads[1], alphas[0] = alphas[1];
-      }
-    }
+    if constexpr (!Alone) follow_up<Stages, true, 2>(pass, x, y, quads);
+    write_bytes(pass, x, y, quads[0], alphas_of(rows[kReach].words + kReach));
+    write_bytes(pass, x, y + 1, quads[1], alphas_of(rows[kReach + 1].words + kReach));
   }
 }
 

@@ -61,25 +61,30 @@ CUPOST_PORTABLE void for_both_rows(Quad (&rows)[2], Body body) {
   }
 }
 
-/// `pixel(i)` is the Pixel of the quad's texel i.
-template <class Stage, class Pixels>
-CUPOST_PORTABLE bool apply_if(bool chosen, const Operation& operation, Pixels pixel, Quad& quad) {
+/// `pixel(i)` is the Pixel of texel i, counted through the quads.
+template <class Stage, int Quads, class Pixels>
+CUPOST_PORTABLE bool apply_if(bool chosen, const Operation& operation, Pixels pixel, Quad* quads) {
   if constexpr (Stage::shape == Shape::pixel) {
     if (!chosen) return false;
-    Texel* const texels = quad.texels;
+    constexpr int kLast = Quads * kQuad - 1;
+    const auto color = [quads](int i) -> Rgb& { return quads[i / kQuad].texels[i % kQuad].color; };
+    const FrameValues frame = pixel(0).frame;
+    const auto apply = [&](Rgb before, int i) {
+      Pixel place = pixel(i);
+      place.frame = frame;
+      return Stage::apply(params_of<Stage>(operation), before, place);
+    };
     if constexpr (Stage::is_bulky) {
 #pragma unroll 1
-      for (int i = 0; i < kQuad; ++i) {
-        const Rgb result = Stage::apply(params_of<Stage>(operation), texels[0].color, pixel(i));
-        // Shifting keeps the quad in registers, where an index would put it in memory.
-        texels[0].color = texels[1].color, texels[1].color = texels[2].color;
-        texels[2].color = texels[3].color, texels[3].color = result;
+      for (int i = 0; i <= kLast; ++i) {
+        const Rgb result = apply(color(0), i);
+        // Shifting keeps the quads in registers, where an index would put them in memory.
+        CUPOST_UNROLL
+        for (int to = 0; to <= kLast; ++to) color(to) = to < kLast ? color(to + 1) : result;
       }
     } else {
       CUPOST_UNROLL
-      for (int i = 0; i < kQuad; ++i) {
-        texels[i].color = Stage::apply(params_of<Stage>(operation), texels[i].color, pixel(i));
-      }
+      for (int i = 0; i <= kLast; ++i) color(i) = apply(color(i), i);
     }
     return true;
   } else {
@@ -87,26 +92,29 @@ CUPOST_PORTABLE bool apply_if(bool chosen, const Operation& operation, Pixels pi
   }
 }
 
-template <class... Stage, int... Index, class Pixels>
-CUPOST_PORTABLE void apply_operation(StageList<Stage...>, std::integer_sequence<int, Index...>,
-                                     const Operation& operation, Pixels pixel, Quad& quad) {
-  const int stage = operation.stage;
-  (apply_if<Stage>(stage == Index, operation, pixel, quad) || ...);
+template <int Quads, class... Stage, int... Index, class Pixels>
+CUPOST_PORTABLE void apply_operation(StageList<Stage...>, std::integer_sequence<int, Index...>, int stage,
+                                     const Operation& operation, Pixels pixel, Quad* quads) {
+  (apply_if<Stage, Quads>(stage == Index, operation, pixel, quads) || ...);
 }
 
-/// `place(x, y, i)` is the Pixel of the quad's texel i. With `Bytes` the pass is between 8-bit images.
-template <class Stages, bool Bytes = false, class Place>
+/// `place(x, y, i)` is the Pixel of texel i. With `Bytes` the pass reads an 8-bit image.
+template <class Stages, bool Bytes = false, int Quads = 1, class Place>
 CUPOST_PORTABLE void apply_operations(const PassArguments& pass, int first, int end, int x, int y,
-                                      Place place, Quad& quad) {
+                                      Place place, Quad* quads) {
 #pragma unroll 1
   for (int operation = first; operation < end; ++operation) {
+    const int stage = pass.operations[operation].stage;
     // Zero, which the compiler cannot know. It would otherwise work out ahead of the loop whatever any stage
     // derives from the place, for stages that are not in the list too, and run out of registers.
-    const int opaque = pass.operations[operation].stage >> 16;
+    const int opaque = stage >> 16;
     const auto pixel = [&](int i) { return place(x + opaque, y + opaque, i); };
-    apply_operation(Stages{}, std::make_integer_sequence<int, Stages::kCount>{}, pass.operations[operation],
-                    pixel, quad);
-    if (!Bytes && pass.sanitizes) sanitize(quad);
+    apply_operation<Quads>(Stages{}, std::make_integer_sequence<int, Stages::kCount>{}, stage,
+                           pass.operations[operation], pixel, quads);
+    if (!Bytes && pass.sanitizes) {
+      CUPOST_UNROLL
+      for (int i = 0; i < Quads; ++i) sanitize(quads[i]);
+    }
   }
 }
 
@@ -116,21 +124,26 @@ CUPOST_PORTABLE void prepare(const PassArguments& pass, int x, int y, Quad& quad
   const auto place = [&pass](int left, int row, int i) {
     return pixel_at(pass, clamped(left + i, 0, pass.width - 1), row);
   };
-  apply_operations<Stages>(pass, 0, pass.before_count, x, clamped(y, 0, pass.height - 1), place, quad);
+  apply_operations<Stages>(pass, 0, pass.before_count, x, clamped(y, 0, pass.height - 1), place, &quad);
 }
 
-/// The operations on the result.
-template <class Stages, bool Bytes = false>
-CUPOST_PORTABLE void follow_up(const PassArguments& pass, int x, int y, Quad& quad) {
-  const auto place = [&pass](int left, int row, int i) { return pixel_at(pass, left + i, row); };
-  apply_operations<Stages, Bytes>(pass, pass.before_count, pass.count, x, y, place, quad);
+/// The operations on the result, whose rows are `Step` apart. Two rows at once take twice the code, and half
+/// the choosing.
+template <class Stages, bool Bytes = false, int Rows = 1, int Step = 1>
+CUPOST_PORTABLE void follow_up(const PassArguments& pass, int x, int y, Quad* rows) {
+  const auto place = [&pass](int left, int top, int i) {
+    return pixel_at(pass, left + i % kQuad, top + i / kQuad * Step);
+  };
+  apply_operations<Stages, Bytes, Rows>(pass, pass.before_count, pass.count, x, y, place, rows);
 }
 
 /// The operations on the result, and the store. The rows are `Step` apart.
-template <class Stages, int Step = 1>
+template <class Stages, int Step = 1, bool AtOnce = false>
 CUPOST_PORTABLE void finish(const PassArguments& pass, int x, int y, Quad (&rows)[kRowsPerThread]) {
-  if (pass.count > pass.before_count) {
-    for_both_rows(rows, [&](int row, Quad& quad) { follow_up<Stages>(pass, x, y + Step * row, quad); });
+  if constexpr (AtOnce) {
+    follow_up<Stages, false, kRowsPerThread, Step>(pass, x, y, rows);
+  } else if (pass.count > pass.before_count) {
+    for_both_rows(rows, [&](int row, Quad& quad) { follow_up<Stages>(pass, x, y + Step * row, &quad); });
   }
   with_codec(pass.output.format, [&](auto codec) {
     CUPOST_UNROLL

@@ -63,7 +63,7 @@ constexpr BlockGeometry separable_geometry(int reach) {
 /// A launch from Vulkan leaves a multiprocessor about 32 KiB of shared memory, unless one block asks for
 /// more. So blocks that use it are large, and 1,024 threads are resident on either route.
 constexpr BlockGeometry gather_geometry(int near) {
-  if (near == 0) return {32, 32, 256, 4};
+  if (near == 0) return {64, 16, 256, 4};
   return near <= 8 ? BlockGeometry{64, 32, 512, 2} : BlockGeometry{64, 64, 1024, 1};
 }
 
@@ -90,7 +90,7 @@ constexpr BlockGeometry general_geometry() {
   }
 }
 
-/// Which of a stage's kernels. The two of byte_pass.cuh go from one 8-bit image to another, and the last of
+/// Which of a stage's kernels. The two byte variants go from one 8-bit image to another, and the last of
 /// them has no room for pixel stages. A separable stage's `bytes` may write any format.
 enum class Variant { general, bytes, bytes_alone };
 
@@ -103,10 +103,12 @@ constexpr BlockGeometry geometry_of(Variant variant) {
   } else if constexpr (Stage::shape == Shape::separable) {
     if (variant == Variant::bytes && (Stage::is_linear || Stage::takes_levels))
       return separable_geometry(Stage::reach_x);
+  } else if constexpr (Stage::shape == Shape::gather) {
+    if (variant == Variant::bytes_alone) return Stage::near == 0 ? BlockGeometry{64, 8, 128, 12} : gather_geometry(Stage::near);
   } else if constexpr (kHasWindow<Stage>) {
     // A longer slide loads fewer rows twice, but takes registers that pixel stages need more.
     if (Stage::reach_x == 2) return {128, 32, kStripThreads, 4};
-    if (variant == Variant::bytes_alone) return {128, 16, kStripThreads, 5};
+    if (variant == Variant::bytes_alone && !Stage::has_pixel_table) return {128, 16, kStripThreads, 5};
     return {128, 8, kStripThreads, 6};
   }
   return {};

@@ -15,21 +15,23 @@ CUPOST_PORTABLE Element* global_pointer(Address address) {
 // A codec turns the words of one pixel into a Texel and back.
 
 /// Converts through the mantissa of 2^23, since the conversion instructions run at an eighth of the
-/// speed of arithmetic. The channel order is in the byte selectors, and so costs nothing.
+/// speed of arithmetic. A dot product picks the byte, so the channel order costs nothing, and the unit that
+/// permutes bytes is left to the stages' comparisons.
 struct ByteCodec {
   static constexpr int kWords = 1;
   static constexpr float kBias = 8388608.0F;
   bool swapped;
 
-  static CUPOST_PORTABLE float channel(Word word, Word selector) {
-    return fmaf(from_bits(__byte_perm(word, 0x4B000000U, selector)), 1.0F / 255, -kBias * (1.0F / 255));
+  /// `weights` has a 1 in the byte to take.
+  static CUPOST_PORTABLE float channel(Word word, Word weights) {
+    return fmaf(from_bits(__dp4a(word, weights, bits_of(kBias))), 1.0F / 255, -kBias * (1.0F / 255));
   }
   static CUPOST_PORTABLE Word level(float value) { return bits_of(fmaf(saturated(value), 255.0F, kBias)); }
 
   CUPOST_PORTABLE Texel decode(const Word* words) const {
-    return {{channel(words[0], swapped ? 0x7442 : 0x7440), channel(words[0], 0x7441),
-             channel(words[0], swapped ? 0x7440 : 0x7442)},
-            channel(words[0], 0x7443)};
+    return {{channel(words[0], swapped ? 1 << 16 : 1), channel(words[0], 1 << 8),
+             channel(words[0], swapped ? 1 : 1 << 16)},
+            channel(words[0], 1 << 24)};
   }
   /// With the alpha from this byte of `alphas`.
   CUPOST_PORTABLE Word encode(Rgb color, Word alphas, int byte) const {
@@ -40,6 +42,13 @@ struct ByteCodec {
     words[0] = encode(texel.color, level(texel.alpha), 0);
   }
 };
+
+/// The entry for one byte of a word, whose offset is a single instruction.
+template <class Entry>
+CUPOST_PORTABLE Entry look_up(const Entry* table, Word word, int byte) {
+  const Word offset = __dp4a(word, Word{sizeof(Entry)} << 8 * byte, 0U);
+  return *reinterpret_cast<const Entry*>(reinterpret_cast<const char*>(table) + offset);
+}
 
 /// The four alphas of a quad, in one register.
 CUPOST_PORTABLE Word alphas_of(const Word* words) {

@@ -57,6 +57,8 @@ template <class Stages, class Stage, Variant Which, int Width, int Height>
 CUPOST_PORTABLE void run_pass(const PassArguments& arguments) {
   if constexpr (Stage::shape == Shape::separable) {
     separable_pass<Stages, Stage, Which == Variant::bytes, Width, Height>(arguments);
+  } else if constexpr (Stage::shape == Shape::gather || Stage::shape == Shape::resample) {
+    GatherRow<Stages, Stage, Width, Height, Which == Variant::bytes_alone>{arguments}.run();
   } else if constexpr (Which != Variant::general && Stage::shape == Shape::pixel) {
     byte_pixel_pass<Stages, Width, Height>(arguments);
   } else if constexpr (Which != Variant::general) {
@@ -67,8 +69,6 @@ CUPOST_PORTABLE void run_pass(const PassArguments& arguments) {
     window_pass<Stages, Stage, Width, Height>(arguments);
   } else if constexpr (Stage::shape == Shape::tile) {
     tile_pass<Stages, Stage>(arguments);
-  } else if constexpr (Stage::shape == Shape::gather || Stage::shape == Shape::resample) {
-    gather_pass<Stages, Stage, Width, Height>(arguments);
   } else if constexpr (Stage::shape == Shape::histogram) {
     histogram_pass<Stages, Stage, Width, Height>(arguments);
   } else {

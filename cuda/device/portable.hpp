@@ -82,6 +82,25 @@ CUPOST_PORTABLE float clamped(float value, float low, float high) {
 }
 CUPOST_PORTABLE float mix(float a, float b, float share) { return a + (b - a) * share; }
 
+/// A place among pixels or the entries of a table, of a magnitude below 2^22.
+struct Cell {
+  CUPOST_PORTABLE explicit Cell(float place) {
+#ifdef __CUDACC__
+    // Adding 1.5 * 2^23 leaves a whole number in the mantissa, several times faster than a conversion.
+    constexpr float kRounder = 12582912;
+    const float rounded = __fadd_rd(place, kRounder);
+    index = static_cast<int>(bits_of(rounded) - bits_of(kRounder));
+    share = place - (rounded - kRounder);
+#else
+    index = static_cast<int>(floored(place));
+    share = place - floored(place);
+#endif
+  }
+
+  int index;
+  float share;  ///< of the next one
+};
+
 /// |base| to a positive power, with the sign of `base`: out-of-gamut colours have negative channels.
 CUPOST_PORTABLE float signed_power(float base, float exponent) {
   const float magnitude = binary_exp(exponent * binary_log(absolute(base)));

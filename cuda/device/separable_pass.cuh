@@ -95,13 +95,6 @@ struct AnyReader {
 struct Levels {
   unsigned short spread[256];
   float own[256];
-
-  /// The entry for one byte of a word, whose offset is a single instruction.
-  template <class Entry>
-  static CUPOST_PORTABLE Entry look_up(const Entry* table, Word word, int byte) {
-    const Word offset = __dp4a(word, Word{sizeof(Entry)} << 8 * byte, 0U);
-    return *reinterpret_cast<const Entry*>(reinterpret_cast<const char*>(table) + offset);
-  }
 };
 
 template <class Stage>
@@ -141,8 +134,8 @@ struct ByteReader {
       asm("sub.f16x2 %0, %1, %2;" : "=r"(result) : "r"(biased), "r"(kFours));
       return result;
     } else {
-      return __byte_perm(Levels::look_up(levels->spread, words[0], byte),
-                         Levels::look_up(levels->spread, words[1], byte), 0x5410);
+      return __byte_perm(look_up(levels->spread, words[0], byte),
+                         look_up(levels->spread, words[1], byte), 0x5410);
     }
   }
 
@@ -177,7 +170,7 @@ struct ByteReader {
         if constexpr (Stage::is_linear)
           return Stage::own(params_of<Stage>(pass.main), value);
         else
-          return Levels::look_up(levels->own, word, is_swapped() ? 2 - channel : channel);
+          return look_up(levels->own, word, is_swapped() ? 2 - channel : channel);
       };
       quads[i / kQuad].texels[i % kQuad] = {
           {own(texel.color.r, 0), own(texel.color.g, 1), own(texel.color.b, 2)}, texel.alpha};
@@ -218,7 +211,7 @@ CUPOST_PORTABLE void walk_strip(const PassArguments& pass, int left, Reader read
       Rgb& color = quads[i / kQuad].texels[i % kQuad].color;
       color = color + down.color(i / kQuad, i % kQuad) * gain;
     }
-    finish<Stages, 2>(pass, x, y, quads);
+    finish<Stages, 2, true>(pass, x, y, quads);
     __syncwarp();
   }
 }
@@ -229,7 +222,7 @@ CUPOST_PORTABLE void separable_pass(const PassArguments& pass) {
   if constexpr (Bytes && !Stage::is_linear) {
     __shared__ Levels levels;
     for (Word level = threadIdx.x; level < 256; level += blockDim.x) {
-      const float value = ByteCodec::channel(level, 0x7440);
+      const float value = ByteCodec::channel(level, 1);
       levels.spread[level] = HalfCodec::pack(Stage::spread(params_of<Stage>(pass.main), value), 0);
       levels.own[level] = Stage::own(params_of<Stage>(pass.main), value);
     }

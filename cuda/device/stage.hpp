@@ -27,6 +27,8 @@ struct TileStage {
   /// Set to true for the second half of a two-pass filter: source.original() is then this pixel as the
   /// first half got it.
   static constexpr bool reads_original = false;
+  /// Set to true where each pixel has an entry in a Table. It takes more warps to hide those reads.
+  static constexpr bool has_pixel_table = false;
 };
 
 /// Whether all that a source gives lies from 0 to 1, as it does straight from an 8-bit image.
@@ -59,11 +61,11 @@ struct GatherStage {
   static constexpr bool is_brief = false;
 };
 
-/// A gather stage that reads no further than `Near`, which is 8 or 16. A GPU serves 8-bit pixels from shared
-/// memory.
+/// A gather stage that reads no further than `Near`, a multiple of 4 up to 20. A GPU serves pixels of up to 10
+/// bits from shared memory.
 ///
-/// One that has float measure(Rgb) may read anywhere instead. A GPU then keeps that measure of the near
-/// pixels, and its source has source.measure(dx, dy).
+/// Of one that has float measure(float), a GPU keeps that function of the green channel there instead. Its
+/// source then has that as measure(dx, dy), and measure_of(channel), and the pixel's own `color`.
 template <int Near>
 struct NearStage : GatherStage {
   static constexpr int near = Near;
@@ -79,6 +81,8 @@ constexpr bool kKeepsMeasures = requires(Source source) {
 /// for the Params to hold. Pixel stages fuse into its end only.
 struct ResampleStage {
   static constexpr Shape shape = Shape::resample;
+  /// As of a gather stage.
+  static constexpr bool is_brief = false;
 };
 
 /// int bin(const Params&, Rgb, const Pixel&), from 0 to kBins - 1. Adds the frame's counts to
@@ -148,15 +152,11 @@ StageList<First..., Second...> operator+(StageList<First...>, StageList<Second..
 template <class Source>
 CUPOST_PORTABLE Rgb bilinear(const Source& source, float x, float y) {
   // Bounded so that a wild or NaN position converts to an int safely.
-  const float bounded_x = clamped(x, -1.0F, 32768.0F);
-  const float bounded_y = clamped(y, -1.0F, 32768.0F);
-  const float left = floored(bounded_x);
-  const float top = floored(bounded_y);
-  const int column = static_cast<int>(left);
-  const int row = static_cast<int>(top);
-  const Rgb upper = mix(source.pixel(column, row), source.pixel(column + 1, row), bounded_x - left);
-  const Rgb lower = mix(source.pixel(column, row + 1), source.pixel(column + 1, row + 1), bounded_x - left);
-  return mix(upper, lower, bounded_y - top);
+  const Cell column(clamped(x, -1.0F, 32768.0F)), row(clamped(y, -1.0F, 32768.0F));
+  const auto along = [&](int line) __attribute__((always_inline)) {
+    return mix(source.pixel(column.index, line), source.pixel(column.index + 1, line), column.share);
+  };
+  return mix(along(row.index), along(row.index + 1), row.share);
 }
 
 }  // namespace cupost

@@ -12,7 +12,7 @@ struct DebandParams {
   Word key;
 };
 
-template <class Base>
+template <class Base, bool Repeats = true>
 struct Deband : Base {
   using Params = DebandParams;
 
@@ -22,7 +22,7 @@ struct Deband : Base {
   }
 
   static CUPOST_PORTABLE float small_part(const Params& params, float step) {
-    return step * saturated(2 - 2 * absolute(step) * params.inverse_threshold);
+    return step * saturated(2 - absolute(step) * (2 * params.inverse_threshold));
   }
 
   template <class Source>
@@ -30,7 +30,7 @@ struct Deband : Base {
     Rgb color = source.at(0, 0);
     Word bits = random::bits_at(params.key, pixel);
     CUPOST_ROLLED
-    for (int round = 1; round <= params.iterations; ++round) {
+    for (int round = 1; round <= (Repeats ? params.iterations : 1); ++round) {
       const int dx = offset(bits >> 16, params.radius * round);
       const int dy = offset(bits & 0xFFFF, params.radius * round);
       const Rgb sum = source.at(dx, dy) + source.at(-dy, dx) + source.at(-dx, -dy) + source.at(dy, -dx);
@@ -42,9 +42,10 @@ struct Deband : Base {
   }
 };
 
+using Once = Deband<NearStage<16>, false>;
 using Narrow = Deband<NearStage<16>>;
 using Wide = Deband<GatherStage>;
-using Stages = StageList<Narrow, Wide>;
+using Stages = StageList<Once, Narrow, Wide>;
 
 #ifdef CUPOST_DECLARE_FILTERS
 inline void plan(const Filter& filter, GraphBuilder& builder) {
@@ -52,8 +53,9 @@ inline void plan(const Filter& filter, GraphBuilder& builder) {
   if (threshold == 0 && filter.number("dither") == 0) return;
   const DebandParams params{1 / std::max(threshold, 1e-12F), filter.number("dither"),
                             filter.integer("radius"), filter.integer("iterations"), random::key_of(filter)};
-  if (params.radius * params.iterations <= Narrow::near) return builder.add<Narrow>(params);
-  builder.add<Wide>(params);
+  if (params.radius * params.iterations > Narrow::near) return builder.add<Wide>(params);
+  if (params.iterations == 1) return builder.add<Once>(params);
+  builder.add<Narrow>(params);
 }
 
 inline FilterType declare() {

@@ -3,6 +3,9 @@
 #include "cuda/device/light.hpp"
 #include "cuda/filters/authoring.hpp"
 
+#ifndef V_FLAT
+#define V_FLAT 5
+#endif
 namespace cupost::filters::fxaa {
 
 /// The algorithm's comparisons often tie exactly. This margin settles them as exact arithmetic would, and so
@@ -13,26 +16,36 @@ constexpr float kTie = 1e-6F;
 /// convert the whole picture would cost more than the filter.
 template <class Source>
 CUPOST_PORTABLE float luma_at(const Source& source, int dx, int dy) {
-  return light::srgb_to_linear(source.at(dx, dy).g);
-}
-
-/// The same, within Smooth::near.
-template <class Source>
-CUPOST_PORTABLE float near_luma_at(const Source& source, int dx, int dy) {
   if constexpr (kKeepsMeasures<Source>)
     return source.measure(dx, dy);
   else
-    return luma_at(source, dx, dy);
+    return light::srgb_to_linear(source.at(dx, dy).g);
 }
 
-struct Smooth : NearStage<8> {
+template <class Source>
+CUPOST_PORTABLE float linear(const Source& source, float channel) {
+  if constexpr (kKeepsMeasures<Source>)
+    return source.measure_of(channel);
+  else
+    return light::srgb_to_linear(channel);
+}
+
+template <class Source>
+CUPOST_PORTABLE Rgb own_color(const Source& source) {
+  if constexpr (kKeepsMeasures<Source>)
+    return source.color;
+  else
+    return source.at(0, 0);
+}
+
+struct Smooth : NearStage<20> {
   struct Params {
     float subpixel;
     float edge_threshold;
     float edge_threshold_min;
   };
 
-  static CUPOST_PORTABLE float measure(Rgb color) { return light::srgb_to_linear(color.g); }
+  static CUPOST_PORTABLE float measure(float channel) { return light::srgb_to_linear(channel); }
 
   /// The edge lies between this pixel and its neighbour at (side_x, side_y).
   struct Edge {
@@ -49,26 +62,35 @@ struct Smooth : NearStage<8> {
   /// Walks along the edge until its luma changes: to 1, 2, 3, 4, 5, 6.5, 8.5, ... 14.5, 18.5 and 26.5 pixels.
   template <class Source>
   static CUPOST_PORTABLE End find_end(const Source& source, const Edge& edge, int direction) {
-    const int along_x = edge.side_x == 0 ? direction : 0;
-    const int along_y = direction - along_x;
-    const auto pair_at = [&](int distance, bool is_near) {
-      const int dx = along_x * distance;
-      const int dy = along_y * distance;
-      if (is_near)
-        return near_luma_at(source, dx, dy) + near_luma_at(source, dx + edge.side_x, dy + edge.side_y);
-      return luma_at(source, dx, dy) + luma_at(source, dx + edge.side_x, dy + edge.side_y);
+    const int along_x = edge.side_x == 0 ? 1 : 0, along_y = 1 - along_x;
+    const auto luma_from = [&](int dx, int dy, int count) {
+      if constexpr (kKeepsMeasures<Source>)
+        return source.measure(dx, dy, along_x, along_y, count);
+      else
+        return luma_at(source, dx + along_x * count, dy + along_y * count);
     };
-    const auto ends = [&](float step) { return absolute(step) + kTie >= edge.tolerance; };
+    const auto pair_at = [&](int distance) {
+      return luma_from(0, 0, direction * distance) + luma_from(edge.side_x, edge.side_y, direction * distance);
+    };
+    const auto ends = [&](float step) { return absolute(step) >= edge.tolerance; };
+    // Some lane of a warp nearly always takes these steps, so a GPU takes them without branches, last first.
+    constexpr int kAtOnce = kKeepsMeasures<Source> ? V_FLAT : 0;
+    End end{};
+    CUPOST_UNROLL
+    for (int whole = kAtOnce; whole >= 1; --whole) {
+      const float step = pair_at(whole) / 2 - edge.luma;
+      if (ends(step)) end = {static_cast<float>(whole), step};
+    }
+    if (end.distance != 0) return end;
     float step = 0;
     CUPOST_UNROLL
-    for (int whole = 1; whole <= 6; ++whole) {
-      const float pair = pair_at(whole, true);
-      step = (whole < 6 ? pair / 2 : (pair + pair_at(whole + 1, true)) / 4) - edge.luma;
-      if (ends(step)) return {static_cast<float>(whole) + (whole < 6 ? 0 : 0.5F), step};
+    for (int whole = kAtOnce + 1; whole <= 5; ++whole) {
+      step = pair_at(whole) / 2 - edge.luma;
+      if (ends(step)) return {static_cast<float>(whole), step};
     }
     CUPOST_ROLLED
-    for (int whole = 8; whole <= 18; whole += whole < 14 ? 2 : 4) {
-      step = (pair_at(whole, false) + pair_at(whole + 1, false)) / 4 - edge.luma;
+    for (int whole = 6; whole <= 18; whole += whole < 14 ? 2 : 4) {
+      step = (pair_at(whole) + pair_at(whole + 1)) / 4 - edge.luma;
       if (ends(step)) return {static_cast<float>(whole) + 0.5F, step};
     }
     return {26.5F, step};
@@ -77,12 +99,7 @@ struct Smooth : NearStage<8> {
   /// How far the pixel lies from the middle of the edge's stair step, if it is on the step's outer side.
   template <class Source>
   static CUPOST_PORTABLE float stair_share(const Source& source, const Edge& edge, float middle) {
-    End back{}, ahead{};
-    CUPOST_ROLLED
-    for (int direction = -1; direction <= 1; direction += 2) {
-      back = ahead;
-      ahead = find_end(source, edge, direction);
-    }
+    const End back = find_end(source, edge, -1), ahead = find_end(source, edge, 1);
     const End nearer = back.distance < ahead.distance ? back : ahead;
     if ((nearer.step < 0) == (middle < edge.luma)) return 0;
     return 0.5F - nearer.distance / (back.distance + ahead.distance);
@@ -90,11 +107,11 @@ struct Smooth : NearStage<8> {
 
   template <class Source>
   static CUPOST_PORTABLE Rgb apply(const Params& params, const Source& source, const Pixel& pixel) {
-    const Rgb color = source.at(0, 0);
+    const Rgb color = own_color(source);
     // Green has the order of the luma, so without measures it takes only two conversions to find a flat
     // place.
     const auto rank_at = [&](int dx, int dy) {
-      return kKeepsMeasures<Source> ? near_luma_at(source, dx, dy) : source.at(dx, dy).g;
+      return kKeepsMeasures<Source> ? luma_at(source, dx, dy) : source.at(dx, dy).g;
     };
     const auto luma_of = [](float rank) {
       return kKeepsMeasures<Source> ? rank : light::srgb_to_linear(rank);
@@ -111,8 +128,8 @@ struct Smooth : NearStage<8> {
     const float middle = luma_of(cross[4]);
     const float up = luma_of(cross[0]), down = luma_of(cross[1]);
     const float left = luma_of(cross[2]), right = luma_of(cross[3]);
-    const float up_left = near_luma_at(source, -1, -1), up_right = near_luma_at(source, 1, -1);
-    const float down_left = near_luma_at(source, -1, 1), down_right = near_luma_at(source, 1, 1);
+    const float up_left = luma_at(source, -1, -1), up_right = luma_at(source, 1, -1);
+    const float down_left = luma_at(source, -1, 1), down_right = luma_at(source, 1, 1);
     const auto bend = [](float a, float b, float c) { return absolute(a + c - 2 * b); };
     const float around = (2 * (up + down + left + right) + up_left + up_right + down_left + down_right) / 12;
     const float level =
@@ -125,14 +142,14 @@ struct Smooth : NearStage<8> {
     const int side = absolute(before - middle) + kTie >= absolute(after - middle) ? -1 : 1;
     const float across = side < 0 ? before : after;
     const Edge edge{is_level ? 0 : side, is_level ? side : 0, (middle + across) / 2,
-                    absolute(across - middle) / 4};
+                    absolute(across - middle) / 4 - kTie};
 
     const Rgb beside = source.at(edge.side_x, edge.side_y);
     const float contrast = saturated(absolute(around - middle) / range);
     const float speck = contrast * contrast * (3 - 2 * contrast);
     const float share = greater(stair_share(source, edge, middle), speck * speck * params.subpixel);
-    const Rgb own{light::srgb_to_linear(color.r), middle, light::srgb_to_linear(color.b)};
-    const Rgb other{light::srgb_to_linear(beside.r), across, light::srgb_to_linear(beside.b)};
+    const Rgb own{linear(source, color.r), middle, linear(source, color.b)};
+    const Rgb other{linear(source, beside.r), across, linear(source, beside.b)};
     return light::LinearToSrgb::apply({}, mix(own, other, share), pixel);
   }
 };

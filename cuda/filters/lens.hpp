@@ -42,9 +42,9 @@ struct Distort : GatherStage {
           Tangential ? seen_y - 2 * params.p2 * x * y - params.p1 * (square + 2 * y * y) : seen_y;
       place =
           lesser(root(radial_x * radial_x + radial_y * radial_y) * params.steps_per_radius, float{kSteps});
-      const int step = static_cast<int>(place);
+      const Cell step(place);
       const float* const table = pixel[params.stretch];
-      const float stretch = mix(table[step], table[step + 1], place - static_cast<float>(step));
+      const float stretch = mix(table[step.index], table[step.index + 1], step.share);
       x = radial_x * stretch;
       y = radial_y * stretch;
     }

@@ -13,9 +13,9 @@ struct Side {
 struct Position {
   CUPOST_PORTABLE Position(Side side, int i) {
     // In whole numbers, since a float would be a thousandth of a pixel off at the far edge.
-    const int halves = (2 * i + 1) * side.from + side.to;
-    first = halves / (2 * side.to) - 1;
-    share = static_cast<float>(halves % (2 * side.to)) / static_cast<float>(2 * side.to);
+    const Word halves = (2 * i + 1) * side.from + side.to, unit = 2 * side.to;
+    first = static_cast<int>(halves / unit) - 1;
+    share = static_cast<float>(halves % unit) / static_cast<float>(unit);
   }
 
   int first;
@@ -27,6 +27,7 @@ CUPOST_PORTABLE Texel plus_weighted(Texel sum, Texel texel, float weight) {
 }
 
 struct Bilinear : ResampleStage {
+  static constexpr bool is_brief = true;
   struct Params {
     Side across, down;
   };

@@ -1,35 +1,38 @@
 #pragma once
 
 #include "cuda/filters/shared/blur.hpp"
-#include "cuda/filters/shared/matrix.hpp"
 
 namespace cupost::filters::sobel {
 
+template <bool OfLuma>
 struct Gradient : TileStage<1, 1> {
   struct Params {
+    Rgb luma;
     float gain;
   };
 
   template <class Source>
   static CUPOST_PORTABLE Rgb apply(const Params& params, const Source& source, const Pixel& /*pixel*/) {
-    const Rgb falling = source.at(1, 1) - source.at(-1, -1);
-    const Rgb rising = source.at(1, -1) - source.at(-1, 1);
-    const Rgb across = (source.at(1, 0) - source.at(-1, 0)) * 2 + falling + rising;
-    const Rgb down = (source.at(0, 1) - source.at(0, -1)) * 2 + falling - rising;
+    const auto at = [&](int dx, int dy) __attribute__((always_inline)) {
+      return OfLuma ? gray(dot(source.at(dx, dy), params.luma)) : source.at(dx, dy);
+    };
+    const Rgb falling = at(1, 1) - at(-1, -1);
+    const Rgb rising = at(1, -1) - at(-1, 1);
+    const Rgb across = (at(1, 0) - at(-1, 0)) * 2 + falling + rising;
+    const Rgb down = (at(0, 1) - at(0, -1)) * 2 + falling - rising;
     const Rgb square = across * across + down * down;
     return Rgb{root(square.r), root(square.g), root(square.b)} * params.gain;
   }
 };
 
-using Stages = StageList<Gradient>;
+using Stages = StageList<Gradient<false>, Gradient<true>>;
 
 #ifdef CUPOST_DECLARE_FILTERS
 inline void plan(const Filter& filter, GraphBuilder& builder) {
   blur::add(builder, blur::Kernel(filter));
-  if (!filter.boolean("color")) {
-    builder.add<matrix::Transform>(matrix::saturation(builder.format().luma(), 0));
-  }
-  builder.add<Gradient>({filter.number("strength") / 4});
+  const float gain = filter.number("strength") / 4;
+  if (filter.boolean("color")) return builder.add<Gradient<false>>({{}, gain});
+  builder.add<Gradient<true>>({builder.format().luma(), gain});
 }
 
 inline FilterType declare() {

@@ -62,6 +62,7 @@ CUPOST_PORTABLE int place_in_history(const Pixel& pixel) {
 
 template <class Entry>
 struct Accumulate : TileStage<1, 1> {
+  static constexpr bool has_pixel_table = true;
   struct Params {
     Table<Entry> history;
     float strength;

@@ -17,6 +17,7 @@ struct Axis {
 
 struct Pick : ResampleStage {
   static constexpr bool only_moves = true;
+  static constexpr bool is_brief = true;
   struct Params {
     Axis across, down;
   };

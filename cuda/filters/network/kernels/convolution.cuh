@@ -20,9 +20,15 @@ CUPOST_PORTABLE void run_convolution(const ConvolutionArguments& arguments) {
   if (top * arguments.spread_y + task.y >= epilogue.output.height) return;
 
   const Arguments::Tap* taps = arguments.taps.get() + task.first_step * 4 + member;
-  const auto fetch = [&](Tile(&tiles)[kRows]) {
-    const Arguments::Tap tap = *taps;
+  const auto read_tap = [&] {
+    const int4 words = __ldg(reinterpret_cast<const int4*>(taps));
     taps += 4;
+    return Arguments::Tap{words.x, words.y, words.z};
+  };
+  Arguments::Tap next = read_tap();
+  const auto fetch = [&](Tile(&tiles)[kRows]) {
+    const Arguments::Tap tap = next;
+    next = read_tap();
     const int x = column * arguments.stride_x + tap.x, y = top * arguments.stride_y + tap.y;
     const bool has_upper = input.has_column(x), has_lower = input.has_column(x + 8 * arguments.stride_x);
     const Word to_lower = 8 * arguments.stride_x * input.quads_in_block() * sizeof(HalfQuad);
@@ -39,7 +45,10 @@ CUPOST_PORTABLE void run_convolution(const ConvolutionArguments& arguments) {
   float sums[Blocks][kRows][2][4] = {};
   Address weights =
       reinterpret_cast<Address>(arguments.weights.get() + task.first_step * Blocks) + lane * sizeof(uint4);
-  const auto multiply = [&](const Tile(&tiles)[kRows]) {
+  const auto multiply = [&](const Tile(&fetched)[kRows]) {
+    Tile tiles[kRows];
+    CUPOST_UNROLL
+    for (int row = 0; row < kRows; ++row) tiles[row] = fetched[row].pinned(arguments.blocks >> 16);
     CUPOST_UNROLL
     for (int block = 0; block < Blocks; ++block) {
       const uint4 share = read_share(weights + block * sizeof(Fragment));
@@ -52,7 +61,7 @@ CUPOST_PORTABLE void run_convolution(const ConvolutionArguments& arguments) {
     weights += Blocks * sizeof(Fragment);
   };
 
-  // One step's pixels are on their way while the other's are multiplied.
+  // While a step is multiplied, the next one's pixels are on their way, and the taps of the one after.
   Tile even[kRows], odd[kRows];
   fetch(even);
   CUPOST_ROLLED
@@ -64,21 +73,38 @@ CUPOST_PORTABLE void run_convolution(const ConvolutionArguments& arguments) {
     multiply(odd);
   }
 
-  CUPOST_UNROLL
-  for (int block = 0; block < Blocks; ++block) {
-    const int quad = (task.first_block + block) * 4 + member;
-    if (quad >= epilogue.output.quads()) break;
-    const QuadConstants constants = epilogue.constants.get()[quad];
+  const Tensor& output = epilogue.output;
+  const int left = column * arguments.spread_x + task.x, upper = top * arguments.spread_y + task.y;
+  // Calls store(x, y, quad, address, constants, sums).
+  const auto for_each_result = [&](auto store) {
+    const Word to_lower = 8 * arguments.spread_x * output.quads_in_block() * sizeof(HalfQuad);
     CUPOST_UNROLL
-    for (int pixel = 0; pixel < 2 * kRows; ++pixel) {
-      const int row = pixel / 2, lower = pixel % 2;
-      const int x = (column + 8 * lower) * arguments.spread_x + task.x,
-                y = (top + row) * arguments.spread_y + task.y;
-      if (x >= epilogue.output.width || y >= epilogue.output.height) continue;
-      const float(&sum)[2][4] = sums[block][row];
-      epilogue.finish(x, y, quad, constants,
-                      {{sum[0][2 * lower], sum[0][2 * lower + 1], sum[1][2 * lower], sum[1][2 * lower + 1]}});
+    for (int block = 0; block < Blocks; ++block) {
+      const int quad = (task.first_block + block) * 4 + member;
+      if (quad >= output.quads()) break;
+      const QuadConstants constants = epilogue.constants.get()[quad];
+      const Address first = output.address_of(left, upper, quad);
+      CUPOST_UNROLL
+      for (int pixel = 0; pixel < 2 * kRows; ++pixel) {
+        const int row = pixel / 2, lower = pixel % 2;
+        const int x = left + 8 * lower * arguments.spread_x, y = upper + row * arguments.spread_y;
+        const float(&sum)[2][4] = sums[block][row];
+        if (x >= output.width || y >= output.height) continue;
+        store(x, y, quad, first + Word(row * arguments.spread_y) * Address{output.pitch} + lower * to_lower, constants,
+              FloatQuad{{sum[0][2 * lower], sum[0][2 * lower + 1], sum[1][2 * lower], sum[1][2 * lower + 1]}});
+      }
     }
+  };
+  if (epilogue.residual.channels != 0 || epilogue.activation.function != Activation::Function::none) {
+    for_each_result([&](int x, int y, int quad, Address, const QuadConstants& constants, FloatQuad values) {
+      epilogue.finish(x, y, quad, constants, values);
+    });
+  } else {
+    // The usual case, without branches. Channels past the last have constants of zero, and so become zeros.
+    for_each_result([&](int, int, int, Address address, const QuadConstants& constants, FloatQuad values) {
+      values = constants.applied(values, {});
+      __stwb(pointer_to<uint2>(address), {to_halves(values[0], values[1]), to_halves(values[2], values[3])});
+    });
   }
 }
 

@@ -60,6 +60,15 @@ __device__ __noinline__
 
 struct QuadConstants {
   FloatQuad scale, bias, slope;
+
+  CUPOST_PORTABLE FloatQuad applied(FloatQuad values, FloatQuad added) const {
+    CUPOST_UNROLL
+    for (int i = 0; i < kQuad; ++i) {
+      const float value = values[i] * scale[i] + (bias[i] + added[i]);
+      values[i] = value > 0 ? value : value * slope[i];
+    }
+    return values;
+  }
 };
 
 /// In this order: scale and bias, the residual, the slope for negative values, and the activation.
@@ -70,12 +79,7 @@ struct Epilogue {
   Activation activation;
 
   CUPOST_PORTABLE void finish(int x, int y, int quad, const QuadConstants& own, FloatQuad values) const {
-    const FloatQuad added = residual.channels != 0 ? residual.read(x, y, quad) : FloatQuad{};
-    CUPOST_UNROLL
-    for (int i = 0; i < kQuad; ++i) {
-      const float value = values[i] * own.scale[i] + own.bias[i] + added[i];
-      values[i] = value > 0 ? value : value * own.slope[i];
-    }
+    values = own.applied(values, residual.channels != 0 ? residual.read(x, y, quad) : FloatQuad{});
     if (activation.function != Activation::Function::none) values = activated(activation, values);
     output.write(x, y, quad, values);
   }

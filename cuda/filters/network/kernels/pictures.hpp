@@ -76,7 +76,8 @@ struct StoreArguments {
 
   template <class Source>
   CUPOST_PORTABLE Texel texel(const Source& source, int x, int y) const {
-    const int column = x / block, row = y / block, place = (y - row * block) * block + x - column * block;
+    const int column = static_cast<int>(Word(x) / block), row = static_cast<int>(Word(y) / block);
+    const int place = (y - row * block) * block + x - column * block;
     const auto channel = [&](int index) { return input.channel(column, row, index * block * block + place); };
     const Texel beside = scaled(source, x, y);
     if (!is_luma) return {{finished(channel(0)), finished(channel(1)), finished(channel(2))}, beside.alpha};

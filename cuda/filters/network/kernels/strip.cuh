@@ -58,6 +58,8 @@ class Strip {
 
   static CUPOST_PORTABLE int member() { return threadIdx.x % 4; }
 
+  CUPOST_PORTABLE Word zero() const { return input_.channels >> 16; }
+
   /// A bit for each of this lane's pixels in row y.
   CUPOST_PORTABLE Word mask(int set, int y) const { return input_.has_row(y) ? masks_ >> set : 0; }
 
@@ -68,10 +70,16 @@ class Strip {
     for (int y = top - kMargin; y < bottom + kMargin; ++y) {
       Address weights = weights_;
       Row<Blocks> row = HasHead ? run_head(weights, y) : read_row(y);
-      CUPOST_UNROLL
-      for (int layer = 0; layer < Middle; ++layer) {
-        row = run_layer<Blocks, 2>(weights, row, middle[layer], mask(kInside, y - layer - 1));
-      }
+      const auto run_middle = [&] {
+        CUPOST_UNROLL
+        for (int layer = 0; layer < Middle; ++layer) {
+          // Each layer starts two rows later than the one before it: the rows above cannot reach the piece.
+          if (layer > 0 && y < top - kMargin + 2 * layer) return false;
+          row = run_layer<Blocks, 2>(weights, row, middle[layer], mask(kInside, y - layer - 1));
+        }
+        return true;
+      };
+      if (!run_middle()) continue;
       const Word stored = y - kMargin >= top ? masks_ >> kStored : 0;
       if constexpr (HasTail) {
         write_narrow(run_layer<1, 1>(weights, row, tail, ~0U), y - kMargin, stored);
@@ -81,11 +89,11 @@ class Strip {
     }
   }
 
-  static CUPOST_PORTABLE void read_tiles(Tile (&tiles)[kTiles], Address address, int pixel_bytes,
-                                         Word inside) {
+  CUPOST_PORTABLE void read_tiles(Tile (&tiles)[kTiles], Address address, int pixel_bytes,
+                                         Word inside) const {
     const auto pixel = [=](int i) { return read_or_zeros(address + i * pixel_bytes, inside >> i & 1); };
     CUPOST_UNROLL
-    for (int i = 0; i < kTiles; ++i) tiles[i] = Tile::of(pixel(i), pixel(i + kTiles));
+    for (int i = 0; i < kTiles; ++i) tiles[i] = Tile::of(pixel(i), pixel(i + kTiles)).pinned(zero());
   }
 
   CUPOST_PORTABLE Row<Blocks> read_row(int y) const {
@@ -178,7 +186,7 @@ class Strip {
     return row;
   }
 
-  static CUPOST_PORTABLE Operand with_neighbours(const Row<Blocks>& row) {
+  CUPOST_PORTABLE Operand with_neighbours(const Row<Blocks>& row) const {
     Operand operand;
     CUPOST_UNROLL
     for (int block = 0; block < Blocks; ++block) {
@@ -186,18 +194,18 @@ class Strip {
       const HalfQuad before{__shfl_up_sync(~0U, last.words[1], 4), __shfl_up_sync(~0U, last.words[3], 4)};
       const HalfQuad after{__shfl_down_sync(~0U, first.words[0], 4),
                            __shfl_down_sync(~0U, first.words[2], 4)};
-      operand.tiles[block][0] = Tile::of(before, last.pixel(0));
+      operand.tiles[block][0] = Tile::of(before, last.pixel(0)).pinned(zero());
       CUPOST_UNROLL
       for (int i = 0; i < kTiles; ++i) operand.tiles[block][1 + i] = row.tiles[block][i];
-      operand.tiles[block][kTiles + 1] = Tile::of(first.pixel(1), after);
+      operand.tiles[block][kTiles + 1] = Tile::of(first.pixel(1), after).pinned(zero());
     }
     return operand;
   }
 
   /// Takes row y of the layer's input, and returns row y - 1 of its result.
   template <int Outputs, int Matrices>
-  static CUPOST_PORTABLE Row<Outputs> run_layer(Address& weights, const Row<Blocks>& row,
-                                                Unfinished<Outputs>& unfinished, Word inside) {
+  CUPOST_PORTABLE Row<Outputs> run_layer(Address& weights, const Row<Blocks>& row,
+                                                Unfinished<Outputs>& unfinished, Word inside) const {
     constexpr int kStep = Outputs * sizeof(Fragment);
     const Operand operand = with_neighbours(row);
     const auto plus_kernel_row = [&](Row<Outputs> sums, int kernel_row) {

@@ -14,6 +14,12 @@ struct Tile {
   static CUPOST_PORTABLE Tile of(HalfQuad upper, HalfQuad lower) {
     return {{upper.low, lower.low, upper.high, lower.high}};
   }
+  /// An operand needs four registers in a row, and loads and shuffles leave its words elsewhere. The compiler
+  /// would move them again for each product, unless they come of some operation: here one with a `zero` that
+  /// it cannot know.
+  CUPOST_PORTABLE Tile pinned(Word zero) const {
+    return {{words[0] | zero, words[1] | zero, words[2] | zero, words[3] | zero}};
+  }
   CUPOST_PORTABLE HalfQuad pixel(int lower) const { return {words[lower], words[2 + lower]}; }
 };
 
