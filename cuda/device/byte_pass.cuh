@@ -97,7 +97,9 @@ struct WindowSource {
   ByteCodec codec;
 
   CUPOST_PORTABLE Rgb at(int dx, int dy) const {
-    return codec.decode(&row[dy].words[Reach + place + dx]).color;
+    const Word word = row[dy].words[Reach + place + dx];
+    // The stages of reach 2 are sums of products.
+    return Reach == 2 ? codec.permuted(word) : codec.decode(&word).color;
   }
 };
 

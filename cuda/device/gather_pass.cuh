@@ -65,13 +65,17 @@ struct Neighbourhood {
       CUPOST_UNROLL
       for (int i = 0; i < kRounds; ++i) {
         const Word index = threadIdx.x + i * kThreads;
-        if (i + 1 < kRounds || index < kQuads) body(i, int(index % kQuadsInRow * kQuad), int(index / kQuadsInRow));
+        if (i + 1 < kRounds || index < kQuads)
+          body(i, int(index % kQuadsInRow * kQuad), int(index / kQuadsInRow));
       }
     };
     const auto row = [&](int y) { return clamped(top + y, 0, pass.height - 1); };
     RawQuad<Codec> raw[kRounds];
-    if (Codec::kWords == 1 && pass.input.pitch == 0 && left >= 0 && left + kQuadsInRow * kQuad <= pass.width) {
-      for_each_quad([&](int i, int x, int y) { read_words<kQuad>({pass.input.handle, 0}, left + x, row(y), raw[i].words); });
+    if (Codec::kWords == 1 && pass.input.pitch == 0 && left >= 0 &&
+        left + kQuadsInRow * kQuad <= pass.width) {
+      for_each_quad([&](int i, int x, int y) {
+        read_words<kQuad>({pass.input.handle, 0}, left + x, row(y), raw[i].words);
+      });
     } else {
       for_each_quad([&](int i, int x, int y) { raw[i].read(pass.input, left + x, row(y), pass.width); });
     }
@@ -95,7 +99,9 @@ struct NearSource {
   int x, y;
 
   CUPOST_PORTABLE Rgb pixel(int column, int row) const { return codec.decode(kept.at(column, row)).color; }
-  CUPOST_PORTABLE Rgb at(int dx, int dy) const { return codec.decode(kept.at(x, y) + (dy * Kept::kStride + dx)).color; }
+  CUPOST_PORTABLE Rgb at(int dx, int dy) const {
+    return codec.decode(kept.at(x, y) + (dy * Kept::kStride + dx)).color;
+  }
 };
 
 template <class Stage, Input Kind, int Stride>
@@ -120,7 +126,8 @@ struct MeasuredSource : GatherSource<Kind> {
   /// Of a channel as it was read.
   CUPOST_PORTABLE float measure_of(float value) const {
     if constexpr (Kind == Input::any) return Stage::measure(value);
-    const Word offset = bits_of(fmaf(value, 255 * sizeof(float), ByteCodec::kBias)) - bits_of(ByteCodec::kBias);
+    const Word offset =
+        bits_of(fmaf(value, 255 * sizeof(float), ByteCodec::kBias)) - bits_of(ByteCodec::kBias);
     return *reinterpret_cast<const float*>(reinterpret_cast<const char*>(levels) + offset);
   }
 };
@@ -165,7 +172,8 @@ struct GatherRow {
     for (int i = 0; i < kQuad; ++i) {
       // Shifting keeps the quad in registers, where an index would put it in memory.
       texels[0] = texels[1], texels[1] = texels[2], texels[2] = texels[3];
-      texels[3] = texel_at(Pixel{min(x + 16 * i, pass.width - 1), min(y, pass.height - 1), pass.width, pass.height, true, frame});
+      texels[3] = texel_at(Pixel{min(x + 16 * i, pass.width - 1), min(y, pass.height - 1), pass.width,
+                                 pass.height, true, frame});
       if constexpr (Alone && !Unrolled) write<1>(output, i, texels + 3);
     }
     if constexpr (Alone && Unrolled) write<kQuad>(output, 0, texels);
@@ -180,7 +188,8 @@ struct GatherRow {
   template <Input Kind>
   CUPOST_PORTABLE Quad gather() const {
     if constexpr (Stage::shape == Shape::resample) {
-      return each<Kind == Input::byte_surface>([&](const Pixel& pixel) { return apply(ResampleSource<Kind>{pass}, pixel); });
+      return each<Kind == Input::byte_surface>(
+          [&](const Pixel& pixel) { return apply(ResampleSource<Kind>{pass}, pixel); });
     } else if constexpr (Kind == Input::any) {
       return each<false>([&](const Pixel& pixel) {
         return Texel{apply(GatherSource<Kind>{pass, pixel.x, pixel.y}, pixel),
@@ -222,7 +231,8 @@ struct GatherRow {
     if (has_bytes) {
       if (threadIdx.x < 256) levels[threadIdx.x] = Stage::measure(ByteCodec::channel(threadIdx.x, 1));
       __syncthreads();
-      kept.template fill<ByteCodec>(pass, [](const Word* words) { return bits_of(look_up(levels, words[0], 1)); });
+      kept.template fill<ByteCodec>(pass,
+                                    [](const Word* words) { return bits_of(look_up(levels, words[0], 1)); });
     } else {
       with_codec(pass.input.format, [&](auto codec) {
         kept.template fill<decltype(codec)>(pass, [&](const Word* words) {
@@ -234,7 +244,8 @@ struct GatherRow {
     const auto from = [&]<Input Kind>() {
       return each<false>([&](const Pixel& pixel) {
         const Texel own = ResampleSource<Kind>{pass}.texel(pixel.x, pixel.y);
-        const MeasuredSource<Stage, Kind, Kept::kStride> source{{pass, pixel.x, pixel.y}, kept.at(pixel.x, pixel.y), levels, own.color};
+        const MeasuredSource<Stage, Kind, Kept::kStride> source{
+            {pass, pixel.x, pixel.y}, kept.at(pixel.x, pixel.y), levels, own.color};
         return Texel{apply(source, pixel), own.alpha};
       });
     };
@@ -246,7 +257,10 @@ struct GatherRow {
   CUPOST_PORTABLE Quad compute() const {
     if constexpr (requires { Stage::measure(0.0F); }) {
       return gather_measured();
-    } else if constexpr (requires { requires Stage::near > 0; }) {
+    } else if constexpr (requires {
+                           requires Stage::near >
+                           0;
+                         }) {
       return has_bytes || pass.input.format <= PixelFormat::bgr10a2 ? gather_near() : gather<Input::any>();
     } else {
       if constexpr (Stage::is_brief) {

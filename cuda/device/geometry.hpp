@@ -53,10 +53,10 @@ constexpr bool kHasWindow = requires {
 };
 
 /// Each strip convolves the rows of its margins again, so a longer reach wants a longer strip.
-constexpr BlockGeometry separable_geometry(int reach) {
+constexpr BlockGeometry separable_geometry(int reach, bool reads_bytes) {
   constexpr int kWidth = kStripThreads / kWarp * kBandSize;
   if (reach <= 8) return {kWidth, 64, kStripThreads, 4};
-  if (reach <= 24) return {kWidth, 128, kStripThreads, 3};
+  if (reach <= 24) return {kWidth, 128, kStripThreads, reads_bytes ? 4 : 3};
   return {kWidth, 176, kStripThreads, 2};
 }
 
@@ -76,7 +76,7 @@ constexpr BlockGeometry general_geometry() {
     static_assert(geometry.threads != 0, "this reach needs too much shared memory: use a gather stage");
     return geometry;
   } else if constexpr (Stage::shape == Shape::separable) {
-    return Stage::takes_levels ? BlockGeometry{} : separable_geometry(Stage::reach_x);
+    return Stage::takes_levels ? BlockGeometry{} : separable_geometry(Stage::reach_x, false);
   } else if constexpr (Stage::shape == Shape::pixel) {
     return {128, 16, 256, 3};
   } else if constexpr (Stage::shape == Shape::gather) {
@@ -102,9 +102,10 @@ constexpr BlockGeometry geometry_of(Variant variant) {
     if (variant == Variant::bytes) return {128, 8, kStripThreads, 8};
   } else if constexpr (Stage::shape == Shape::separable) {
     if (variant == Variant::bytes && (Stage::is_linear || Stage::takes_levels))
-      return separable_geometry(Stage::reach_x);
+      return separable_geometry(Stage::reach_x, true);
   } else if constexpr (Stage::shape == Shape::gather) {
-    if (variant == Variant::bytes_alone) return Stage::near == 0 ? BlockGeometry{64, 8, 128, 12} : gather_geometry(Stage::near);
+    if (variant == Variant::bytes_alone)
+      return Stage::near == 0 ? BlockGeometry{64, 8, 128, 10} : gather_geometry(Stage::near);
   } else if constexpr (kHasWindow<Stage>) {
     // A longer slide loads fewer rows twice, but takes registers that pixel stages need more.
     if (Stage::reach_x == 2) return {128, 32, kStripThreads, 4};

@@ -22,9 +22,12 @@ struct ByteCodec {
   static constexpr float kBias = 8388608.0F;
   bool swapped;
 
+  static CUPOST_PORTABLE float unbiased(Word bits) {
+    return fmaf(from_bits(bits), 1.0F / 255, -kBias * (1.0F / 255));
+  }
   /// `weights` has a 1 in the byte to take.
   static CUPOST_PORTABLE float channel(Word word, Word weights) {
-    return fmaf(from_bits(__dp4a(word, weights, bits_of(kBias))), 1.0F / 255, -kBias * (1.0F / 255));
+    return unbiased(__dp4a(word, weights, bits_of(kBias)));
   }
   static CUPOST_PORTABLE Word level(float value) { return bits_of(fmaf(saturated(value), 255.0F, kBias)); }
 
@@ -32,6 +35,11 @@ struct ByteCodec {
     return {{channel(words[0], swapped ? 1 << 16 : 1), channel(words[0], 1 << 8),
              channel(words[0], swapped ? 1 : 1 << 16)},
             channel(words[0], 1 << 24)};
+  }
+  /// The same colour without dot products, for a kernel that keeps the multipliers busy itself.
+  CUPOST_PORTABLE Rgb permuted(Word word) const {
+    const auto byte = [word](Word selector) { return unbiased(__byte_perm(word, bits_of(kBias), selector)); };
+    return {byte(swapped ? 0x7442 : 0x7440), byte(0x7441), byte(swapped ? 0x7440 : 0x7442)};
   }
   /// With the alpha from this byte of `alphas`.
   CUPOST_PORTABLE Word encode(Rgb color, Word alphas, int byte) const {

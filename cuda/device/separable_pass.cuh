@@ -134,8 +134,8 @@ struct ByteReader {
       asm("sub.f16x2 %0, %1, %2;" : "=r"(result) : "r"(biased), "r"(kFours));
       return result;
     } else {
-      return __byte_perm(look_up(levels->spread, words[0], byte),
-                         look_up(levels->spread, words[1], byte), 0x5410);
+      return __byte_perm(look_up(levels->spread, words[0], byte), look_up(levels->spread, words[1], byte),
+                         0x5410);
     }
   }
 
@@ -211,7 +211,7 @@ CUPOST_PORTABLE void walk_strip(const PassArguments& pass, int left, Reader read
       Rgb& color = quads[i / kQuad].texels[i % kQuad].color;
       color = color + down.color(i / kQuad, i % kQuad) * gain;
     }
-    finish<Stages, 2, true>(pass, x, y, quads);
+    finish<Stages, 2, (kBands <= 4)>(pass, x, y, quads);
     __syncwarp();
   }
 }

@@ -61,8 +61,8 @@ struct GatherStage {
   static constexpr bool is_brief = false;
 };
 
-/// A gather stage that reads no further than `Near`, a multiple of 4 up to 20. A GPU serves pixels of up to 10
-/// bits from shared memory.
+/// A gather stage that reads no further than `Near`, a multiple of 4 up to 20. A GPU serves pixels of up to
+/// 10 bits from shared memory.
 ///
 /// Of one that has float measure(float), a GPU keeps that function of the green channel there instead. Its
 /// source then has that as measure(dx, dy), and measure_of(channel), and the pixel's own `color`.

@@ -54,17 +54,6 @@ CUPOST_PORTABLE void window_pass(const PassArguments& pass) {
   for (int y = top - 2 * kReach; y < bottom; y += kRowsPerThread) {
     Quad quads[kRowsPerThread];
     read_two_quads<1>(pass, x, y + kReach, quads);
-#if V_PREFETCH
-    if (pass.input.pitch != 0 && Word(x) < Word(pass.width)) {
-      const int size = pass.input.format == PixelFormat::rgba32f ? 16 : pass.input.format >= PixelFormat::rgba16 ? 8 : 4;
-      CUPOST_UNROLL
-      for (int i = 0; i < 2; ++i) {
-        const Address at = pass.input.handle + Address{pass.input.pitch} * Word(min(y + kReach + 2 + i, pass.height - 1)) + Word(x * size);
-        if (V_PREFETCH == 1) asm volatile("prefetch.global.L1 [%0];" ::"l"(at));
-        else asm volatile("prefetch.global.L2 [%0];" ::"l"(at));
-      }
-    }
-#endif
     if (pass.sanitizes) sanitize(quads);
     if (pass.before_count > 0) {
       for_both_rows(quads, [&](int row, Quad& quad) { prepare<Stages>(pass, x, y + kReach + row, quad); });

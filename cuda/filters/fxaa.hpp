@@ -3,9 +3,6 @@
 #include "cuda/device/light.hpp"
 #include "cuda/filters/authoring.hpp"
 
-#ifndef V_FLAT
-#define V_FLAT 5
-#endif
 namespace cupost::filters::fxaa {
 
 /// The algorithm's comparisons often tie exactly. This margin settles them as exact arithmetic would, and so
@@ -70,11 +67,12 @@ struct Smooth : NearStage<20> {
         return luma_at(source, dx + along_x * count, dy + along_y * count);
     };
     const auto pair_at = [&](int distance) {
-      return luma_from(0, 0, direction * distance) + luma_from(edge.side_x, edge.side_y, direction * distance);
+      return luma_from(0, 0, direction * distance) +
+             luma_from(edge.side_x, edge.side_y, direction * distance);
     };
     const auto ends = [&](float step) { return absolute(step) >= edge.tolerance; };
     // Some lane of a warp nearly always takes these steps, so a GPU takes them without branches, last first.
-    constexpr int kAtOnce = kKeepsMeasures<Source> ? V_FLAT : 0;
+    constexpr int kAtOnce = kKeepsMeasures<Source> ? 4 : 0;
     End end{};
     CUPOST_UNROLL
     for (int whole = kAtOnce; whole >= 1; --whole) {

@@ -56,7 +56,8 @@ struct Distort : GatherStage {
 
   /// The share of a bilinear sample that falls on the picture.
   static CUPOST_PORTABLE float coverage(const Params& params, float place, int size) {
-    return saturated(lesser(place, static_cast<float>(size - 1) - place) + params.margin);
+    const float middle = static_cast<float>(size - 1) / 2;
+    return saturated((middle + params.margin) - absolute(place - middle));
   }
 };
 

@@ -22,7 +22,7 @@ def passes_of(engine, tmp_path):
 
 
 @pytest.mark.parametrize("width, most", [(16, 5), (11, 2), (32, 3), (21, 2)])
-@pytest.mark.parametrize("has_head, has_tail", itertools.product([True, False], repeat=2))
+@pytest.mark.parametrize("has_head, has_tail", list(itertools.product([True, False], repeat=2)))
 def test_every_strip(passes_of, width, most, has_head, has_tail):
     for middle in range(1 if has_head or has_tail else 2, most + 1):
 

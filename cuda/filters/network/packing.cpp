@@ -138,7 +138,7 @@ class Packer {
     }
     packed.task_count = static_cast<int>(tasks.size());
     packed.steps = taps.size() / 4;
-    taps.resize(taps.size() + 8, {.x = Tap::kNowhere});
+    taps.resize(taps.size() + 4, {.x = Tap::kNowhere});
     packed.tasks = append(tasks);
     packed.taps = append(taps);
   }

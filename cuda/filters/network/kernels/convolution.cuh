@@ -26,9 +26,11 @@ CUPOST_PORTABLE void run_convolution(const ConvolutionArguments& arguments) {
     return Arguments::Tap{words.x, words.y, words.z};
   };
   Arguments::Tap next = read_tap();
+  int taps_left = task.steps;
   const auto fetch = [&](Tile(&tiles)[kRows]) {
     const Arguments::Tap tap = next;
-    next = read_tap();
+    // Without a condition, the compiler would put this read off until it is needed.
+    if (taps_left-- > 0) next = read_tap();
     const int x = column * arguments.stride_x + tap.x, y = top * arguments.stride_y + tap.y;
     const bool has_upper = input.has_column(x), has_lower = input.has_column(x + 8 * arguments.stride_x);
     const Word to_lower = 8 * arguments.stride_x * input.quads_in_block() * sizeof(HalfQuad);
@@ -89,22 +91,25 @@ CUPOST_PORTABLE void run_convolution(const ConvolutionArguments& arguments) {
         const int row = pixel / 2, lower = pixel % 2;
         const int x = left + 8 * lower * arguments.spread_x, y = upper + row * arguments.spread_y;
         const float(&sum)[2][4] = sums[block][row];
-        if (x >= output.width || y >= output.height) continue;
-        store(x, y, quad, first + Word(row * arguments.spread_y) * Address{output.pitch} + lower * to_lower, constants,
-              FloatQuad{{sum[0][2 * lower], sum[0][2 * lower + 1], sum[1][2 * lower], sum[1][2 * lower + 1]}});
+        store(
+            x, y, quad, first + Word(row * arguments.spread_y) * Address{output.pitch} + lower * to_lower,
+            constants,
+            FloatQuad{{sum[0][2 * lower], sum[0][2 * lower + 1], sum[1][2 * lower], sum[1][2 * lower + 1]}});
       }
     }
   };
   if (epilogue.residual.channels != 0 || epilogue.activation.function != Activation::Function::none) {
     for_each_result([&](int x, int y, int quad, Address, const QuadConstants& constants, FloatQuad values) {
-      epilogue.finish(x, y, quad, constants, values);
+      if (x < output.width && y < output.height) epilogue.finish(x, y, quad, constants, values);
     });
   } else {
     // The usual case, without branches. Channels past the last have constants of zero, and so become zeros.
-    for_each_result([&](int, int, int, Address address, const QuadConstants& constants, FloatQuad values) {
-      values = constants.applied(values, {});
-      __stwb(pointer_to<uint2>(address), {to_halves(values[0], values[1]), to_halves(values[2], values[3])});
-    });
+    for_each_result(
+        [&](int x, int y, int, Address address, const QuadConstants& constants, FloatQuad values) {
+          values = constants.applied(values);
+          const uint2 halves{to_halves(values[0], values[1]), to_halves(values[2], values[3])};
+          if (x < output.width && y < output.height) __stwb(pointer_to<uint2>(address), halves);
+        });
   }
 }
 

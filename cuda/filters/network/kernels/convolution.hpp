@@ -39,7 +39,7 @@ struct ConvolutionArguments {
   Epilogue epilogue;
   Tensor input;
   Constants<Task> tasks;
-  Constants<Tap> taps;          ///< with two steps more at the end, which are fetched ahead and not used
+  Constants<Tap> taps;          ///< with one step more at the end, which is fetched ahead and not used
   Constants<Fragment> weights;  ///< `blocks` for each step
   int task_count, blocks;
   int stride_x, stride_y, spread_x, spread_y;

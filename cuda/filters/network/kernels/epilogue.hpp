@@ -61,10 +61,10 @@ __device__ __noinline__
 struct QuadConstants {
   FloatQuad scale, bias, slope;
 
-  CUPOST_PORTABLE FloatQuad applied(FloatQuad values, FloatQuad added) const {
+  CUPOST_PORTABLE FloatQuad applied(FloatQuad values) const {
     CUPOST_UNROLL
     for (int i = 0; i < kQuad; ++i) {
-      const float value = values[i] * scale[i] + (bias[i] + added[i]);
+      const float value = values[i] * scale[i] + bias[i];
       values[i] = value > 0 ? value : value * slope[i];
     }
     return values;
@@ -78,8 +78,11 @@ struct Epilogue {
   Constants<QuadConstants> constants;
   Activation activation;
 
-  CUPOST_PORTABLE void finish(int x, int y, int quad, const QuadConstants& own, FloatQuad values) const {
-    values = own.applied(values, residual.channels != 0 ? residual.read(x, y, quad) : FloatQuad{});
+  CUPOST_PORTABLE void finish(int x, int y, int quad, QuadConstants own, FloatQuad values) const {
+    const FloatQuad added = residual.channels != 0 ? residual.read(x, y, quad) : FloatQuad{};
+    CUPOST_UNROLL
+    for (int i = 0; i < kQuad; ++i) own.bias[i] += added[i];
+    values = own.applied(values);
     if (activation.function != Activation::Function::none) values = activated(activation, values);
     output.write(x, y, quad, values);
   }

@@ -90,7 +90,7 @@ class Strip {
   }
 
   CUPOST_PORTABLE void read_tiles(Tile (&tiles)[kTiles], Address address, int pixel_bytes,
-                                         Word inside) const {
+                                  Word inside) const {
     const auto pixel = [=](int i) { return read_or_zeros(address + i * pixel_bytes, inside >> i & 1); };
     CUPOST_UNROLL
     for (int i = 0; i < kTiles; ++i) tiles[i] = Tile::of(pixel(i), pixel(i + kTiles)).pinned(zero());
@@ -205,7 +205,7 @@ class Strip {
   /// Takes row y of the layer's input, and returns row y - 1 of its result.
   template <int Outputs, int Matrices>
   CUPOST_PORTABLE Row<Outputs> run_layer(Address& weights, const Row<Blocks>& row,
-                                                Unfinished<Outputs>& unfinished, Word inside) const {
+                                         Unfinished<Outputs>& unfinished, Word inside) const {
     constexpr int kStep = Outputs * sizeof(Fragment);
     const Operand operand = with_neighbours(row);
     const auto plus_kernel_row = [&](Row<Outputs> sums, int kernel_row) {
