@@ -1,4 +1,5 @@
 // One kernel for each stage that needs a pass of its own, and one for passes of pixel stages alone.
+#include <algorithm>
 #include <tuple>
 
 #include "all_filters.hpp"
@@ -16,9 +17,20 @@ using StageAt = decltype(stage_at<Index>(AllStages{}));
 template <int Index, Variant Which>
 constexpr BlockGeometry kGeometry = geometry_of<StageAt<Index>>(Which);
 
+/// The threads that a multiprocessor holds, on the smallest GPU of this architecture or later.
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ < 800
+constexpr int kResidentThreads = 1024;
+#else
+constexpr int kResidentThreads = 1536;
+#endif
+
+template <int Index, Variant Which>
+constexpr int kResidentBlocks = std::min(kGeometry<Index, Which>.resident_blocks,
+                                         kResidentThreads / kGeometry<Index, Which>.threads);
+
 /// stage_entry() in registry.cpp spells this template's mangled name.
 template <int Index, Variant Which>
-__global__ void __launch_bounds__(kGeometry<Index, Which>.threads, kGeometry<Index, Which>.resident_blocks)
+__global__ void __launch_bounds__(kGeometry<Index, Which>.threads, kResidentBlocks<Index, Which>)
     pass(const __grid_constant__ PassArguments arguments) {
   run_pass<AllStages, StageAt<Index>, Which, kGeometry<Index, Which>.width, kGeometry<Index, Which>.height>(
       arguments);
