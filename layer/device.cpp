@@ -4,6 +4,7 @@
 #include "layer/config/locations.hpp"
 #include "layer/device_request.hpp"
 #include "layer/statistics.hpp"
+#include "layer/vulkan/exit_gate.hpp"
 #include "layer/vulkan/layer_kit.hpp"
 
 namespace cupost {
@@ -165,12 +166,13 @@ void Device::destroy_parts() {
 }
 
 void Device::come_to_rest() {
+  using namespace std::chrono_literals;
   if (!has_route_) return;
   const uint64_t submissions = vulkan.submissions;
   context->routes.finish(Route::Ending::process);
   for (const Queue& queue : queues) {
     const TimelinePoint latest = queue.latest();
-    if (latest.timeline) latest.timeline->wait(latest.value, std::chrono::milliseconds(500));
+    if (latest.timeline) latest.timeline->wait(latest.value, ExitGate::patience(500ms, 100ms));
     if (!latest.is_reached()) return;
   }
   vulkan.submissions_at_exit = submissions;

@@ -54,6 +54,7 @@ void Process::add(Device& device) noexcept {
     tell_taps();
     // The log has said why its swapchains will not be filtered.
     if (device.can_present && !device.swapchains) note_swapchain();
+    if (is_under_wine()) ExitGate::hurry();
     ExitGate::close_at_exit(report_at_exit);
     if (!control_) control_ = std::make_unique<Control>(*this);
   } catch (const std::exception& error) {
@@ -93,12 +94,16 @@ void Process::report_at_exit() {
   try {
     const auto start = std::chrono::steady_clock::now();
     std::thread thread = start_thread("cupost-exit", report);
-    while (std::chrono::steady_clock::now() - start < progress->allowed.load()) {
+    const auto patience = [&] { return ExitGate::patience(progress->allowed, 200ms); };
+    while (std::chrono::steady_clock::now() - start < patience()) {
       if (progress->done) return thread.join();
       std::this_thread::sleep_for(1ms);
     }
     thread.detach();
-    log::warn("exiting without the last report: a thread seems to have been ended inside a Vulkan call");
+    log::warn(
+        "exiting without the last report, after {} ms: a thread seems to have been ended inside a Vulkan "
+        "call",
+        patience().count());
   } catch (const std::system_error& error) {
     log::warn("exiting without the last report: {}", error.what());
   }

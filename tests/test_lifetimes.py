@@ -2,10 +2,11 @@
 
 import json
 import re
+import shutil
 
 import pytest
 
-from rig import PREFIX, sanitizers
+from rig import PREFIX, PROGRAMS, sanitizers
 from rig.scenarios import Driven, every_route, outcomes, run_scenario
 
 INVERT = [{"type": "invert"}]
@@ -40,13 +41,16 @@ const CupostPlugin* cupost_plugin(void) {
 
 @unsanitized
 @pytest.mark.routes("simulated")
-def test_exit_does_not_wait_for_the_locks_of_an_ended_thread(rig, route):
+@pytest.mark.parametrize("program", ["game", "wine64-preloader"])
+def test_exit_does_not_wait_for_the_locks_of_an_ended_thread(rig, route, program):
     (rig.folder / "ends.c").write_text(ENDING_PLUGIN)
     rig.run(["cc", "-shared", "-fPIC", f"-I{PREFIX}/include", "ends.c", "-o", "ends.so"], layer=False)
     chain = [{"type": "plugin", "file": rig.folder / "ends.so"}]
-    result = run_scenario(rig, "ended_thread", "wait", filters=chain, validate=False, save=None)
+    copy = shutil.copy(PROGRAMS / "scenario", rig.folder / program)
+    result = run_scenario(rig, "ended_thread", "wait", program=copy, filters=chain, validate=False, save=None)
     (complaint,) = result.complaints
     assert "a thread seems to have been ended" in complaint
+    assert ("after 200 ms" in complaint) == program.startswith("wine")
 
 
 def test_destruction_from_an_exit_handler_with_validation_below(rig):

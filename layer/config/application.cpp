@@ -57,6 +57,8 @@ std::string mapped_program(const std::string& typed) {
 
 }  // namespace
 
+bool is_under_wine() { return is_wine_loader(name_of(program_path())); }
+
 std::string executable_name() {
   const std::string program = name_of(program_path());
   const std::vector<std::string> words = names_in_command_line();

@@ -103,6 +103,7 @@ void reserve_for_files(LoadedConfig& loaded);
 
 /// This process's executable, as Application::executable wants it.
 std::string executable_name();
+bool is_under_wine();
 
 /// What to read. An empty string is one that is not given.
 struct ConfigSource {

@@ -17,9 +17,9 @@ cuda_routes = pytest.mark.routes("simulated", "interop")
 DEFAULTS = {"filters": "invert", "headless": True, "save": "all", "raw": True}
 
 
-def run_scenario(rig, *arguments, **options):
+def run_scenario(rig, *arguments, program=PROGRAMS / "scenario", **options):
     shutil.rmtree(rig.folder / "shown", ignore_errors=True)
-    return rig.run([PROGRAMS / "scenario", *arguments], **(DEFAULTS | {"validate": True} | options))
+    return rig.run([program, *arguments], **(DEFAULTS | {"validate": True} | options))
 
 
 class Driven:
