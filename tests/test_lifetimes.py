@@ -6,7 +6,8 @@ import shutil
 
 import pytest
 
-from rig import PREFIX, PROGRAMS, sanitizers
+from rig import PREFIX, sanitizers
+from rig.host import PROGRAMS
 from rig.scenarios import Driven, every_route, outcomes, run_scenario
 
 INVERT = [{"type": "invert"}]

@@ -128,7 +128,7 @@ inline Extent size_after(const Filter& filter, const GraphBuilder& builder) {
 inline void plan(const Filter& filter, GraphBuilder& builder) {
   const Extent from = builder.format().size(), to = size_after(filter, builder);
   if (to == from) {
-    if (filter.precise("scale") != 0) return;
+    if (filter.precise("scale") != 0 || from != builder.input_size()) return;
     return builder.skip("the picture fills the screen already, as no render_scale is in effect");
   }
   if (filter.text("method") == "network") {

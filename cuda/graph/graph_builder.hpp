@@ -18,6 +18,7 @@ class GraphBuilder {
 
   /// The size that the chain's result will be stretched to, if any: GraphOptions::fit.
   std::optional<Extent> screen() const { return graph_.options.fit; }
+  Extent input_size() const { return graph_.input.size(); }
 
   /// A filter that would change nothing adds no stage, and then costs nothing.
   template <class Stage>

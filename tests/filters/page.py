@@ -120,9 +120,26 @@ def side_by_side(before, after):
         np.pad(one, [(0, height - len(one)), (0, 0), (0, 0)], constant_values=255) for one in (before, after)
     )
     gap = np.full((height, 8, 3), 255, np.uint8)
+    return as_jpeg(np.hstack([before, gap, after]))
+
+
+def as_jpeg(picture):
     file = io.BytesIO()
-    Image.fromarray(np.hstack([before, gap, after])).save(file, "JPEG", quality=90, subsampling=0)
+    Image.fromarray(picture).save(file, "JPEG", quality=90, subsampling=0)
     return file.getvalue()
+
+
+def upscaling_methods(engine, photograph):
+    """For docs/upscaling.md: a column for each method, and a row for each kind of picture."""
+    halved = engine("resize:scale=0.5:method=area", photograph)
+    chains = ["resize:scale=2", "upscale:method=lanczos", "upscale:method=easu", "upscale"]
+
+    def cell(chain, crop):
+        picture = engine(chain, crop).repeat(2, 0).repeat(2, 1)
+        return np.pad(picture, [(2, 2), (2, 2), (0, 0)], constant_values=255)
+
+    crops = jagged(photograph)[10:60, 112:162], halved[40:90, 50:100]
+    return as_jpeg(np.vstack([np.hstack([cell(chain, crop) for chain in chains]) for crop in crops]))
 
 
 def pictures(engine, folder):
@@ -139,6 +156,7 @@ def pictures(engine, folder):
         result[f"{name}.jpg"] = side_by_side(before, after)
     for name in ("cinematic", "wide_camera"):
         result[f"preset_{name}.jpg"] = side_by_side(photograph, engine(name, photograph))
+    result["upscale_methods.jpg"] = upscaling_methods(engine, photograph)
     return result
 
 

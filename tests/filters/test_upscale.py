@@ -146,6 +146,14 @@ def test_it_says_so_if_the_screen_is_filled_already(rig):
     assert "filter upscale is skipped: the picture fills the screen already" in run.log
 
 
+def test_it_has_nothing_to_say_after_a_filter_that_filled_the_screen(rig):
+    picture = noise(33, 17)
+    chain = [{"type": "resize", "scale": 2, "method": "nearest"}, {"type": "upscale"}]
+    run = rig.present(picture, config={"render_scale": 0.5, "filters": chain}, headless=(66, 34))
+    assert run.saved()[-1].read_bytes() == picture.repeat(2, 0).repeat(2, 1).tobytes()
+    assert run.complaints == []
+
+
 def test_apply_doubles(rig, route, cpu, photograph):
     picture, chain = photograph[40:70, 80:120], "upscale:method=easu,crop:width=70"
     write_png(rig.folder / "in.png", picture)
