@@ -50,6 +50,8 @@ struct Queue {
   uint32_t family = 0;
   /// Acquiring an image submits to a queue that the application has not locked, so every use takes this.
   std::mutex mutex;
+  /// Guards the two below: threads may present at once on an internally synchronised queue.
+  std::mutex present_mutex;
   VkCommandPool pool = VK_NULL_HANDLE;
   VkCommandBuffer nothing = VK_NULL_HANDLE;
 };
@@ -68,7 +70,7 @@ class Device {
 
   VkDeviceMemory allocate(const VkMemoryRequirements& requirements, VkMemoryPropertyFlags properties);
 
-  // These two are for the thread that presents on the queue.
+  // These two are for the thread that holds the queue's present_mutex.
   VkCommandBuffer begin_commands(Queue& queue, VkCommandBufferUsageFlags usage);
   /// Without `commands`, submits an empty command buffer: some drivers hang on a submit that only waits.
   void submit(Queue& queue, std::span<const VkSemaphore> waits, VkCommandBuffer commands, VkFence fence);

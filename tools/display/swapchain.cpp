@@ -101,7 +101,7 @@ VkResult Swapchain::acquire(uint64_t timeout, VkSemaphore semaphore, VkFence fen
 }
 
 void Swapchain::present(Queue& queue, uint32_t index, std::span<const VkSemaphore> waits, uint64_t id) {
-  const std::lock_guard lock(mutex_);
+  const std::scoped_lock lock(mutex_, queue.present_mutex);
   Slot& slot = slots_.at(index);
   const std::optional<std::string> path = device_.instance.settings.path_for(device_.instance.frames++);
   std::optional<Capture> capture;
