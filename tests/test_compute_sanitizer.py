@@ -52,4 +52,4 @@ def test_every_filter_on_an_awkward_size(rig, tool, format):
     run_checked(
         rig, tool, [PREFIX / "bin/cupost", "apply", "-c", "all.json", "in.png", "out.png"], layer=False
     )
-    assert read_png(rig.folder / "out.png").shape == (67, 133, 4)
+    assert read_png(rig.folder / "out.png").shape == (134, 266, 4)  # upscale has doubled it

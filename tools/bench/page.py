@@ -79,7 +79,8 @@ def more_of_a_kernel(results: Results, name: str) -> list[str]:
 
 
 def times(results: Results, group: str) -> str:
-    columns = [results.rows(group, height) for height in HEIGHTS.values()]
+    sizes = [size for size, height in HEIGHTS.items() if results.rows(group, height)]
+    columns = [results.rows(group, HEIGHTS[size]) for size in sizes]
     rows = []
     for name, at_4k in results.rows(group, HEIGHTS["4K"]).items():
         cells = [f"{round(column[name]['microseconds']):,}" if name in column else "" for column in columns]
@@ -92,7 +93,7 @@ def times(results: Results, group: str) -> str:
             )
     of_kernels = ["`inline` / `interop`", "copies, 8-bit", "copies, 10-bit", "copies, half floats"]
     return table(
-        ["µs", *HEIGHTS, "spread at 4K", *(of_kernels if group == "kernel" else ["CPU time in the present"])],
+        ["µs", *sizes, "spread at 4K", *(of_kernels if group == "kernel" else ["CPU time in the present"])],
         rows,
     )
 
