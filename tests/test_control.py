@@ -3,12 +3,9 @@
 Every command here names its process. Without that it would reach all of the user's applications.
 """
 
-import contextlib
-import ctypes
 import json
 import os
 import re
-import shutil
 import signal
 import socket
 import subprocess
@@ -20,59 +17,13 @@ import pytest
 
 from rig import PREFIX, difference, inverted, noise, read_png
 from rig.scenarios import Driven, every_route, outcomes
+from rig.vkcube import Cube
 
 INVERT = [{"type": "invert"}]
-SIZE = (64, 48)
 
 
 def flat_cube(level):
     return "LUT_1D_SIZE 2\n" + f"{level / 255} {level / 255} {level / 255}\n" * 2
-
-
-class Cube:
-    """vkcube, whose corner is always its background."""
-
-    def __init__(self, rig, config, command=("vkcube",), env=None, **options):
-        self.rig = rig
-        self._latest = rig.folder / f"latest-{id(self)}.png"
-        plain = rig.run(["vkcube", "--c", 1], layer=False, x11=True, headless=SIZE, save=0)
-        self.plain = int(plain.frame[0, 0, 0])
-        self.inverted = 255 - self.plain
-        env = {
-            "CUPOST_DISPLAY_SAVE": self._latest,
-            "CUPOST_DISPLAY_FRAME": "all",
-            "CUPOST_ROUTE": rig.route,
-        } | (env or {})
-        self.process = rig.start(command, config=config, x11=True, headless=SIZE, env=env, **options)
-        self.pid = self.process.pid
-        self.config = config if isinstance(config, Path) else self.process.folder / "config.json"
-        self.process.wait_until(self._latest.exists, "the first frame")
-
-    def corner(self):
-        return int(read_png(self._latest)[0, 0, 0])
-
-    def comes_to_show(self, level):
-        self.process.wait_until(lambda: self.corner() == level, f"a background of {level}")
-
-    def keeps_showing(self, level):
-        for _ in range(8):
-            self._latest.unlink()
-            self.process.wait_until(self._latest.exists, "another frame")
-            assert self.corner() == level
-
-    def comes_to_log(self, text):
-        self.process.wait_until(lambda: text in self.process.log, f"{text!r} in the log")
-
-    def command(self, *arguments, **options):
-        return self.rig.cupost(*arguments, self.pid, **options)
-
-    def status(self):
-        (process,) = json.loads(self.command("status", "--json").stdout)["processes"]
-        return process
-
-    def address(self):
-        pattern = rf"@(cupost/control/{os.geteuid()}/{self.pid}/.*)"
-        return "\0" + re.search(pattern, Path("/proc/net/unix").read_text(errors="replace"))[1]
 
 
 def write_in_place(path, text):
@@ -233,131 +184,6 @@ def test_compare_splits_the_picture(rig, route):
     cube.config.write_text(json.dumps({"filters": INVERT, "compare": True}))
     cube.comes_to_show(cube.plain)
     assert read_png(cube._latest)[0, -1, 0] == cube.inverted
-
-
-def test_toggle_key_only_with_its_modifiers_and_the_focus(rig, route):
-    if not shutil.which("xdotool"):
-        pytest.skip("xdotool is not installed")
-    rig.screen()  # skips unless the X server is the tests' own
-
-    def xdotool(*words):
-        return rig.run(["xdotool", *words], layer=False, x11=True).stdout
-
-    cube = Cube(rig, {"filters": INVERT, "toggle_key": "Ctrl+F10"}, env={"CUPOST_LOG": "debug"})
-    cube.comes_to_log("listening for the toggle key")
-    # With no window manager, the window under the pointer has the focus.
-    xdotool("mousemove", 1300, 700, "key", "ctrl+F10", "sleep", 0.3)
-    xdotool("mousemove", 130, 130, "key", "F10", "ctrl+shift+F10", "ctrl+F9", "sleep", 0.3)
-    cube.keeps_showing(cube.inverted)
-    xdotool("key", "ctrl+F10")
-    cube.comes_to_show(cube.plain)
-
-    window = re.search(r"window:(\d+)", xdotool("getmouselocation"))[1]
-    cube.config.write_text(json.dumps({"filters": [*INVERT, {"type": "grayscale"}], "toggle_key": "k"}))
-    cube.process.wait_until(lambda: "grayscale" in cube.status()["chain"], "the reload")
-    cube.keeps_showing(cube.plain)
-    xdotool("windowfocus", window, "mousemove", 1300, 700, "keydown", "k", "sleep", 1, "keyup", "k")
-    cube.comes_to_show(cube.inverted)
-    cube.keeps_showing(cube.inverted)
-    assert cube.process.log.count("listening for the toggle key") == 1
-
-
-def press(rig, *codes):
-    """Keys by their codes, over vkcube's window. xdotool would change the layout for each."""
-    rig.run(["xdotool", "mousemove", 130, 130], layer=False, x11=True)
-    xtest = ctypes.CDLL("libXtst.so.6")
-    with x_connection(rig) as (_, connection):
-        for code in codes:
-            for is_down in (1, 0):
-                xtest.XTestFakeKeyEvent(connection, code, is_down, ctypes.c_ulong(100))
-
-
-@contextlib.contextmanager
-def x_connection(rig):
-    xlib = ctypes.CDLL("libX11.so.6")
-    xlib.XOpenDisplay.restype = ctypes.c_void_p
-    connection = ctypes.c_void_p(xlib.XOpenDisplay(rig.environment(x11=True)["DISPLAY"].encode()))
-    try:
-        yield xlib, connection
-    finally:
-        xlib.XCloseDisplay(connection)
-
-
-@pytest.fixture
-def layouts(rig):
-    """A function that sets the layouts of the tests' X server, until the test ends."""
-    rig.require("xdotool", "setxkbmap")
-    rig.screen()  # skips unless the X server is the tests' own
-
-    def choose(names):
-        rig.run(["xdotool", "key", "shift"], layer=False, x11=True)  # makes its keyboard the one in use
-        rig.run(
-            ["setxkbmap", "-option", "", "-option", "grp:sclk_toggle" if "," in names else "", names],
-            layer=False,
-            x11=True,
-        )
-
-    yield choose
-    choose("us")
-
-
-@pytest.mark.parametrize(
-    "names, key, wrong_code, right_code",
-    [
-        ("ru,us", "k", 46, 45),
-        ("ru,ua,us", "k", 46, 45),
-        ("de,us", "z", 52, 29),
-        ("de,ru,us", "bracketleft", 17, 34),
-    ],
-)
-def test_toggle_key_in_any_layout(rig, layouts, names, key, wrong_code, right_code):
-    cube = Cube(rig, {"filters": INVERT, "toggle_key": key}, env={"CUPOST_LOG": "debug"})
-    cube.comes_to_log("listening for the toggle key")
-    layouts(names)
-    press(rig, wrong_code)
-    cube.keeps_showing(cube.inverted)
-    press(rig, right_code)
-    cube.comes_to_show(cube.plain)
-
-
-def test_toggle_key_follows_the_active_layout(rig, layouts):
-    layouts("de,us")
-    cube = Cube(rig, {"filters": INVERT, "toggle_key": "z"}, env={"CUPOST_LOG": "debug"})
-    cube.comes_to_log("listening for the toggle key")
-    next_layout, german_z, american_z = 78, 29, 52
-    press(rig, next_layout, german_z)
-    cube.keeps_showing(cube.inverted)
-    press(rig, american_z, next_layout)
-    cube.comes_to_show(cube.plain)
-
-
-def test_a_toggle_key_that_no_layout_has_is_told(rig, layouts):
-    layouts("ru")
-    Cube(rig, {"filters": INVERT, "toggle_key": "k"}).comes_to_log("toggle_key k is on no key")
-
-
-def test_a_grabbed_x_server_holds_up_neither_control_nor_the_end(rig):
-    rig.screen()  # skips unless the X server is the tests' own
-    application = Driven(rig, "window", x11=True, config={"filters": INVERT}, filters=None)
-    application.do("resize 8x8", "show 1")
-    pid = application.process.pid
-
-    def threads():
-        with contextlib.suppress(OSError):
-            return [path.read_text().strip() for path in Path(f"/proc/{pid}/task").glob("*/comm")]
-        return []
-
-    with x_connection(rig) as (xlib, connection):
-        xlib.XGrabServer(connection)
-        xlib.XSync(connection, 0)
-        config = {"route": rig.route, "filters": INVERT, "toggle_key": "F9"}
-        (application.process.folder / "config.json").write_text(json.dumps(config))
-        application.process.wait_until(lambda: "cupost-x11" in threads(), "the listener to connect")
-        rig.cupost("toggle", pid)
-        application.do("show 1")
-        application.process.close_input()
-        application.process.wait_until((application.process.folder / "stats.json").exists, "the device's end")
-    assert outcomes(application.finish()) == "Fu"
 
 
 def test_a_toggle_that_failed_does_not_act_later(rig):
