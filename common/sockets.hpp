@@ -28,11 +28,15 @@ class AbstractAddress {
   socklen_t size_ = 0;
 };
 
-/// An abstract name has no permissions, so each end of a connection has to ask this of the other.
-inline bool is_own_user(const UniqueFd& socket) {
-  ucred peer{};
+/// Of nobody if the kernel does not say.
+inline ucred peer_of(const UniqueFd& socket) {
+  ucred peer{0, static_cast<uid_t>(-1), static_cast<gid_t>(-1)};
   socklen_t size = sizeof peer;
-  return getsockopt(socket.get(), SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0 && peer.uid == geteuid();
+  getsockopt(socket.get(), SOL_SOCKET, SO_PEERCRED, &peer, &size);
+  return peer;
 }
+
+/// An abstract name has no permissions, so each end of a connection has to ask this of the other.
+inline bool is_own_user(const UniqueFd& socket) { return peer_of(socket).uid == geteuid(); }
 
 }  // namespace cupost

@@ -120,6 +120,19 @@ void begin_pass(VkCommandBuffer commands, const VkRenderPassBeginInfo* begin, Co
   (device.vulkan.*Function)(commands, &changed, contents);
 }
 
+void begin_rendering(VkCommandBuffer commands, const VkRenderingInfo* info) {
+  Device& device = Devices::at(commands);
+  logging_failure([&] { device.tracking->commands.begin_pass(commands, *info); });
+  if (!device.keeps_depth() || !info->pDepthAttachment ||
+      info->pDepthAttachment->storeOp != VK_ATTACHMENT_STORE_OP_DONT_CARE)
+    return device.vulkan.CmdBeginRendering(commands, info);
+  VkRenderingAttachmentInfo depth = *info->pDepthAttachment;
+  depth.storeOp = VK_ATTACHMENT_STORE_OP_STORE;
+  VkRenderingInfo changed = *info;
+  changed.pDepthAttachment = &depth;
+  device.vulkan.CmdBeginRendering(commands, &changed);
+}
+
 // Each of these serves a command in both its versions, whose regions have the same members.
 
 void copy_buffer(Device& device, VkCommandBuffer commands, VkBuffer from, VkBuffer to, uint32_t count,
@@ -184,10 +197,6 @@ constexpr auto kCopyImage2 = [](Device& device, VkCommandBuffer commands, const 
 constexpr auto kWriteBuffer = [](Device& device, VkCommandBuffer commands, VkBuffer buffer,
                                  VkDeviceSize offset, VkDeviceSize size, auto) {
   device.tracking->commands.use_buffer(commands, {buffer, offset, size, Access::write});
-};
-
-constexpr auto kBeginPass = [](Device& device, VkCommandBuffer commands, const auto* info, auto...) {
-  device.tracking->commands.begin_pass(commands, *info);
 };
 
 constexpr auto kRunShaders = [](Device& device, VkCommandBuffer commands, auto...) {
@@ -270,7 +279,7 @@ std::span<const DeviceHook> command_hooks() {
       watch_before<&DeviceFunctions::CmdWaitEvents2>("vkCmdWaitEvents2", kWaitEvents2),
       {"vkCmdBeginRenderPass", begin_pass_1, kPasses},
       {"vkCmdBeginRenderPass2", begin_pass_2, kPasses},
-      watch_before<&DeviceFunctions::CmdBeginRendering>("vkCmdBeginRendering", kBeginPass),
+      {"vkCmdBeginRendering", begin_rendering, Device::tracks_commands},
       watch_before<&DeviceFunctions::CmdDispatch>("vkCmdDispatch", kRunShaders),
       watch_before<&DeviceFunctions::CmdDispatchBase>("vkCmdDispatchBase", kRunShaders),
       watch_before<&DeviceFunctions::CmdDispatchIndirect>("vkCmdDispatchIndirect", kRunShaders),
@@ -279,6 +288,7 @@ std::span<const DeviceHook> command_hooks() {
       watch_before<&DeviceFunctions::CmdTraceRaysIndirect2KHR>("vkCmdTraceRaysIndirect2", kRunShaders),
       watch_before<&DeviceFunctions::CmdTraceRaysNV>("vkCmdTraceRaysNV", kRunShaders),
       watch_after<&DeviceFunctions::CmdClearColorImage>("vkCmdClearColorImage", kClear),
+      watch_after<&DeviceFunctions::CmdClearDepthStencilImage>("vkCmdClearDepthStencilImage", kClear),
       watch_after<&DeviceFunctions::CmdFillBuffer>("vkCmdFillBuffer", kWriteBuffer),
       watch_after<&DeviceFunctions::CmdUpdateBuffer>("vkCmdUpdateBuffer", kWriteBuffer),
       watch_after<&DeviceFunctions::CmdCopyBuffer>("vkCmdCopyBuffer", kCopyBuffer),

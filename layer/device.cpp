@@ -16,13 +16,31 @@ std::string describe_work(const Config& config) {
   return config.enabled ? work : work + "; switched off";
 }
 
+bool filters_read_backs(const OffscreenRule& rule) {
+  return rule.when == When::readback || rule.planes[kDepth] || rule.planes[kLabels];
+}
+
+offscreen::Listing listing() {
+  const std::string folder = environment("CUPOST_THUMBNAILS");
+  return {lists_images(), lowered(environment("CUPOST_LIST_IMAGES")) == "all",
+          folder.empty() || !lists_images() ? "" : absolute_path(folder, starting_folder())};
+}
+
+bool separates_depth_and_stencil(const VkDeviceCreateInfo& info) {
+  const auto* all = layer_kit::find_next<VkPhysicalDeviceVulkan12Features>(
+      info.pNext, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_2_FEATURES);
+  const auto* own = layer_kit::find_next<VkPhysicalDeviceSeparateDepthStencilLayoutsFeatures>(
+      info.pNext, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SEPARATE_DEPTH_STENCIL_LAYOUTS_FEATURES);
+  return (all && all->separateDepthStencilLayouts) || (own && own->separateDepthStencilLayouts);
+}
+
 }  // namespace
 
 /// The best first. None where the device is to be left alone.
 std::vector<std::unique_ptr<DeviceRequest>> Device::make_requests(const VkDeviceCreateInfo& info) {
   if (instance.is_idle()) return {};
   const std::shared_ptr<const LoadedConfig> loaded = instance.config();
-  if (!can_present && loaded->config.offscreen.empty()) {
+  if (!can_present && loaded->config.offscreen.empty() && listing().thumbnail_folder.empty()) {
     if (lists_images()) return {};
     log::info("{}; device {} is left alone: it cannot present, and there is no offscreen rule",
               loaded->origin, vulkan.properties.deviceName);
@@ -96,6 +114,7 @@ VkResult Device::create(VkPhysicalDevice physical, const VkDeviceCreateInfo& inf
 void Device::start(const DeviceRequest* request, const VkDeviceCreateInfo& original) {
   vulkan.set_loader_data = layer_kit::loader_data_setter(original);
   vulkan.instance.GetPhysicalDeviceMemoryProperties(vulkan.physical, &vulkan.memory);
+  vulkan.separates_depth_and_stencil = separates_depth_and_stencil(original);
   queues = fetch_queues(vulkan, original);
   imageless_ = tracking::ImagelessFramebuffer::are_enabled(original);
   const std::shared_ptr<const LoadedConfig> loaded = instance.config();
@@ -104,16 +123,22 @@ void Device::start(const DeviceRequest* request, const VkDeviceCreateInfo& origi
   context.emplace(vulkan, instance, request ? request->routes() : RouteSet());
   submitter.emplace(*context, queues);
   const auto expect_frame = [this](const tracking::ImagePointer& image, uint32_t layer, bool queue_computes) {
-    offscreen->targets.find(*image, layer, queue_computes);
+    offscreen->targets.expect_frame(*image, layer, queue_computes);
   };
-  tracking.emplace(
-      vulkan, queues,
-      tracking::CommandTracker::Interest{std::ranges::count(rules, When::readback, &OffscreenRule::when) != 0,
-                                         lists_images(), expect_frame});
+  const auto resolve = [this](const tracking::TrackedImage& source, VkImage destination) {
+    offscreen->selector.resolve(source, destination);
+  };
+  keeps_depth_ =
+      std::ranges::any_of(rules, [](const OffscreenRule& rule) { return rule.planes[kDepth].has_value(); });
+  tracking.emplace(vulkan, queues,
+                   tracking::CommandTracker::Interest{std::ranges::any_of(rules, filters_read_backs),
+                                                      lists_images(), expect_frame, resolve});
   if (!rules.empty() || lists_images()) {
+    offscreen::Listing wanted = listing();
+    if (!request) wanted.thumbnail_folder.clear();
     offscreen.emplace(
         *context, *submitter, *tracking,
-        offscreen::Offscreen::Options{std::move(rules), lists_images(), imageless_, queues.size()});
+        offscreen::Offscreen::Options{std::move(rules), std::move(wanted), imageless_, queues.size()});
   }
   if (!request) return;
   if (can_present) {
@@ -178,6 +203,10 @@ void Device::come_to_rest() {
   vulkan.submissions_at_exit = submissions;
 }
 
+void Device::follow_values() {
+  if (has_route_) context->follow_config();
+}
+
 void Device::follow_config() {
   if (!has_route_) return;
   const std::shared_ptr<const LoadedConfig> loaded = instance.config();
@@ -191,7 +220,7 @@ void Device::follow_config() {
   } else if (!loaded->config.offscreen.empty()) {
     log::warn("new offscreen rules need a restart");
   }
-  context->follow_config();
+  follow_values();
   log::info("reloaded {}; {}", loaded->origin, describe_work(loaded->config));
 }
 

@@ -33,6 +33,9 @@ class Device {
     return (swapchains ? presents : 0U) | (swapchains && imageless_ ? imageless_twins : 0U) |
            (offscreen ? tracks_commands : 0U);
   }
+  bool is_filtered() const { return has_route_; }
+  /// Whether passes must store depth that the application would throw away.
+  bool keeps_depth() const { return keeps_depth_; }
   bool has_targets() const { return context && context->has_targets(); }
   uint64_t frames() const {
     return context ? context->counters.frames_filtered + context->counters.frames_passed : 0;
@@ -40,6 +43,8 @@ class Device {
 
   /// After the instance has a new config.
   void follow_config();
+  /// The same where only its chains differ.
+  void follow_values();
   DeviceStatus status();
   /// To the file that CUPOST_STATS names, if any.
   void write_statistics() noexcept;
@@ -70,6 +75,7 @@ class Device {
   RouteName asked_route_ = RouteName::automatic;
   bool has_route_ = false;
   bool imageless_ = false;
+  bool keeps_depth_ = false;
 };
 
 }  // namespace cupost

@@ -93,6 +93,10 @@ std::shared_ptr<const LoadedConfig> Instance::config() const {
 
 bool Instance::is_enabled() const { return Process::get().is_enabled(*this); }
 
+Steering Instance::steering() const { return Process::get().steering(); }
+
+std::vector<Recorder> Instance::recorders() const { return Process::get().recorders(); }
+
 bool Instance::reload() {
   read_at_ = control::FileWatcher::Clock::now();
   auto loaded = std::make_shared<const LoadedConfig>(load_config(application));

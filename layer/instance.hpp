@@ -24,6 +24,8 @@ class Instance final : public LiveConfig {
   bool is_idle() const { return idle_; }
   std::shared_ptr<const LoadedConfig> config() const override;
   bool is_enabled() const override;
+  Steering steering() const override;
+  std::vector<Recorder> recorders() const override;
 
   /// Reads the config again. False if it has errors, and the last good one stays.
   bool reload();

@@ -2,6 +2,7 @@
 #include <bit>
 
 #include "layer/hooks.hpp"
+#include "layer/vulkan/formats.hpp"
 
 namespace cupost {
 namespace {
@@ -72,6 +73,25 @@ VkResult bind_images(VkDevice handle, uint32_t count, const VkBindImageMemoryInf
   });
 }
 
+/// A store operation has no bearing on which framebuffers and pipelines fit a pass.
+template <auto Function, class Info>
+VkResult create_pass(VkDevice handle, const Info* info, Allocator allocator, VkRenderPass* pass) {
+  Device& device = Devices::at(handle);
+  return guarded([&] {
+    std::vector attachments(info->pAttachments, info->pAttachments + info->attachmentCount);
+    for (auto& attachment : attachments) {
+      if (device.keeps_depth() && has_depth(attachment.format) &&
+          attachment.storeOp == VK_ATTACHMENT_STORE_OP_DONT_CARE)
+        attachment.storeOp = VK_ATTACHMENT_STORE_OP_STORE;
+    }
+    Info changed = *info;
+    changed.pAttachments = attachments.data();
+    const VkResult result = (device.vulkan.*Function)(handle, &changed, allocator, pass);
+    if (result == VK_SUCCESS) logging_failure([&] { device.tracking->attachments.add_pass(*pass, changed); });
+    return result;
+  });
+}
+
 /// Any device of the instance may call this, with or without offscreen rules.
 VkResult set_name(VkDevice handle, const VkDebugUtilsObjectNameInfoEXT* info) {
   Device& device = Devices::at(handle);
@@ -99,8 +119,6 @@ constexpr auto kCreate = []<class Info, class Handle>(Device& device, VkDevice, 
     device.tracking->commands.add_buffer(*made, *info);
   } else if constexpr (std::is_same_v<Handle, VkFramebuffer>) {
     device.tracking->attachments.add_framebuffer(*made, *info);
-  } else if constexpr (std::is_same_v<Handle, VkRenderPass>) {
-    device.tracking->attachments.add_pass(*made, *info);
   } else if constexpr (std::is_same_v<Handle, VkCommandPool>) {
     device.tracking->command_buffers.add_pool(*made, info->queueFamilyIndex);
   } else {
@@ -149,11 +167,15 @@ constexpr auto kResetPool = [](Device& device, VkDevice, VkCommandPool pool, VkC
 }  // namespace
 
 std::span<const DeviceHook> object_hooks() {
+  const PFN_vkCreateRenderPass create_pass_1 = create_pass<&DeviceFunctions::CreateRenderPass>;
+  const PFN_vkCreateRenderPass2 create_pass_2 = create_pass<&DeviceFunctions::CreateRenderPass2>;
   static const auto hooks = std::to_array<DeviceHook>({
       {"vkBindImageMemory", bind_image, Device::tracks_commands},
       {"vkBindImageMemory2", bind_images, kImages},
       {"vkCreateImage", create_image, kImages},
       {"vkCreateImageView", create_view, kImages},
+      {"vkCreateRenderPass", create_pass_1, Device::tracks_commands},
+      {"vkCreateRenderPass2", create_pass_2, Device::tracks_commands},
       {"vkDestroyImage", destroy_image, kImages},
       {"vkGetDeviceImageMemoryRequirements", get_requirements, Device::tracks_commands},
       {"vkSetDebugUtilsObjectNameEXT", set_name, Device::tracks_commands},
@@ -165,8 +187,6 @@ std::span<const DeviceHook> object_hooks() {
       watch_after<&DeviceFunctions::CreateBuffer>("vkCreateBuffer", kCreate),
       watch_after<&DeviceFunctions::CreateCommandPool>("vkCreateCommandPool", kCreate, kAttachments),
       watch_after<&DeviceFunctions::CreateFramebuffer>("vkCreateFramebuffer", kCreate, kAttachments),
-      watch_after<&DeviceFunctions::CreateRenderPass>("vkCreateRenderPass", kCreate),
-      watch_after<&DeviceFunctions::CreateRenderPass2>("vkCreateRenderPass2", kCreate),
       watch_after<&DeviceFunctions::CreateSemaphore>("vkCreateSemaphore", kCreate),
       // Once a handle is destroyed below, another thread may get it for a new object.
       watch_before<&DeviceFunctions::DestroyBuffer>("vkDestroyBuffer", kDestroy),

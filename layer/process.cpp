@@ -6,8 +6,10 @@
 #include "common/log.hpp"
 #include "common/logged_errors.hpp"
 #include "common/thread.hpp"
-#include "cuda/filters/tap/server.hpp"
-#include "cuda/filters/tap/tap_filter.hpp"
+#include "cuda/filters/registry.hpp"
+#include "cuda/filters/sharing/remote_filter.hpp"
+#include "cuda/filters/sharing/server.hpp"
+#include "layer/config/parameter_path.hpp"
 #include "layer/control/control.hpp"
 #include "layer/device.hpp"
 #include "layer/vulkan/exit_gate.hpp"
@@ -21,6 +23,29 @@ Chain all_filters(const Config& config) {
     all.insert(all.end(), rule.filters.begin(), rule.filters.end());
   }
   return all;
+}
+
+Recorder recorder_for(const RecordRequest& request, const Config& config, bool has_window) {
+  Recorder recorder;
+  if (!request.camera.empty()) {
+    recorder.rule = find_rule(config, request.camera);
+  } else if (!has_window && config.offscreen.size() > 1) {
+    fail("it has no window and {} offscreen rules; name one with --camera", config.offscreen.size());
+  } else if (!has_window && !config.offscreen.empty()) {
+    recorder.rule = 0;
+  }
+  for (const auto& [name, chain] :
+       {std::pair(request.tap_before, &recorder.before), {request.tap, &recorder.after}}) {
+    if (name.empty()) continue;
+    Filter& tap = chain->emplace_back(*find_filter_type("tap"));
+    tap.id = kRecorderId;
+    tap.values["name"] = name;
+    tap.values["mode"] = "queue";
+    tap.values["memory"] = "host";
+    tap.values["buffers"] = recorder.rule ? 16.0 : 6.0;
+    tap.type->load(tap);
+  }
+  return recorder;
 }
 
 }  // namespace
@@ -109,7 +134,13 @@ void Process::report_at_exit() {
   }
 }
 
-void Process::explain_idleness() {
+void Process::tend() {
+  if (sharing::have_result_sizes_changed()) follow_values();
+  if (const std::shared_lock in_use(use_mutex_, std::try_to_lock); in_use) {
+    for (Device* device : devices()) {
+      if (device->offscreen) device->offscreen->selector.explain_idleness();
+    }
+  }
   // Many programs are ended by a signal, so this cannot wait for their exit.
   constexpr std::chrono::seconds kTimeToOpenAWindow{10};
   std::unique_lock lock(mutex_);
@@ -167,7 +198,7 @@ bool Process::reload(Instance& instance) {
   const bool was_enabled = is_enabled(instance);
   const Chain before = all_filters(instance.config()->config);
   const bool is_good = instance.reload();
-  tap::end_obsolete_waits(before, all_filters(instance.config()->config));
+  sharing::end_obsolete_waits(before, all_filters(instance.config()->config));
   // Editing `enabled` is the user's later word.
   if (instance.starts_enabled() != started_enabled) toggle_ = Toggle::untouched;
   if (is_enabled(instance) != was_enabled) log::info("filters are {}", was_enabled ? "off" : "on");
@@ -199,7 +230,7 @@ SetOutcome Process::set(const NewValues& values) {
   const std::shared_lock in_use(use_mutex_);
   const std::lock_guard changing(change_mutex_);
   std::vector<Device*> filtering = devices();
-  std::erase_if(filtering, [](Device* device) { return device->status().route == "none"; });
+  std::erase_if(filtering, [](const Device* device) { return !device->is_filtered(); });
   if (filtering.empty()) fail("none of its devices is filtered; its log says why");
 
   // Instances may have different profiles. Each takes all the values or none.
@@ -215,14 +246,81 @@ SetOutcome Process::set(const NewValues& values) {
   for (const auto& [instance, copy] : changed) {
     const Chain before = all_filters(instance->config()->config);
     instance->replace_config(copy);
-    tap::end_obsolete_waits(before, all_filters(copy->config));
+    sharing::end_obsolete_waits(before, all_filters(copy->config));
   }
-  log::info("set {}", values.values.spaced());
+  if (values.is_quiet) {
+    log::debug("set {}", values.values.spaced());
+  } else {
+    log::info("set {}", values.values.spaced());
+  }
   log::LoggedErrors problems;
   for (Device* device : devices()) {
-    if (changed.contains(&device->instance)) device->follow_config();
+    if (!changed.contains(&device->instance)) continue;
+    if (values.is_quiet) {
+      device->follow_values();
+    } else {
+      device->follow_config();
+    }
   }
   return {changed.begin()->second->warnings, problems.all()};
+}
+
+Steering Process::steering() const {
+  const std::lock_guard lock(steering_mutex_);
+  return steering_;
+}
+
+void Process::reset(uint32_t seed) {
+  const std::lock_guard lock(steering_mutex_);
+  ++steering_.resets;
+  ++steering_.steps;
+  steering_.seed = seed;
+  steering_.tag.reset();
+  if (steering_.time) steering_.time = 0;
+}
+
+void Process::step(std::optional<int64_t> tag, std::optional<double> seconds) {
+  const std::lock_guard lock(steering_mutex_);
+  ++steering_.steps;
+  steering_.tag = tag;
+  steering_.step_length = seconds.value_or(steering_.step_length);
+  if (seconds || steering_.time) steering_.time = steering_.time.value_or(0) + steering_.step_length;
+}
+
+std::vector<Recorder> Process::recorders() const {
+  const std::lock_guard lock(steering_mutex_);
+  return {recorders_.begin(), recorders_.end()};
+}
+
+std::shared_ptr<const void> Process::record(const RecordRequest& request) {
+  std::unique_lock lock(mutex_);
+  const Device* const device = main_device();
+  if (device == nullptr || !device->is_filtered()) fail("none of its devices is filtered; its log says why");
+  Recorder recorder = recorder_for(request, device->instance.config()->config, had_swapchain_);
+  lock.unlock();
+
+  std::unique_lock steering(steering_mutex_);
+  const auto entry = recorders_.insert(recorders_.end(), std::move(recorder));
+  steering.unlock();
+  std::shared_ptr<const void> lease(&*entry, [this, entry](const void* /*recorder*/) {
+    std::unique_lock removing(steering_mutex_);
+    recorders_.erase(entry);
+    removing.unlock();
+    follow_values();
+  });
+  if (const std::vector<std::string> problems = follow_values(); !problems.empty())
+    throw Error(joined(problems, "\n"));
+  return lease;
+}
+
+std::vector<std::string> Process::follow_values() {
+  const ExitGate gate;
+  if (!gate.is_open()) return {};
+  const std::shared_lock in_use(use_mutex_);
+  const std::lock_guard changing(change_mutex_);
+  log::LoggedErrors problems;
+  for (Device* device : devices()) device->follow_values();
+  return problems.all();
 }
 
 std::vector<std::string> Process::watched_files() {
@@ -242,7 +340,7 @@ bool Process::is_enabled(const Instance& instance) const {
 void Process::tell_taps() {
   const std::lock_guard lock(mutex_);
   const auto filters = [this](const Device* device) { return is_enabled(device->instance); };
-  tap::allow_waiting(std::ranges::any_of(devices_, filters));
+  sharing::allow_waiting(std::ranges::any_of(devices_, filters));
 }
 
 bool Process::enabled() {

@@ -5,11 +5,13 @@
 #include <vulkan/vulkan_core.h>
 
 #include <atomic>
+#include <list>
 #include <map>
 #include <mutex>
 #include <optional>
 #include <shared_mutex>
 
+#include "layer/config/live_config.hpp"
 #include "layer/control/controlled.hpp"
 
 namespace cupost {
@@ -38,10 +40,15 @@ class Process final : public Controlled {
 
   /// What the user toggled last, for all instances, and until then what this one's config says.
   bool is_enabled(const Instance& instance) const;
+  Steering steering() const;
+  std::vector<Recorder> recorders() const;
 
   void reload() override;
   SetOutcome set(const NewValues& values) override;
-  void explain_idleness() override;
+  void reset(uint32_t seed) override;
+  void step(std::optional<int64_t> tag, std::optional<double> seconds) override;
+  std::shared_ptr<const void> record(const RecordRequest& request) override;
+  void tend() override;
   std::vector<std::string> watched_files() override;
   bool enabled() override;
   void set_enabled(bool enabled) override;
@@ -59,6 +66,8 @@ class Process final : public Controlled {
   bool reload(Instance& instance);
   /// Taps wait for their readers only while filters are on.
   void tell_taps();
+  /// Prepares all chains again. Returns what stood in the way.
+  std::vector<std::string> follow_values();
   void say_why_idle();
   static void report_at_exit();
 
@@ -67,6 +76,10 @@ class Process final : public Controlled {
   std::string unused_chain_;
   std::optional<std::chrono::steady_clock::time_point> unused_since_;
   std::atomic<bool> had_swapchain_ = false;
+
+  mutable std::mutex steering_mutex_;  // no other is taken under it
+  Steering steering_;
+  std::list<Recorder> recorders_;
 
   std::mutex lifetime_mutex_;  // of control_, whose threads take the others
   std::unique_ptr<Control> control_;

@@ -1,6 +1,7 @@
 """The fixtures `route` and `rig`."""
 
 import functools
+import os
 
 import pytest
 
@@ -8,6 +9,8 @@ pytest.register_assert_rewrite("rig")
 
 from rig import Rig, host, quick  # noqa: E402
 from rig.xserver import XServer  # noqa: E402
+
+os.environ["CUPOST_PREFIX"] = str(host.PREFIX)
 
 
 def pytest_addoption(parser):

@@ -240,7 +240,7 @@ def test_bad_messages_harm_nothing(rig):
         (b"[" * 70000, "limit"),
         (b'{"request": "set"}\n', 'needs "values"'),
         (b'{"request": "set", "values": {"invert.enabled": false}, "folder": "here"}\n', "absolute"),
-        (b"", "no answer"),
+        (b'{"request"', "no answer"),
     ):
         assert cause in json.loads(exchange(message))["refused"]
     with socket.socket(socket.AF_UNIX) as hasty:

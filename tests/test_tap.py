@@ -287,6 +287,8 @@ def test_a_second_process_goes_without_the_tap_until_the_name_is_free(rig, route
     first.stop()
     second.process.wait_until(lambda: "has its name now" in second.process.log)
     reader = attach(latest, timeout=0.3)
+    if mode == "latest":
+        assert is_picture(next(reader), shown(second.process)[19])
     with pytest.raises(TimeoutError, match="sent no frame"):
         next(reader)
     reader.timeout = TIMEOUT
@@ -315,7 +317,7 @@ def test_nonsense_from_a_reader_does_no_harm(rig):
         for request in [*([2, held.source, buffer] for buffer in (*range(6), 2**31)), [9, 9, 9]]:
             other.send(np.array(request, np.uint32).tobytes())
         other.send(b"short")
-        assert len(other.recv(99)) == 8
+        assert other.recv(99).startswith(b"\1\0\0\0"), "the greeting"
         assert other.recv(99) == b""
     assert all(map(is_right, [*(next(reader) for _ in range(2)), held]))
 

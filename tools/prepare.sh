@@ -45,15 +45,15 @@ install_packages() {
   as_root env DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends "${available[@]}" >/dev/null
 }
 
-# usage: install_from_pypi GROUP
-# The environment also sees the system's modules.
+# usage: install_from_pypi GROUP [FOLDER]
+# Without a folder, into an environment that also sees the system's modules.
 install_from_pypi() {
   local wanted
   wanted=$(packages_in "$1" | xargs)
   [[ $(cat "$venv/$1" 2>/dev/null) != "$wanted" ]] || return 0
-  say "Installing from PyPI into build/venv: $wanted"
+  say "Installing from PyPI into ${2:-build/venv}: $wanted"
   [[ -x $venv/bin/pip ]] || /usr/bin/python3 -m venv --system-site-packages "$venv"
-  xargs "$venv/bin/pip" install --quiet --disable-pip-version-check <<<"$wanted"
+  xargs "$venv/bin/pip" install --quiet --disable-pip-version-check ${2:+--upgrade --no-warn-conflicts --target "$2"} <<<"$wanted"
   echo "$wanted" >"$venv/$1"
 }
 

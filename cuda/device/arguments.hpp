@@ -20,6 +20,7 @@ struct FrameValues {
   Word age;     ///< frames filtered without a break; at 0 there is no history
   float time;   ///< seconds since frame 0
   float delta;  ///< seconds since the previous frame
+  Word salt;    ///< makes one camera's noise differ from another's; see salt_of()
 };
 
 /// An array where the stage runs, whose address the executor fills in. Pixel::operator[] gives the pointer.
@@ -68,6 +69,24 @@ struct PassArguments {
   bool sanitizes;  ///< whether the pictures read, and each operation's result, go through sanitized()
   Operation main;
   Operation operations[kMostOperations];
+};
+
+/// For the twin of a kernel that runs many launches as one: the arguments of launch `blockIdx.z`.
+struct BatchArguments {
+  /// Follows the name of a kernel that is no template.
+  static constexpr const char* kSuffix = "_batch";
+
+  Address first;
+  Word stride;
+  Word count;
+};
+
+/// Writes a word where the host or another process sees it.
+struct WordArguments {
+  static constexpr const char* kKernel = "cupost_write_word";
+
+  Address word;
+  Word value;
 };
 
 /// Writes `first` to the word at `word` in its first run, and one more in each later one.

@@ -12,6 +12,11 @@ CUPOST_PORTABLE Element* global_pointer(Address address) {
   return pointer;
 }
 
+template <class Arguments>
+CUPOST_PORTABLE const Arguments& arguments_in(const BatchArguments& batch) {
+  return *global_pointer<const Arguments>(batch.first + Address{batch.stride} * blockIdx.z);
+}
+
 // A codec turns the words of one pixel into a Texel and back.
 
 /// Converts through the mantissa of 2^23, since the conversion instructions run at an eighth of the

@@ -37,6 +37,7 @@ CUPOST_PORTABLE float linear_to_pq(float value) {
 }
 
 struct Copy : PixelStage {
+  static constexpr bool is_batched = true;
   static constexpr bool only_moves = true;
   struct Params {};
   static CUPOST_PORTABLE Rgb apply(const Params& /*params*/, Rgb color, const Pixel& /*pixel*/) {

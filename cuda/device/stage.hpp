@@ -140,6 +140,13 @@ constexpr bool kOnlyMoves = requires {
   Stage::only_moves;
 };
 
+/// A stage that simulated cameras use has a member `is_batched`, and its kernel gets a twin that runs many
+/// small pictures in one launch. Each twin adds to the time of a build.
+template <class Stage>
+constexpr bool kIsBatched = requires {
+  Stage::is_batched;
+};
+
 template <class... Stage>
 struct StageList {
   static constexpr int kCount = sizeof...(Stage);

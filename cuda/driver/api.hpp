@@ -19,6 +19,8 @@ namespace cupost::gpu {
   X(cuDeviceGetCount)                        \
   X(cuDeviceGetName)                         \
   X(cuDeviceGetUuid)                         \
+  X(cuDevicePrimaryCtxRelease)               \
+  X(cuDevicePrimaryCtxRetain)                \
   X(cuEventCreate)                           \
   X(cuEventDestroy)                          \
   X(cuEventElapsedTime)                      \
@@ -50,6 +52,8 @@ namespace cupost::gpu {
   X(cuMemGetAllocationGranularity)           \
   X(cuMemHostAlloc)                          \
   X(cuMemHostGetDevicePointer)               \
+  X(cuMemHostRegister)                       \
+  X(cuMemHostUnregister)                     \
   X(cuMemMap)                                \
   X(cuMemRelease)                            \
   X(cuMemSetAccess)                          \
@@ -69,6 +73,7 @@ namespace cupost::gpu {
   X(cuStreamDestroy)                         \
   X(cuStreamQuery)                           \
   X(cuStreamSynchronize)                     \
+  X(cuStreamWaitEvent)                       \
   X(cuStreamWaitValue32)                     \
   X(cuStreamWriteValue32)                    \
   X(cuSurfObjectCreate)                      \

@@ -37,8 +37,18 @@ std::shared_ptr<Context> Context::open(std::shared_ptr<const Module> built_in,
   return context;
 }
 
-Context::Context(CUdevice device, std::shared_ptr<const Module> built_in)
-    : device_(device), built_in_(std::move(built_in)) {
+std::shared_ptr<Context> Context::share_primary(std::shared_ptr<const Module> built_in, int ordinal) {
+  CUdevice device = 0;
+  check(driver().cuDeviceGet(&device, ordinal), "finding the array's GPU");
+  return std::make_shared<Context>(device, std::move(built_in), true);
+}
+
+Context::Context(CUdevice device, std::shared_ptr<const Module> built_in, bool is_primary)
+    : device_(device), is_primary_(is_primary), built_in_(std::move(built_in)) {
+  if (is_primary) {
+    check(driver().cuDevicePrimaryCtxRetain(&context_, device), "joining the GPU's primary context");
+    return;
+  }
   // A new context is pushed onto the thread's stack.
   check(driver().cuCtxCreate_v2(&context_, CU_CTX_SCHED_AUTO, device), "creating a CUDA context");
   CUcontext popped = nullptr;
@@ -51,7 +61,11 @@ Context::~Context() {
     tables_.clear();
     modules_.clear();
   }
-  driver().cuCtxDestroy(context_);
+  if (is_primary_) {
+    driver().cuDevicePrimaryCtxRelease(device_);
+  } else {
+    driver().cuCtxDestroy(context_);
+  }
 }
 
 std::string Context::device_name() const {

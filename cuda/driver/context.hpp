@@ -13,6 +13,7 @@
 #include "cuda/graph/device_copies.hpp"
 #include "cuda/graph/module.hpp"
 #include "cuda/graph/shared_table.hpp"
+#include "cuda/graph/stream_step.hpp"
 
 namespace cupost::gpu {
 
@@ -32,7 +33,11 @@ class Context {
   static std::shared_ptr<Context> open(std::shared_ptr<const Module> built_in,
                                        const std::optional<Uuid>& uuid = std::nullopt);
 
-  Context(CUdevice device, std::shared_ptr<const Module> built_in);
+  /// The primary context of the device with this number, which is where PyTorch, CuPy and JAX work. For a
+  /// library that they call, and never for the layer.
+  static std::shared_ptr<Context> share_primary(std::shared_ptr<const Module> built_in, int ordinal);
+
+  Context(CUdevice device, std::shared_ptr<const Module> built_in, bool is_primary = false);
   ~Context();
   Context(const Context&) = delete;
   Context& operator=(const Context&) = delete;
@@ -46,7 +51,11 @@ class Context {
   /// The first call for a module may wait for all streams.
   void load(const std::shared_ptr<const Module>& module) { loaded(module); }
   CUfunction kernel(const std::shared_ptr<const Module>& module, const std::string& entry);
-  CUfunction kernel(const std::string& built_in_entry) { return kernel(built_in_, built_in_entry); }
+  /// Of a kernel that is no template, and has a twin for batches.
+  LoadedKernel twins(const std::shared_ptr<const Module>& module, const std::string& entry) {
+    return {kernel(module, entry), kernel(module, entry + BatchArguments::kSuffix)};
+  }
+  LoadedKernel twins(const std::string& built_in_entry) { return twins(built_in_, built_in_entry); }
   /// The first call for a table waits for `stream`.
   CUdeviceptr upload(const std::shared_ptr<const SharedTable>& table, CUstream stream);
 
@@ -96,6 +105,7 @@ class Context {
   const LoadedModule& loaded(const std::shared_ptr<const Module>& module);
 
   CUdevice device_;
+  bool is_primary_;
   CUcontext context_ = nullptr;
   std::shared_ptr<const Module> built_in_;
   DeviceCopies<Module, LoadedModule> modules_;

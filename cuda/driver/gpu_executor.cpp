@@ -33,8 +33,17 @@ struct GpuAllocation final : Allocation {
   gpu::Memory memory;
 };
 
-CUDA_KERNEL_NODE_PARAMS kernel_node(CUfunction kernel, Extent grid, Extent block, void** arguments) {
-  return {kernel, grid.width, grid.height, 1, block.width, block.height, 1, 0, arguments, nullptr};
+CUDA_KERNEL_NODE_PARAMS kernel_node(const LoadedKernel& kernel, Extent grid, Extent block, void** arguments) {
+  return {static_cast<CUfunction>(kernel.single),
+          grid.width,
+          grid.height,
+          1,
+          block.width,
+          block.height,
+          1,
+          0,
+          arguments,
+          nullptr};
 }
 
 }  // namespace
@@ -62,7 +71,7 @@ GpuExecutor::GpuExecutor(std::shared_ptr<gpu::Context> context, Graph graph, std
   if (completion.word != 0) {
     runs_ = allocate_zeros(context_, sizeof(Word), stream.get());
     completion_ = {completion.word, runs_.get(), completion.first};
-    completion_kernel_ = context_->kernel(CompletionArguments::kKernel);
+    completion_kernel_ = context_->twins(CompletionArguments::kKernel);
     segments_.back().completes = !instances_.back();
   }
 
@@ -91,7 +100,10 @@ void GpuExecutor::add_pass(size_t pass) {
   } else {
     segments_.push_back({pass, pass + 1, added.name});
   }
-  kernels_.push_back(added.step ? nullptr : context_->kernel(added.launch.module, added.launch.entry));
+  const auto kernel = [&](const std::string& entry) {
+    return entry.empty() ? nullptr : context_->kernel(added.launch.module, entry);
+  };
+  kernels_.push_back({kernel(added.launch.entry), kernel(added.launch.batch_entry)});
   instances_.push_back(added.step ? added.step->start(added.step_format, context_) : nullptr);
   events_.push_back(gpu::make_event(context_));
 }
@@ -130,40 +142,37 @@ GpuExecutor::Recording GpuExecutor::record(size_t binding, const Segment& segmen
 
 void GpuExecutor::update_tables(const Parameters& parameters, CUstream stream) {
   if (tables_serial_ == parameters.serial) return;
-  // Up to this size, a copy from pageable memory returns without waiting for the stream.
-  constexpr size_t kPiece = size_t{32} << 10;
-  const Bytes& tables = parameters.tables;
-  for (size_t at = 0; at < tables.size(); at += kPiece) {
-    check(driver().cuMemcpyHtoDAsync(memory_.tables() + at, &tables[at], std::min(kPiece, tables.size() - at),
-                                     stream),
-          "uploading the filters' tables");
-  }
+  gpu::upload(memory_.tables(), parameters.tables, stream);
   tables_serial_ = parameters.serial;
 }
 
 void GpuExecutor::launch(const Frame& frame, size_t pass) {
   const ProfilerRange range(graph_.passes[pass].name);
-  void* arguments = memory_.arguments(pass, frame.parameters, bindings_[frame.binding], &frame.values).data();
-  if (instances_[pass])
-    return instances_[pass]->run(*static_cast<const StepArguments*>(arguments), frame.stream);
+  // A batch need not upload arguments that are the same in every frame.
+  const bool is_steady =
+      frame.launcher.is_batch() && frame.binding.frame != 0 && !memory_.is_new() && !instances_[pass];
+  const std::span arguments =
+      memory_.arguments(pass, frame.parameters, frame.binding, is_steady ? nullptr : &frame.values);
+  if (instances_[pass]) {
+    return instances_[pass]->run(*reinterpret_cast<const StepArguments*>(arguments.data()), frame.notes,
+                                 &frame.launcher);
+  }
   const Launch& launch = graph_.passes[pass].launch;
-  check(driver().cuLaunchKernel(kernels_[pass], launch.grid.width, launch.grid.height, 1, launch.block.width,
-                                launch.block.height, 1, 0, frame.stream, &arguments, nullptr),
-        "launching a kernel");
+  frame.launcher.launch(kernels_[pass], launch.grid, launch.block, arguments);
 }
 
 void GpuExecutor::launch(const Frame& frame, Segment& segment) {
-  if (segment.recordings.empty() || memory_.is_new()) {
+  if (segment.recordings.empty() || memory_.is_new() || frame.launcher.is_batch()) {
     for (size_t pass = segment.first; pass < segment.end; ++pass) launch(frame, pass);
-    if (segment.completes) complete(frame.stream);
+    if (segment.completes) complete(frame.launcher);
     return;
   }
   const ProfilerRange range(segment.name);
-  Recording& recording = segment.recordings[frame.binding];
+  Recording& recording = segment.recordings[frame.place];
   if (recording.parameters_serial != frame.parameters.serial) {
     // Launches that are queued already keep the arguments that they had.
     for (size_t pass = segment.first; pass < segment.end; ++pass) {
-      void* arguments = memory_.arguments(pass, frame.parameters, bindings_[frame.binding], nullptr).data();
+      void* arguments = memory_.arguments(pass, frame.parameters, frame.binding, nullptr).data();
       const CUDA_KERNEL_NODE_PARAMS node = node_for(pass, &arguments);
       check(driver().cuGraphExecKernelNodeSetParams(recording.executable.get(),
                                                     recording.nodes[pass - segment.first], &node),
@@ -171,25 +180,33 @@ void GpuExecutor::launch(const Frame& frame, Segment& segment) {
     }
     recording.parameters_serial = frame.parameters.serial;
   }
-  check(driver().cuGraphLaunch(recording.executable.get(), frame.stream), "launching a graph");
+  check(driver().cuGraphLaunch(recording.executable.get(), frame.stream()), "launching a graph");
 }
 
-void GpuExecutor::complete(CUstream stream) {
-  if (completion_kernel_ == nullptr) return;
-  void* parameter = &completion_;
-  check(driver().cuLaunchKernel(completion_kernel_, 1, 1, 1, 1, 1, 1, 0, stream, &parameter, nullptr),
-        "completing a frame");
+void GpuExecutor::complete(gpu::Launcher& launcher) {
+  if (completion_kernel_.single == nullptr) return;
+  launcher.launch(completion_kernel_, {1, 1}, {1, 1}, std::as_bytes(std::span(&completion_, 1)));
 }
 
-void GpuExecutor::run(size_t binding, CUstream stream, const FrameValues& frame,
+void GpuExecutor::run(size_t binding, gpu::Launcher& launcher, const FrameValues& frame,
+                      const Parameters& parameters, const FrameNotes& notes) {
+  run({binding, bindings_[binding], launcher, frame, parameters, parameters.added_to(notes)});
+}
+
+void GpuExecutor::run(const Binding& binding, gpu::Launcher& launcher, const FrameValues& frame,
                       const Parameters& parameters) {
-  const Frame whole{binding, stream, frame, parameters};
-  update_tables(parameters, stream);
-  if (times_.is_sampled(frame) && run_timed(whole)) {
-    complete(stream);
+  run({0, binding, launcher, frame, parameters});
+}
+
+void GpuExecutor::run(const Frame& frame) {
+  // The tables are this executor's alone, so other frames' launches may stay put off.
+  update_tables(frame.parameters, frame.launcher.unordered_stream());
+  if (!bindings_.empty() && !frame.launcher.is_batch() && times_.is_sampled(frame.values) &&
+      run_timed(frame)) {
+    complete(frame.launcher);
   } else {
-    for (Segment& segment : segments_) launch(whole, segment);
-    if (!segments_.back().completes) complete(stream);
+    for (Segment& segment : segments_) launch(frame, segment);
+    if (!segments_.back().completes) complete(frame.launcher);
   }
   memory_.mark_used();
   ++next_run_;
@@ -200,10 +217,10 @@ bool GpuExecutor::run_timed(const Frame& frame) {
   if (!lock) return false;
   collect_times();
   if (events_recorded_) return false;
-  check(driver().cuEventRecord(events_[0].get(), frame.stream), "timing a pass");
+  check(driver().cuEventRecord(events_[0].get(), frame.stream()), "timing a pass");
   for (size_t pass = 0; pass < graph_.passes.size(); ++pass) {
     launch(frame, pass);
-    check(driver().cuEventRecord(events_[pass + 1].get(), frame.stream), "timing a pass");
+    check(driver().cuEventRecord(events_[pass + 1].get(), frame.stream()), "timing a pass");
   }
   events_recorded_ = true;
   return true;

@@ -1,7 +1,7 @@
 // Runs a graph through CUDA.
 #pragma once
 
-#include "cuda/driver/context.hpp"
+#include "cuda/driver/launcher.hpp"
 #include "cuda/graph/graph_memory.hpp"
 #include "cuda/graph/pass_times.hpp"
 
@@ -33,7 +33,11 @@ class GpuExecutor {
   /// Queues one frame; allocates nothing and waits for nothing, with new parameters too, and needs them no
   /// longer when it returns. The context must be current. `frame` is what the binding's FrameValues will hold
   /// by then. Throws Error.
-  void run(size_t binding, CUstream stream, const FrameValues& frame, const Parameters& parameters);
+  void run(size_t binding, gpu::Launcher& launcher, const FrameValues& frame, const Parameters& parameters,
+           const FrameNotes& notes = {});
+  /// For an executor that was made without bindings.
+  void run(const Binding& binding, gpu::Launcher& launcher, const FrameValues& frame,
+           const Parameters& parameters);
 
   /// The number that the next run has, as Completion counts it.
   Word next_run() const { return next_run_; }
@@ -61,19 +65,24 @@ class GpuExecutor {
   };
 
   struct Frame {
-    size_t binding;
-    CUstream stream;
+    size_t place;  ///< of the binding
+    const Binding& binding;
+    gpu::Launcher& launcher;
     const FrameValues& values;
     const Parameters& parameters;
+    FrameNotes notes;
+
+    CUstream stream() const { return static_cast<CUstream>(launcher.handle()); }
   };
 
   void add_pass(size_t pass);
   CUDA_KERNEL_NODE_PARAMS node_for(size_t pass, void** arguments) const;
   Recording record(size_t binding, const Segment& segment, CUstream stream);
   void update_tables(const Parameters& parameters, CUstream stream);
+  void run(const Frame& frame);
   void launch(const Frame& frame, size_t pass);
   void launch(const Frame& frame, Segment& segment);
-  void complete(CUstream stream);
+  void complete(gpu::Launcher& launcher);
   bool run_timed(const Frame& frame);
   void collect_times();
 
@@ -83,13 +92,13 @@ class GpuExecutor {
   gpu::Stream preparing_;  // for the constructor alone
   GraphMemory memory_;
   uint64_t tables_serial_ = 0;
-  std::vector<CUfunction> kernels_;                       // for each pass
+  std::vector<LoadedKernel> kernels_;                     // for each pass
   std::vector<std::unique_ptr<StepInstance>> instances_;  // for each pass
   std::vector<Segment> segments_;
   Word next_run_;
   gpu::Memory runs_;  // the GPU's own count, since a CUDA graph is the same in every run
   CompletionArguments completion_{};
-  CUfunction completion_kernel_ = nullptr;
+  LoadedKernel completion_kernel_;
 
   std::mutex timing_mutex_;
   std::vector<gpu::Event> events_;  // before, between and after the passes

@@ -5,14 +5,15 @@ cuda_headers = declare_dependency(
   compile_args: toolkit_folder.startswith('/usr/lib') or toolkit_folder == '/usr'
                 ? [] : ['-isystem', toolkit_folder / 'include'])
 
-driver_sources = files('api.cpp', 'context.cpp', 'gpu_executor.cpp', 'picture_runner.cpp')
+driver_sources = files('api.cpp', 'context.cpp', 'gpu_executor.cpp', 'launcher.cpp', 'picture_runner.cpp')
 
 # Turing lacks some of the instructions, so it has a source of its own. The included PTX is for later GPUs.
 gencode = ['-gencode', 'arch=compute_80,code=compute_80']
 foreach architecture : get_option('gpu_architectures')
   gencode += ['-gencode', 'arch=compute_@0@,code=sm_@1@'.format(architecture == '75' ? '75' : '80', architecture)]
 endforeach
-modules = {'cupost_fatbin': '../filters/kernels.cu', 'cupost_network_fatbin': '../filters/network/kernels/kernels.cu'}
+modules = {'cupost_fatbin': '../filters/kernels.cu', 'cupost_network_fatbin': '../filters/network/kernels/kernels.cu',
+           'cupost_texel_fatbin': '../filters/texel/kernels.cu'}
 foreach name, source : modules
   fatbin = custom_target(name,
     input: source, output: name, depfile: name + '.d',

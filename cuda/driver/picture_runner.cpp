@@ -45,7 +45,8 @@ void PictureRunner::run(const ImageView& source, const ImageView& target, const 
   check(driver().cuMemcpyHtoDAsync(values_.get(), &frame, sizeof frame, stream), "uploading the picture");
   check(driver().cuMemcpyHtoDAsync(source_.get(), rows.data(), input.byte_size(), stream),
         "uploading the picture");
-  executor_.run(0, stream, frame, parameters);
+  gpu::Launcher launcher(context_, stream);
+  executor_.run(0, launcher, frame, parameters);
   check(driver().cuStreamSynchronize(stream), "running the chain");
   check(driver().cuMemcpyDtoHAsync(rows.data(), target_.get(), output.byte_size(), stream),
         "fetching the result");

@@ -34,6 +34,7 @@ struct Mosaic : PixelStage {
 
 /// Samples the mosaic from the full picture as it goes, so that clamped edges keep the pattern.
 struct Demosaic : TileStage<2, 2> {
+  static constexpr bool is_batched = true;
   struct Params {
     Pattern pattern;
     float correction;  ///< 0 is bilinear; 1 adds the gradient terms of Malvar, He and Cutler

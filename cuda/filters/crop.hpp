@@ -2,6 +2,10 @@
 
 #include "cuda/filters/shared/pick.hpp"
 
+#ifdef CUPOST_DECLARE_FILTERS
+#include "cuda/filters/texel/planes.hpp"
+#endif
+
 namespace cupost::filters::crop {
 
 using Stages = StageList<>;
@@ -21,7 +25,9 @@ inline void plan(const Filter& filter, GraphBuilder& builder) {
   };
   const auto [across, width] = cut("x", "width", whole.width);
   const auto [down, height] = cut("y", "height", whole.height);
-  if (Extent{width, height} != whole) builder.add<pick::Pick>({across, down}, {width, height});
+  if (Extent{width, height} == whole) return;
+  builder.add<pick::Pick>({across, down}, {width, height});
+  texel::move_planes(builder, across, down);
 }
 
 inline FilterType declare() {

@@ -2,6 +2,10 @@
 
 #include "cuda/filters/shared/pick.hpp"
 
+#ifdef CUPOST_DECLARE_FILTERS
+#include "cuda/filters/texel/planes.hpp"
+#endif
+
 namespace cupost::filters::flip {
 
 using Stages = StageList<>;
@@ -17,7 +21,9 @@ inline void plan(const Filter& filter, GraphBuilder& builder) {
   const bool horizontal = filter.boolean("horizontal");
   if (!vertical && !horizontal) return builder.skip(R"(neither "vertical" nor "horizontal" is set)");
   const Extent size = builder.format().size();
-  builder.add<pick::Pick>({axis(size.width, horizontal), axis(size.height, vertical)}, size);
+  const pick::Axis across = axis(size.width, horizontal), down = axis(size.height, vertical);
+  builder.add<pick::Pick>({across, down}, size);
+  texel::move_planes(builder, across, down);
 }
 
 inline FilterType declare() {

@@ -1,118 +1,74 @@
 #pragma once
 
 #include "cuda/filters/authoring.hpp"
+#include "cuda/filters/lens/projection.hpp"
 
 #ifdef CUPOST_DECLARE_FILTERS
-#include "cuda/filters/lens/radial_model.hpp"
+#include "cuda/filters/lens/camera.hpp"
+#include "cuda/filters/texel/planes.hpp"
 #endif
 
 namespace cupost::filters::lens {
 
-constexpr int kSteps = 4096;
-
-struct Camera {
-  Table<float> stretch;  ///< undistorted over distorted radius, by distorted radius
-  float steps_per_radius;
-  float inverse_fx, inverse_fy;
-  float source_fx, source_fy;
-  float cx, cy;
-  float p1, p2;
-  float margin;  ///< how far past the picture's edge a sample has faded to black
-};
-
-/// Finds, for each pixel of the distorted picture, the ray that the lens bends onto it. The radial part of
-/// the model is inverted ahead of time, into a table; the small tangential part by iteration.
-template <bool Tangential>
+/// For radial terms alone, at the frame's own size.
 struct Distort : GatherStage {
-  static constexpr bool is_brief = !Tangential;
-  static constexpr int kRounds = Tangential ? 12 : 1;
-  using Params = Camera;
+  static constexpr bool is_brief = true;
+  static constexpr bool is_batched = true;
+  using Params = RadialProjection;
 
   template <class Source>
   static CUPOST_PORTABLE Rgb apply(const Params& params, const Source& source, const Pixel& pixel) {
-    const float seen_x = (static_cast<float>(pixel.x) - params.cx) * params.inverse_fx;
-    const float seen_y = (static_cast<float>(pixel.y) - params.cy) * params.inverse_fy;
-    float x = 0, y = 0, place = 0;
-    CUPOST_ROLLED
-    for (int round = 0; round < kRounds; ++round) {
-      const float square = x * x + y * y;
-      const float radial_x =
-          Tangential ? seen_x - 2 * params.p1 * x * y - params.p2 * (square + 2 * x * x) : seen_x;
-      const float radial_y =
-          Tangential ? seen_y - 2 * params.p2 * x * y - params.p1 * (square + 2 * y * y) : seen_y;
-      place =
-          lesser(root(radial_x * radial_x + radial_y * radial_y) * params.steps_per_radius, float{kSteps});
-      const Cell step(place);
-      const float* const table = pixel[params.stretch];
-      const float stretch = mix(table[step.index], table[step.index + 1], step.share);
-      x = radial_x * stretch;
-      y = radial_y * stretch;
-    }
-    const float column = x * params.source_fx + params.cx;
-    const float row = y * params.source_fy + params.cy;
-    const float share = coverage(params, column, pixel.width) * coverage(params, row, pixel.height);
-    return bilinear(source, column, row) * (place == kSteps ? 0 : share);
-  }
-
-  /// The share of a bilinear sample that falls on the picture.
-  static CUPOST_PORTABLE float coverage(const Params& params, float place, int size) {
-    const float middle = static_cast<float>(size - 1) / 2;
-    return saturated((middle + params.margin) - absolute(place - middle));
+    const Place place = params.source_of(pixel);
+    return bilinear(source, place.column, place.row) * params.coverage(place, pixel.width, pixel.height);
   }
 };
 
-using Stages = StageList<Distort<false>, Distort<true>>;
+struct Warp : ResampleStage {
+  static constexpr bool is_batched = true;
+  using Params = Projection;
+
+  template <class Source>
+  struct Clamped {
+    const Source& source;
+    int width, height;
+
+    CUPOST_PORTABLE Rgb pixel(int x, int y) const {
+      return source.texel(clamped(x, 0, width - 1), clamped(y, 0, height - 1)).color;
+    }
+  };
+
+  template <class Source>
+  static CUPOST_PORTABLE Texel apply(const Params& params, const Source& source, const Pixel& pixel) {
+    const int width = params.source_width, height = params.source_height;
+    const Place place = params.source_of(pixel);
+    const Rgb color = bilinear(Clamped<Source>{source, width, height}, place.column, place.row);
+    return {color * params.radial.coverage(place, width, height),
+            source.texel(pixel.x * width / pixel.width, pixel.y * height / pixel.height).alpha};
+  }
+};
+
+using Stages = StageList<Distort, Warp>;
 
 #ifdef CUPOST_DECLARE_FILTERS
-inline std::shared_ptr<const Asset> load(const Filter& filter) {
-  for (const char* name : {"k5", "k6", "p1", "p2"}) {
-    if (filter.text("model") == "fisheye" && filter.precise(name) != 0) {
-      fail("the fisheye model has k1 to k4 only, and no {}", name);
-    }
-  }
-  return nullptr;
-}
-
 inline void plan(const Filter& filter, GraphBuilder& builder) {
-  const RadialModel model(filter);
-  const bool is_tangential = filter.number("p1") != 0 || filter.number("p2") != 0;
-  const float zoom = filter.number("zoom");
-  if (model.is_neutral() && !is_tangential && zoom == 1) return;
-
-  const auto width = static_cast<float>(builder.format().width);
-  const auto height = static_cast<float>(builder.format().height);
-  const float fx = filter.number("fx") > 0 ? filter.number("fx") : width / 2;
-  const float fy = filter.number("fy") > 0 ? filter.number("fy") : fx;
-  const float cx = filter.number("cx") != -1 ? filter.number("cx") : (width - 1) / 2;
-  const float cy = filter.number("cy") != -1 ? filter.number("cy") : (height - 1) / 2;
-
-  // The margin is for the tangential part, which moves points past the corner.
-  const double corner = std::hypot((std::abs(cx - width / 2) + width / 2 + 1) / fx,
-                                   (std::abs(cy - height / 2) + height / 2 + 1) / fy);
-  const RadialInverse inverse(model);
-  const double step = std::clamp(inverse.reach(), 1e-9, 1.5 * corner) / kSteps;
-  std::vector<float> stretch{1};
-  for (int i = 1; i <= kSteps + 1; ++i) {
-    stretch.push_back(static_cast<float>(std::tan(inverse.angle_of(i * step)) / (i * step)));
+  const Extent frame = builder.format().size();
+  const Camera camera(filter, frame);
+  if (camera.is_neutral()) return;
+  const Projection projection = camera.projection(builder.constant(camera.stretch()));
+  if (camera.is_radial() && camera.size() == frame) {
+    builder.add<Distort>(projection.radial);
+  } else {
+    builder.add<Warp>(projection, camera.size());
   }
-  const Camera camera{builder.constant(stretch),
-                      static_cast<float>(1 / step),
-                      1 / fx,
-                      1 / fy,
-                      fx / zoom,
-                      fy / zoom,
-                      cx,
-                      cy,
-                      filter.number("p1"),
-                      filter.number("p2"),
-                      filter.text("border") == "clamp" ? 1e30F : 1};
-  if (is_tangential) return builder.add<Distort<true>>(camera);
-  builder.add<Distort<false>>(camera);
+  texel::move_planes(builder, projection);
 }
 
 inline FilterType declare() {
   const auto coefficient = [](const char* name, const char* help) {
     return Parameter::number(name, 0, -1e4, 1e4, help);
+  };
+  const auto small = [](const char* name, const char* help) {
+    return Parameter::number(name, 0, -1, 1, help);
   };
   return {
       .name = "lens",
@@ -122,25 +78,48 @@ inline FilterType declare() {
           "`cy`, and moves each point to where OpenCV's `projectPoints` or `fisheye::projectPoints` puts "
           "it, so that `undistort` with the same numbers undoes it. Pixel centres lie at whole numbers, "
           "and stored values are interpolated bilinearly. OpenCV lists a pinhole's coefficients as "
-          "`k1 k2 p1 p2 k3 k4 k5 k6`. A barrel lens sees more than the frame holds: to fill the corners, "
-          "render with the focal lengths `fx / zoom` and `fy / zoom`, and set `zoom`. Pixels that no ray "
-          "reaches, past where the model folds back, are black. A calibration with `k4` to `k6` often has a "
-          "pole in the picture, which a zero beside it nearly cancels. The picture goes on past that thin "
-          "ring, and is interpolated across it.",
-      .parameters = {Parameter::choice("model", {"pinhole", "fisheye"}, "OpenCV's camera model."),
-                     Parameter::number("fx", 0, 0, 1e6, "The focal length in pixels; 0 is half the width."),
-                     Parameter::number("fy", 0, 0, 1e6, "The same, downwards; 0 is fx."),
-                     Parameter::number("cx", -1, -1e5, 1e5,
-                                       "The principal point's column; -1 is the middle."),
-                     Parameter::number("cy", -1, -1e5, 1e5, "Its row; -1 is the middle."),
-                     coefficient("k1", "Radial; below 0 is a barrel."), coefficient("k2", "Radial."),
-                     coefficient("k3", "Radial."), coefficient("k4", "Radial; a pinhole's divides."),
-                     coefficient("k5", "Radial, dividing; pinhole only."),
-                     coefficient("k6", "Radial, dividing; pinhole only."),
-                     Parameter::number("p1", 0, -1, 1, "Tangential; pinhole only."),
-                     Parameter::number("p2", 0, -1, 1, "Tangential; pinhole only."),
-                     Parameter::number("zoom", 1, 0.1, 10, "The camera's focal length over the frame's."),
-                     Parameter::choice("border", {"black", "clamp"}, "What lies outside the frame.")},
+          "`k1 k2 p1 p2 k3 k4 k5 k6 s1 s2 s3 s4 tau_x tau_y`. "
+          "A [calibration file](cameras.md#calibration-files) gives all of these, and a parameter that is "
+          "set takes the place of the file's.\n\n"
+          "A barrel lens sees more than the frame holds. To fill the corners, set `zoom` to `auto`, and "
+          "render with what `cupost intrinsics` prints: the focal lengths over `zoom`, scaled to the frame. "
+          "Pixels that no ray reaches, past where the model folds back, are black. A calibration with `k4` "
+          "to `k6` often has a pole in the picture, which a zero beside it nearly cancels. The picture goes "
+          "on past that thin ring, and is interpolated across it.",
+      .parameters =
+          {Parameter::file("file", "An OpenCV, ROS or Kalibr calibration, in YAML.").optional(),
+           Parameter::text("camera", "Which of the file's cameras, such as cam0.").optional(),
+           Parameter::choice("model", {"pinhole", "fisheye"}, "OpenCV's camera model."),
+           Parameter::number("fx", 0, 0, 1e6, "The focal length in pixels; 0 is half the width."),
+           Parameter::number("fy", 0, 0, 1e6, "The same, downwards; 0 is fx."),
+           Parameter::number("cx", -1, -1e5, 1e5, "The principal point's column; -1 is the middle."),
+           Parameter::number("cy", -1, -1e5, 1e5, "Its row; -1 is the middle."),
+           coefficient("k1", "Radial; below 0 is a barrel."),
+           coefficient("k2", "Radial."),
+           coefficient("k3", "Radial."),
+           coefficient("k4", "Radial; a pinhole's divides."),
+           coefficient("k5", "Radial, dividing; pinhole only."),
+           coefficient("k6", "Radial, dividing; pinhole only."),
+           small("p1", "Tangential; pinhole only."),
+           small("p2", "Tangential; pinhole only."),
+           small("s1", "Thin prism, across; pinhole only."),
+           small("s2", "Thin prism, across; pinhole only."),
+           small("s3", "Thin prism, downwards; pinhole only."),
+           small("s4", "Thin prism, downwards; pinhole only."),
+           small("tau_x", "The sensor's tilt about x, in radians; pinhole only."),
+           small("tau_y", "The sensor's tilt about y, in radians; pinhole only."),
+           Parameter::number(
+               "zoom", 1, 0.1, kMostZoom,
+               "The camera's focal length over the frame's; auto is the least that fills the picture.")
+               .or_word("auto"),
+           Parameter::boolean(
+               "centered", false,
+               "The frame has square pixels and its axis in the middle, as from a field of view."),
+           Parameter::integer("width", 0, 0, kLargestSide,
+                              "Of the result; 0 follows the height or the frame."),
+           Parameter::integer("height", 0, 0, kLargestSide,
+                              "Of the result; 0 follows the width or the frame."),
+           Parameter::choice("border", {"black", "clamp"}, "What lies outside the frame.")},
       .plan = plan,
       .load = load};
 }

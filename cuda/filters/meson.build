@@ -10,6 +10,8 @@ filter_names = [
   'colorblind',
   'crop',
   'deband',
+  'depth_noise',
+  'fixed_pattern_noise',
   'flip',
   'fxaa',
   'gaussian',
@@ -17,12 +19,16 @@ filter_names = [
   'grain',
   'grayscale',
   'invert',
+  'jpeg',
   'kernel',
   'lens',
   'lut',
+  'motion_blur',
   'network',
   'plugin',
+  'remote',
   'resize',
+  'rolling_shutter',
   'sensor_noise',
   'sobel',
   'tap',
@@ -36,6 +42,8 @@ filter_names = [
 # Host code that filters share or that is too long for their header.
 filter_sources = files('lut/cube_parser.cpp', 'lut/lut_file.cpp', 'lut/lut_picture.cpp', 'lut/lut_tables.cpp')
 filter_sources += files('network/model.cpp', 'shared/bands.cpp')
+filter_sources += files('lens/calibration.cpp', 'lens/camera.cpp')
+subdir('texel')
 subdir('network/onnx')
 filter_sources += onnx_sources
 

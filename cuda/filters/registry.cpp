@@ -7,7 +7,6 @@
 
 #include "all_filters.hpp"
 #include "cuda/filters/host_stages.hpp"
-#include "cuda/filters/tap/store_arguments.hpp"
 
 // From embed.S: machine code for each GPU generation, and PTX.
 extern "C" const char cupost_fatbin_begin[];
@@ -21,6 +20,7 @@ constexpr StageInfo describe_stage() {
   StageInfo info{&typeid(Stage), Stage::shape, geometry_of<Stage>};
   if constexpr (Stage::shape == Shape::tile) info.reads_original = Stage::reads_original;
   info.only_moves = kOnlyMoves<Stage>;
+  info.is_batched = kIsBatched<Stage>;
   return info;
 }
 
@@ -31,10 +31,10 @@ constexpr std::array<StageInfo, kStageCount> describe_stages(StageList<Stage...>
 
 constexpr auto kStages = describe_stages(AllStages{});
 
-/// The mangled name of the template in kernels.cu.
-std::string stage_entry(int stage, Variant variant) {
-  return formatted("_ZN6cupost4passILi{}ELNS_7VariantE{}EEEvNS_13PassArgumentsE", stage,
-                   static_cast<int>(variant));
+/// The mangled name of a template in kernels.cu.
+std::string stage_entry(int stage, Variant variant, bool of_batch) {
+  return formatted("_ZN6cupost{}ILi{}ELNS_7VariantE{}EEEvNS_{}ArgumentsE", of_batch ? "5batch" : "4pass",
+                   stage, static_cast<int>(variant), of_batch ? "14Batch" : "13Pass");
 }
 
 class BuiltInKernels final : public Module {
@@ -43,12 +43,16 @@ class BuiltInKernels final : public Module {
   bool is_user_code() const override { return false; }
 
   std::vector<std::string> entries() const override {
-    std::vector<std::string> names{CommitArguments::kKernel, CompletionArguments::kKernel, tap::kFetchKernel,
-                                   tap::StoreArguments::kKernel};
+    std::vector<std::string> names;
+    for (const std::string name :
+         {CommitArguments::kKernel, CompletionArguments::kKernel, WordArguments::kKernel})
+      names.insert(names.end(), {name, name + BatchArguments::kSuffix});
     for (int stage = 0; stage < kStageCount; ++stage) {
       if (kStages.at(stage).shape == Shape::pixel && stage != kCopyStage) continue;
       for (const Variant variant : {Variant::general, Variant::bytes, Variant::bytes_alone}) {
-        if (kStages.at(stage).geometry(variant).threads != 0) names.push_back(stage_entry(stage, variant));
+        if (kStages.at(stage).geometry(variant).threads == 0) continue;
+        names.push_back(stage_entry(stage, variant, false));
+        if (kStages.at(stage).is_batched) names.push_back(stage_entry(stage, variant, true));
       }
     }
     return names;
@@ -66,8 +70,14 @@ class BuiltInKernels final : public Module {
 // Neither this nor the types are ever destroyed: graphs and chains point into them, and applications present
 // from their atexit handlers.
 const StageLibrary& stage_library() {
-  static const auto* const library = new StageLibrary{kStages, std::make_shared<BuiltInKernels>(),
-                                                      stage_entry, host_kernel_for, filters::resize::fit};
+  static const auto* const library = new StageLibrary{kStages,
+                                                      std::make_shared<BuiltInKernels>(),
+                                                      stage_entry,
+                                                      host_kernel_for,
+                                                      filters::resize::fit,
+                                                      texel::fit_planes,
+                                                      texel::add_unpack,
+                                                      texel::add_pack};
   return *library;
 }
 

@@ -11,7 +11,7 @@ const std::vector<FilterType>& filter_types();
 /// Null for an unknown name. Letter case does not matter.
 const FilterType* find_filter_type(std::string_view name);
 
-/// The kernels of all built-in stages, the tap's, and those that complete a frame.
+/// The kernels of all built-in stages, and those that complete a frame.
 const std::shared_ptr<const Module>& built_in_kernels();
 
 /// Reads no file and touches no device. Throws an Error if a filter cannot work at the size that it gets.

@@ -28,6 +28,7 @@ CUPOST_PORTABLE Texel plus_weighted(Texel sum, Texel texel, float weight) {
 
 struct Bilinear : ResampleStage {
   static constexpr bool is_brief = true;
+  static constexpr bool is_batched = true;
   struct Params {
     Side across, down;
   };
@@ -115,9 +116,6 @@ using Stages = StageList<Bilinear, Area, Lanczos>;
 #ifdef CUPOST_DECLARE_FILTERS
 inline Side side(uint32_t from, uint32_t to) { return {static_cast<int>(from), static_cast<int>(to)}; }
 
-/// The pixel under the output pixel's centre. On a border between two it is the first.
-inline pick::Axis nearest(Side side) { return {side.from - 1, 2 * side.from, 2 * side.to, side.from - 1}; }
-
 template <class Stage>
 void add_lines(GraphBuilder& builder, Extent to) {
   const Extent from = builder.format().size();
@@ -132,7 +130,10 @@ inline void add(GraphBuilder& builder, Extent to, std::string_view method) {
   if (method == "area") return add_lines<Area>(builder, to);
   if (method == "lanczos") return add_lines<Lanczos>(builder, to);
   const Side across = side(from.width, to.width), down = side(from.height, to.height);
-  if (method == "nearest") return builder.add<pick::Pick>({nearest(across), nearest(down)}, to);
+  if (method == "nearest") {
+    return builder.add<pick::Pick>({pick::nearest(across.from, across.to), pick::nearest(down.from, down.to)},
+                                   to);
+  }
   builder.add<Bilinear>({across, down}, to);
 }
 
@@ -173,11 +174,9 @@ inline FilterType declare() {
       .summary = "Scales the picture to another size.",
       .details =
           "Give `scale`, or `width` and `height`; one of those two alone keeps the proportions. The filters "
-          "after "
-          "it see the new size; see [Sizes](#sizes). It works on the stored values, alpha included, and "
-          "edges "
-          "repeat. As in OpenCV, the centre of pixel `x` lies at `(x + 0.5) * old / new - 0.5` in the "
-          "input.\n\n"
+          "after it see the new size; see [Sizes](#sizes). It works on the stored values, alpha included, "
+          "and edges repeat. As in OpenCV, the centre of pixel `x` lies at `(x + 0.5) * old / new - 0.5` in "
+          "the input.\n\n"
           "| Method | Takes | OpenCV's name |\n|---|---|---|\n"
           "| `bilinear` | 2x2 pixels | `INTER_LINEAR` |\n"
           "| `nearest` | the pixel under the centre | `INTER_NEAREST_EXACT` |\n"

@@ -2,7 +2,8 @@
 
 #include <algorithm>
 
-#include "common/text.hpp"
+#include "common/json.hpp"
+#include "common/spelling.hpp"
 
 namespace cupost {
 
@@ -50,6 +51,26 @@ Parameter Parameter::object(const char* name, const char* help) {
   return {.name = name, .kind = Kind::object, .default_value = std::string("{}"), .help = help};
 }
 
+Parameter Parameter::triple(const char* name, double default_value, double low, double high,
+                            const char* help) {
+  return {.name = name,
+          .kind = Kind::triple,
+          .default_value = formatted("{0} {0} {0}", default_value),
+          .low = low,
+          .high = high,
+          .help = help};
+}
+
+Parameter Parameter::optional() && {
+  required = false;
+  return std::move(*this);
+}
+
+Parameter Parameter::or_word(const char* word) && {
+  choices.emplace_back(word);
+  return std::move(*this);
+}
+
 Filter::Filter(const FilterType& filter_type) : type(&filter_type), id(filter_type.name) {
   for (const Parameter& parameter : filter_type.parameters) values[parameter.name] = parameter.default_value;
 }
@@ -65,6 +86,24 @@ float Filter::number(std::string_view name) const { return static_cast<float>(pr
 int Filter::integer(std::string_view name) const { return static_cast<int>(precise(name)); }
 bool Filter::boolean(std::string_view name) const { return std::get<bool>(value(name)); }
 const std::string& Filter::text(std::string_view name) const { return std::get<std::string>(value(name)); }
+
+std::array<float, 3> Filter::triple(std::string_view name) const {
+  std::array<float, 3> numbers{};
+  std::ranges::transform(split(text(name), ' '), numbers.begin(), [](const std::string& word) {
+    return static_cast<float>(parse_number(word).value());
+  });
+  return numbers;
+}
+
+std::string values_as_json(const Chain& chain) {
+  Json values = Json::object();
+  for (const Filter& filter : chain) {
+    if (!filter.enabled) continue;
+    for (const auto& [name, value] : filter.values)
+      values.add(filter.id + '.' + name, std::visit([](const auto& held) { return Json(held); }, value));
+  }
+  return values.compact();
+}
 
 std::string describe(const Chain& chain) {
   std::vector<std::string> names;

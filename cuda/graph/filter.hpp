@@ -2,6 +2,7 @@
 // listings, the schema and the reference page all read these declarations. Immutable once built.
 #pragma once
 
+#include <array>
 #include <map>
 #include <memory>
 #include <string>
@@ -28,6 +29,7 @@ struct Parameter {
     text,
     file,    ///< reaches the filter as an absolute path, and is watched for changes
     object,  ///< any JSON object; reaches the filter as JSON text
+    triple,  ///< a number for each of red, green and blue, or one for all; reaches the filter as text
   };
 
   std::string name;
@@ -35,7 +37,7 @@ struct Parameter {
   Value default_value;
   double low = 0;
   double high = 0;
-  std::vector<std::string> choices;
+  std::vector<std::string> choices;  ///< of a number: the words that may stand in its place
   bool required = false;
   std::string help;
 
@@ -48,6 +50,12 @@ struct Parameter {
   static Parameter text(const char* name, const char* help);
   static Parameter file(const char* name, const char* help);
   static Parameter object(const char* name, const char* help);
+  static Parameter triple(const char* name, double default_value, double low, double high, const char* help);
+
+  /// Text or a file that may be left out, and is then empty.
+  Parameter optional() &&;
+  /// A number whose value may be this word instead.
+  Parameter or_word(const char* word) &&;
 };
 
 /// The values that a filter wants to see. The planner converts around it.
@@ -87,6 +95,7 @@ struct FilterType {
   bool handles_hdr = true;    ///< false if `plan` skips any HDR image
   bool needs_stream = false;  ///< whether it is a stream step
   bool is_user_code = false;
+  bool needs_depth = false;
   /// Adds the filter's stages to a graph. Quick, since it runs again for each new value. Throws Error.
   void (*plan)(const Filter&, GraphBuilder&) = nullptr;
   /// Optional. Further parameters that depend on those above, such as a kernel file's own. Throws Error.
@@ -109,11 +118,14 @@ struct Filter {
   std::map<std::string, Value, std::less<>> values;
   std::shared_ptr<const Asset> asset;
 
+  bool operator==(const Filter&) const = default;
+
   const Value& value(std::string_view name) const;
   double precise(std::string_view name) const;
   float number(std::string_view name) const;
   int integer(std::string_view name) const;
   bool boolean(std::string_view name) const;
+  std::array<float, 3> triple(std::string_view name) const;
   /// Of a choice, text, file or object.
   const std::string& text(std::string_view name) const;
 };
@@ -124,6 +136,9 @@ constexpr size_t kMostFilters = 64;
 
 /// The enabled filters' names, such as "cas, vignette", or "empty".
 std::string describe(const Chain& chain);
+
+/// The enabled filters' values as a JSON object, by their paths.
+std::string values_as_json(const Chain& chain);
 
 /// As a Graph's, for the enabled filters.
 bool needs_stream(const Chain& chain);

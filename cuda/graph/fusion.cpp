@@ -57,6 +57,7 @@ class Fuser {
 
   std::vector<Group> finish() {
     flush_waiting();
+    if (!graph_.has_picture()) return std::move(groups_);
     if (!open_) start_copy();
     groups_.back().output = Graph::kOutput;
     return std::move(groups_);
@@ -175,10 +176,11 @@ class PassWriter {
     const Variant variant = variant_for(group, stage);
     const BlockGeometry block = stage.geometry(variant);
     pass.launch = {library.module,
-                   library.entry(arguments.main.stage, variant),
+                   library.entry(arguments.main.stage, variant, false),
                    grid_over(group.size, {Word(block.width), Word(block.height)}),
                    {Word(block.threads), 1},
-                   library.host_kernel(arguments)};
+                   library.host_kernel(arguments),
+                   stage.is_batched ? library.entry(arguments.main.stage, variant, true) : ""};
     pass.slots = {{Slot::Kind::frame_address, offsetof(PassArguments, frame)},
                   {Slot::Kind::frame_values, offsetof(PassArguments, values)}};
     add_image(pass, offsetof(PassArguments, input), group.input);
@@ -202,6 +204,10 @@ class PassWriter {
     pass.slots = {{Slot::Kind::frame_values, offsetof(StepArguments, values)}};
     add_image(pass, offsetof(StepArguments, input), group.input);
     add_image(pass, offsetof(StepArguments, output), group.output);
+    for (size_t kind = 0; kind < group.alone->planes.size(); ++kind) {
+      if (const auto& plane = group.alone->planes[kind])
+        add_image(pass, offsetof(StepArguments, planes) + kind * sizeof(ImageView), plane->image);
+    }
     return Bytes(sizeof(StepArguments));
   }
 

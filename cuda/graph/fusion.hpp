@@ -27,6 +27,7 @@ struct Step {
   Operation operation{};
   std::optional<KernelStep> kernel;
   std::shared_ptr<const StreamStep> stream;
+  Planes planes;  ///< for `stream`
 };
 
 /// Adds the passes to the graph, with the transient images between them, and returns each one's arguments.

@@ -13,17 +13,33 @@ bool is_same_pass(const Pass& one, const Pass& other) {
          one.step_format == other.step_format;
 }
 
-bool has_same_structure(const Graph& one, const Graph& other) {
-  return one.images == other.images && one.shared_tables == other.shared_tables &&
-         one.skipped == other.skipped && one.parameters->tables.size() == other.parameters->tables.size() &&
-         std::ranges::equal(one.passes, other.passes, is_same_pass);
-}
-
 }  // namespace
+
+bool Graph::has_structure_of(const Graph& other) const {
+  return images == other.images && shared_tables == other.shared_tables && skipped == other.skipped &&
+         parameters->tables.size() == other.parameters->tables.size() &&
+         std::ranges::equal(passes, other.passes, is_same_pass);
+}
 
 std::shared_ptr<const Parameters> Graph::parameters_for(const Chain& chain) const {
   const Graph other = GraphBuilder::build(*library, chain, input, options);
-  return has_same_structure(*this, other) ? other.parameters : nullptr;
+  return has_structure_of(other) ? other.parameters : nullptr;
+}
+
+size_t plane_offset(const PerPlane<std::optional<Plane>>& planes, Extent size, size_t kind) {
+  size_t offset = 0;
+  for (const std::optional<Plane>& plane : std::span(planes).first(kind)) {
+    if (plane) offset += FrameFormat{size.width, size.height, plane->pixels}.byte_size();
+  }
+  return offset;
+}
+
+bool Graph::reads_planes() const {
+  return std::ranges::any_of(passes, [this](const Pass& pass) {
+    return std::ranges::any_of(pass.slots, [this](const Slot& slot) {
+      return slot.names_image() && slot.index != kInput && images[slot.index].lifetime == Lifetime::input;
+    });
+  });
 }
 
 bool Graph::needs_stream() const {
@@ -51,6 +67,7 @@ std::vector<std::string> Graph::externals() const {
 size_t Graph::bytes_needed() const {
   // The tables lie in the Parameters, and again where the passes run.
   size_t bytes = transient_bytes + 2 * parameters->tables.size();
+  if (reads_planes()) bytes += plane_offset(options.planes, input.size(), options.planes.size());
   for (const GraphImage& image : images) {
     if (image.lifetime == Lifetime::history) bytes += image.format.byte_size();
   }

@@ -14,7 +14,7 @@ namespace cupost {
 struct StageLibrary;
 
 enum class Lifetime {
-  input,      ///< the caller's; only read
+  input,      ///< the caller's; only read. The picture, and any planes
   output,     ///< the caller's; only written, and never the input's memory
   transient,  ///< from the pass that writes it to the last that reads it; others use its memory otherwise
   history,    ///< starts as zeros, and lasts from frame to frame
@@ -26,7 +26,7 @@ struct GraphImage {
   /// Of history: its filter and its purpose. An executor takes over the images of its predecessor that are
   /// equal to its own.
   std::string name;
-  size_t offset = 0;  ///< of a transient image, in the memory that they share
+  size_t offset = 0;  ///< of a transient image or an input plane, in the memory that its kind shares
 
   bool operator==(const GraphImage&) const = default;
 };
@@ -34,8 +34,23 @@ struct GraphImage {
 /// What a frame is run with. It fits the graph that gave it.
 struct Parameters {
   std::vector<Bytes> arguments;  ///< for each pass, with its slots not filled in
+  std::string values;            ///< values_as_json(), if a stream step may want them
   Bytes tables;                  ///< the small ones that are derived from values
   uint64_t serial = 0;           ///< no other block in the process has it; not 0
+
+  FrameNotes added_to(FrameNotes notes) const {
+    notes.values_serial = serial;
+    notes.values = values;
+    return notes;
+  }
+};
+
+/// For a graph that runs on a read-back of a camera's depth or labels, and has no picture and no tap.
+struct PlaneAlone {
+  size_t kind;
+  Extent picture;  ///< the size that the chain's values refer to
+
+  bool operator==(const PlaneAlone&) const = default;
 };
 
 struct GraphOptions {
@@ -43,7 +58,16 @@ struct GraphOptions {
   bool fuse = true;
   /// For a result that must go into an application's image or onto the screen: it is stretched to this size.
   std::optional<Extent> fit;
+  /// They have the picture's size, and lie where plane_offset() says. With `alone`, the input is one of them.
+  PerPlane<std::optional<Plane>> planes;
+  std::optional<PlaneAlone> alone;
+  CameraName camera;
+
+  bool operator==(const GraphOptions&) const = default;
 };
+
+/// The bytes ahead of a plane in the memory for all of them; for a `kind` past the last, those of all.
+size_t plane_offset(const PerPlane<std::optional<Plane>>& planes, Extent size, size_t kind);
 
 struct Graph {
   /// The first two of the images.
@@ -52,7 +76,7 @@ struct Graph {
   FrameFormat input;
   FrameFormat output;
   std::vector<GraphImage> images;
-  /// None if the chain would change nothing. Otherwise the last one writes the output.
+  /// None if the chain would change nothing. Otherwise one of them writes the output.
   std::vector<Pass> passes;
   size_t transient_bytes = 0;
   std::vector<std::shared_ptr<const SharedTable>> shared_tables;
@@ -68,6 +92,13 @@ struct Graph {
   /// computes tables, so it is not for a thread that presents. Throws Error as make_graph() does.
   std::shared_ptr<const Parameters> parameters_for(const Chain& chain) const;
 
+  /// Whether the other's parameters fit this one.
+  bool has_structure_of(const Graph& other) const;
+
+  /// False where the input is depth or labels.
+  bool has_picture() const { return !options.alone && !is_data(input.pixels); }
+  /// Whether a pass reads GraphOptions::planes, which the caller otherwise need not fill.
+  bool reads_planes() const;
   /// Whether a pass is a stream step, which rules out the inline route.
   bool needs_stream() const;
   /// Whether a pass is a kernel file or a plugin.

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstring>
+#include <functional>
 #include <type_traits>
 
 #include "cuda/graph/fusion.hpp"
@@ -13,12 +14,15 @@ class GraphBuilder {
   static Graph build(const StageLibrary& library, const Chain& chain, const FrameFormat& input,
                      const GraphOptions& options);
 
-  /// The frame's format, with the size that the chain has at this place.
-  const FrameFormat& format() const { return graph_.output; }
+  /// The format that stages work on, with the size that the chain has at this place.
+  const FrameFormat& format() const { return format_; }
+  const Graph& graph() const { return graph_; }
 
   /// The size that the chain's result will be stretched to, if any: GraphOptions::fit.
   std::optional<Extent> screen() const { return graph_.options.fit; }
-  Extent input_size() const { return graph_.input.size(); }
+  Extent input_size() const {
+    return graph_.options.alone ? graph_.options.alone->picture : graph_.input.size();
+  }
 
   /// A filter that would change nothing adds no stage, and then costs nothing.
   template <class Stage>
@@ -39,7 +43,20 @@ class GraphBuilder {
 
   /// With a `size` if it leaves a picture of another.
   void add_kernel(KernelStep kernel, std::optional<Extent> size = std::nullopt);
-  void add_stream_step(std::shared_ptr<const StreamStep> step);
+  void add_stream_step(std::shared_ptr<const StreamStep> step, std::optional<Extent> size = std::nullopt);
+
+  /// What a kernel does to the planes. It reads `from` and writes `to`, which has the picture's size.
+  struct PlaneChange {
+    Extent from_size;
+    Planes from, to;
+  };
+  using PlanePlan = std::function<KernelStep(GraphBuilder& builder, const PlaneChange& change)>;
+
+  /// What the planes are at this place.
+  const PerPlane<std::optional<Plane>>& planes() const { return planes_; }
+  /// After the stages that do the same to the picture. The plan is called later, and only if the planes are
+  /// wanted. With `only`, the other plane stays as it is.
+  void change_planes(PlanePlan plan, std::optional<size_t> only = std::nullopt);
 
   /// The light that the filter's next stages get and give, in place of FilterType::light.
   void use(Light light) { wanted_ = curve_of(light); }
@@ -86,6 +103,13 @@ class GraphBuilder {
  private:
   enum class Curve { srgb, linear, pq };
 
+  struct PutOff {
+    PlanePlan plan;
+    std::optional<size_t> only;
+    Extent from_size, size;
+    std::string filter, history_prefix;
+  };
+
   GraphBuilder(const StageLibrary& library, const FrameFormat& input, const GraphOptions& options);
 
   template <class Stage>
@@ -93,6 +117,7 @@ class GraphBuilder {
     static_assert(sizeof params <= Operation::kMostBytes, "put what does not fit into a Table");
     static_assert(alignof(typename Stage::Params) <= alignof(Operation));
     static_assert(std::is_trivially_copyable_v<typename Stage::Params>);
+    if (!graph_.has_picture()) return;
     Operation& operation = add_step().operation;
     operation.stage = stage_number(typeid(Stage));
     if constexpr (!std::is_empty_v<typename Stage::Params>) {
@@ -100,7 +125,12 @@ class GraphBuilder {
     }
   }
 
+  void add_planes();
   void add_filters(const Chain& chain);
+  void finish_picture();
+  void finish_plane();
+  /// With `are_last`, the last of them writes the output.
+  void add_plane_changes(bool are_last);
   Graph finish();
   Step& add_step();
   int stage_number(const std::type_info& type) const;
@@ -112,6 +142,11 @@ class GraphBuilder {
   void find_marks(const Bytes& arguments, Pass& pass) const;
 
   Graph graph_;
+  FrameFormat format_;
+  PerPlane<std::optional<Plane>> planes_;
+  Planes plane_images_;
+  Extent plane_size_;  // after those that are put off
+  std::vector<PutOff> put_off_;
   Parameters parameters_;
   std::vector<Step> steps_;
   std::vector<Slot> marked_;

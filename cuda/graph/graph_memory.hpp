@@ -13,6 +13,7 @@ struct Binding {
   ImageView target;
   /// Where the FrameValues lie, for launches that are recorded once. With 0 they travel in the arguments.
   Address frame = 0;
+  Address planes = 0;
 };
 
 /// Memory where an executor's passes run. Each executor derives its own kind.

@@ -41,9 +41,10 @@ struct HostKernel {
 struct Launch {
   std::shared_ptr<const Module> module;
   std::string entry;
-  Extent grid;      ///< in blocks
-  Extent block;     ///< in threads
-  HostKernel host;  ///< without `run` where only a GPU will do
+  Extent grid;              ///< in blocks
+  Extent block;             ///< in threads
+  HostKernel host;          ///< without `run` where only a GPU will do
+  std::string batch_entry;  ///< if any, the twin that takes BatchArguments
 
   bool operator==(const Launch&) const = default;
 };

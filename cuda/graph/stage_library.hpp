@@ -16,6 +16,7 @@ struct StageInfo {
   BlockGeometry (*geometry)(Variant);
   bool reads_original = false;
   bool only_moves = false;
+  bool is_batched = false;
 };
 
 /// The main stage of a pass that has pixel stages alone.
@@ -27,10 +28,15 @@ struct StageLibrary {
   std::span<const StageInfo> stages;
   std::shared_ptr<const Module> module;
   /// The symbol of a stage's kernel in the module.
-  std::string (*entry)(int stage, Variant variant);
+  std::string (*entry)(int stage, Variant variant, bool of_batch);
   HostKernel (*host_kernel)(const PassArguments& arguments);
   /// Adds the stages that GraphOptions::fit calls for.
   void (*fit)(GraphBuilder& builder, Extent size);
+  /// Brings the planes to the picture's size.
+  void (*fit_planes)(GraphBuilder& builder);
+  /// Between the input's format, which has no codec, and that of the stages.
+  void (*unpack)(GraphBuilder& builder, PixelFormat from);
+  void (*pack)(GraphBuilder& builder, PixelFormat to);
 };
 
 }  // namespace cupost

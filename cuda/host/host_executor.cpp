@@ -35,16 +35,16 @@ HostExecutor::HostExecutor(Graph graph, const HostExecutor* predecessor)
   }
 }
 
-void HostExecutor::run(const ImageView& source, const ImageView& target, const FrameValues& frame,
-                       const Parameters& parameters) {
+void HostExecutor::run(const Binding& binding, const FrameValues& frame, const Parameters& parameters,
+                       const FrameNotes& notes) {
   if (std::exchange(tables_serial_, parameters.serial) != parameters.serial) {
     std::ranges::copy(parameters.tables, host::pointer_to<std::byte>(memory_.tables()));
   }
   for (size_t i = 0; i < graph_.passes.size(); ++i) {
     const auto start = std::chrono::steady_clock::now();
-    const void* const arguments = memory_.arguments(i, parameters, {source, target}, &frame).data();
+    const void* const arguments = memory_.arguments(i, parameters, binding, &frame).data();
     if (instances_[i]) {
-      instances_[i]->run(*static_cast<const StepArguments*>(arguments), nullptr);
+      instances_[i]->run(*static_cast<const StepArguments*>(arguments), parameters.added_to(notes), nullptr);
     } else {
       const HostKernel& kernel = graph_.passes[i].launch.host;
       workers_->for_each(kernel.items, [&kernel, arguments](int item, float* scratch) {

@@ -23,8 +23,12 @@ class HostExecutor {
   const Graph& graph() const { return graph_; }
 
   /// Returns with the target written, unless the graph has no passes. Throws Error if a stream step fails.
+  void run(const Binding& binding, const FrameValues& frame, const Parameters& parameters,
+           const FrameNotes& notes = {});
   void run(const ImageView& source, const ImageView& target, const FrameValues& frame,
-           const Parameters& parameters);
+           const Parameters& parameters) {
+    run({source, target}, frame, parameters);
+  }
 
   std::vector<PassTime> pass_times() const { return times_.medians(); }
 

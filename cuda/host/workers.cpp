@@ -24,6 +24,7 @@ std::shared_ptr<Workers> Workers::shared() {
 Workers::Workers() {
   cpu_set_t allowed;
   const size_t cores = sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : 1;
+  scratch_.resize(cores);
   threads_.reserve(cores);
   try {
     for (size_t worker = 1; worker < cores; ++worker) {

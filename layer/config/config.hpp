@@ -11,6 +11,7 @@
 #include "cuda/graph/filter.hpp"
 #include "cuda/graph/frame_format.hpp"
 #include "cuda/graph/memory_budget.hpp"
+#include "cuda/graph/plane.hpp"
 
 namespace cupost {
 
@@ -35,8 +36,23 @@ struct ImageMatch {
   VkImageUsageFlags usage = 0;  ///< the image has all of these
   std::optional<uint32_t> index;
   std::optional<std::string> name;  ///< a glob
+  std::optional<uint32_t> every;    ///< `index` then counts within each group of so many living images
+  uint32_t alternate = 1;           ///< so many images in a row are one camera's
+  uint32_t readbacks = 1;           ///< so many cameras take turns in one image
+  std::optional<uint32_t> readback;
 
   bool operator==(const ImageMatch&) const = default;
+};
+
+/// A rule's `depth` or `labels`.
+struct PlaneRule {
+  std::optional<ImageMatch> match;  ///< none for the z-buffer that was drawn with the picture
+  std::optional<int> channel;
+  std::optional<double> fill;
+  std::optional<DepthEncoding> metres;
+  bool is_reversed = false;
+
+  bool operator==(const PlaneRule&) const = default;
 };
 
 enum class When { readback, submit, present };
@@ -47,6 +63,8 @@ struct OffscreenRule {
   When when = When::readback;
   /// Vulkan gives an offscreen image none. Unless set: scRGB for float formats, sRGB for the rest.
   std::optional<ColorSpace> color_space;
+  PerPlane<std::optional<PlaneRule>> planes;
+  bool is_upside_down = false;
   Chain filters;
 };
 

@@ -44,7 +44,7 @@ void note_error(LoadedConfig& report, std::string message) {
 }
 
 void note_file(LoadedConfig& report, const std::string& path) {
-  if (std::ranges::count(report.files, path) == 0) report.files.push_back(path);
+  if (!path.empty() && std::ranges::count(report.files, path) == 0) report.files.push_back(path);
 }
 
 std::vector<std::string> names_of(const std::vector<Parameter>& parameters) {
@@ -131,19 +131,23 @@ std::optional<Value> Field::value(const Parameter& parameter) const {
     case Parameter::Kind::boolean: return boolean();
     case Parameter::Kind::choice: return choice(parameter);
     case Parameter::Kind::text: return text();
-    case Parameter::Kind::file: return file();
+    case Parameter::Kind::file: return file(parameter);
+    case Parameter::Kind::triple: return triple(parameter);
     case Parameter::Kind::object: break;
   }
   return is_object() ? std::optional<Value>(json_->compact()) : std::nullopt;
 }
 
 std::optional<Value> Field::number(const Parameter& parameter) const {
+  for (const std::string& word : parameter.choices) {
+    if (lowered(trimmed(json_->text)) == word) return word;
+  }
   const bool may_be_number = json_->kind == Json::Kind::number || json_->kind == Json::Kind::word;
   const std::optional<double> number = may_be_number ? parse_number(json_->text) : std::nullopt;
   if (!number && has_decimal_comma(json_->text)) {
     error("{} has a decimal comma; write a point, as in 0.5", abridged(json_->text));
   } else if (!number && json_->kind != Json::Kind::number) {
-    wrong_type("a number");
+    wrong_type(parameter.choices.empty() ? "a number" : ("a number or " + parameter.choices[0]).c_str());
   } else if (!number || *number < parameter.low || *number > parameter.high) {
     error("{} is out of range: it must be from {} to {}", abridged(json_->text), parameter.low,
           parameter.high);
@@ -153,6 +157,24 @@ std::optional<Value> Field::number(const Parameter& parameter) const {
     return *number;
   }
   return std::nullopt;
+}
+
+std::optional<Value> Field::triple(const Parameter& parameter) const {
+  std::vector<Json> parts = json_->kind == Json::Kind::array ? json_->children : std::vector<Json>();
+  for (const std::string& word : split(json_->text, ' ')) {
+    if (!word.empty()) parts.emplace_back(Json::Kind::word, word).line = json_->line;
+  }
+  if (parts.size() != 1 && parts.size() != 3) {
+    error("must be one number, or three for red, green and blue, as in [0.5, 0.4, 0.3] or \"0.5 0.4 0.3\"");
+    return std::nullopt;
+  }
+  std::vector<std::string> numbers;
+  for (size_t i = 0; i < 3; ++i) {
+    const std::optional<Value> value = Field(parts[i % parts.size()], *document_, path_).number(parameter);
+    if (!value) return std::nullopt;
+    numbers.push_back(formatted("{}", std::get<double>(*value)));
+  }
+  return joined(numbers, " ");
 }
 
 std::optional<Value> Field::boolean() const {
@@ -176,9 +198,9 @@ std::optional<Value> Field::choice(const Parameter& parameter) const {
   return std::nullopt;
 }
 
-std::optional<Value> Field::file() const {
+std::optional<Value> Field::file(const Parameter& parameter) const {
   const std::optional<std::string> path = text();
-  if (!path) return std::nullopt;
+  if (!path || (path->empty() && !parameter.required)) return path;
   if (path->empty() || path->size() >= PATH_MAX) {
     wrong_type("a file's path");
     return std::nullopt;

@@ -67,9 +67,10 @@ class Field {
   Field child(const Json& member) const;
   void wrong_type(const char* wanted) const;
   std::optional<Value> number(const Parameter& parameter) const;
+  std::optional<Value> triple(const Parameter& parameter) const;
   std::optional<Value> boolean() const;
   std::optional<Value> choice(const Parameter& parameter) const;
-  std::optional<Value> file() const;
+  std::optional<Value> file(const Parameter& parameter) const;
 
   const Json* json_;
   const Document* document_;

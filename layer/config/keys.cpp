@@ -19,11 +19,7 @@ bool is_known_version(const Field& root) {
 namespace keys {
 namespace {
 
-Parameter optional_text(const char* name, const char* help) {
-  Parameter parameter = Parameter::text(name, help);
-  parameter.required = false;
-  return parameter;
-}
+Parameter optional_text(const char* name, const char* help) { return Parameter::text(name, help).optional(); }
 
 }  // namespace
 
@@ -108,10 +104,62 @@ Parameter height() {
 }
 
 Parameter index() {
-  return Parameter::integer("index", 0, 0, UINT32_MAX, "Only the nth match that gets memory, from 0.");
+  return Parameter::integer("index", 0, 0, UINT32_MAX,
+                            "Only the nth match, from 0, and those that replace it.");
 }
 
 Parameter image_name() { return optional_text("name", "A glob for the image's debug name."); }
+
+Parameter every() {
+  return Parameter::integer("every", 0, 1, 4096,
+                            "Each camera has so many matches, and index counts within them.");
+}
+
+Parameter alternate() {
+  return Parameter::integer("alternate", 1, 1, 16, "One camera draws into so many images in turn.");
+}
+
+Parameter readback() {
+  return Parameter::integer("readback", 0, 0, 255, "Only the nth of the readbacks, from 0.");
+}
+
+Parameter readbacks() {
+  return Parameter::integer("readbacks", 1, 1, 256, "The image is read back so many times in each step.");
+}
+
+Parameter flip() { return Parameter::boolean("flip", false, "The images are upside down, as OpenGL's are."); }
+
+std::vector<Parameter> image_match() {
+  return {width(), height(), index(), image_name(), every(), alternate(), readback(), readbacks()};
+}
+
+Parameter channel() {
+  return Parameter::integer("channel", -1, 0, 3, "The one channel that counts, from 0.");
+}
+
+Parameter fill() {
+  return Parameter::number("fill", 0, INT32_MIN, UINT32_MAX,
+                           "The value where the camera sees nothing of the frame.");
+}
+
+Parameter near() {
+  return Parameter::number("near", 0, 1e-9, 1e9, "The distance of a z-buffer's near plane.");
+}
+
+Parameter far() {
+  return Parameter::number("far", 0, 1e-9, 1e30, "That of its far plane. Left out: infinite.");
+}
+
+Parameter reversed() { return Parameter::boolean("reversed", false, "The z-buffer has 1 near and 0 far."); }
+
+Parameter scale() {
+  return Parameter::number("scale", 1, -1e9, 1e9, "Metres for a stored 1, in an image that holds distances.");
+}
+
+std::vector<Parameter> plane(size_t kind) {
+  if (kind == kLabels) return {channel(), fill()};
+  return {channel(), fill(), near(), far(), reversed(), scale()};
+}
 
 std::vector<Parameter> application_match() {
   return {optional_text("executable", "The program's file name; under Wine, the .exe."),

@@ -40,6 +40,22 @@ Parameter width();
 Parameter height();
 Parameter index();
 Parameter image_name();
+Parameter every();
+Parameter alternate();
+Parameter readback();
+Parameter readbacks();
+Parameter flip();
+/// Of a match, all but `format` and `usage`.
+std::vector<Parameter> image_match();
+
+// In a rule's `depth` or `labels`, beside those of a match.
+Parameter channel();
+Parameter fill();
+Parameter near();
+Parameter far();
+Parameter reversed();
+Parameter scale();
+std::vector<Parameter> plane(size_t kind);
 
 /// In a profile's match. Each takes a glob or a list of them.
 std::vector<Parameter> application_match();

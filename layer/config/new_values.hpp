@@ -11,6 +11,8 @@ struct NewValues {
   Json values = Json::object();
   /// Where a relative file starts; if empty, at the folder that the application started in.
   std::string folder;
+  /// For a program that sets values in every step: the log has them only at its level debug.
+  bool is_quiet = false;
 };
 
 /// A copy of `loaded` with those values, and with a budget of its own as after a reload. Filters that change

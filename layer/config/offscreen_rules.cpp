@@ -38,17 +38,92 @@ VkImageUsageFlags read_usage(const Field& field) {
   return all;
 }
 
+std::vector<std::string> match_keys() {
+  std::vector<std::string> known = names_of(keys::image_match());
+  known.insert(known.end(), {"format", "usage"});
+  return known;
+}
+
 ImageMatch read_match(const Field& field) {
   ImageMatch match;
-  if (!field.is_object()) return match;
-  field.allow_keys({"width", "height", "format", "usage", "index", "name"});
   match.width = whole_number(field.member_value(keys::width()));
   match.height = whole_number(field.member_value(keys::height()));
   match.index = whole_number(field.member_value(keys::index()));
   if (const auto format = field.member("format")) match.format = read_format(*format);
   if (const auto usage = field.member("usage")) match.usage = read_usage(*usage);
   if (const auto name = field.member("name")) match.name = name->text();
+  match.every = whole_number(field.member_value(keys::every()));
+  match.alternate = whole_number(field.member_value(keys::alternate())).value_or(1);
+  match.readback = whole_number(field.member_value(keys::readback()));
+  match.readbacks = whole_number(field.member_value(keys::readbacks())).value_or(1);
+  if (match.every && uint64_t{match.index.value_or(0)} + match.alternate > *match.every) {
+    field.error("index {} is outside a group of {} images, which counts from 0",
+                uint64_t{match.index.value_or(0)} + match.alternate - 1, *match.every);
+  }
+  if (match.readback && (*match.readback >= match.readbacks || !field.member("readbacks"))) {
+    field.error(R"("readback": {} counts from 0 and needs a larger "readbacks", the number in each step)",
+                *match.readback);
+  }
   return match;
+}
+
+std::optional<double> number_at(const Field& field, const Parameter& key) {
+  const std::optional<Value> value = field.member_value(key);
+  return value ? std::optional(std::get<double>(*value)) : std::nullopt;
+}
+
+void read_distances(const Field& field, PlaneRule& depth) {
+  const std::optional<double> near = number_at(field, keys::near()), far = number_at(field, keys::far());
+  const std::optional<double> scale = number_at(field, keys::scale());
+  depth.is_reversed = std::get<bool>(field.member_value(keys::reversed()).value_or(false));
+  if (scale && (near || far))
+    return field.error(R"(takes "near" and "far" for a z-buffer or "scale", not both)");
+  if (scale == 0) return field.error(R"("scale" must not be 0)");
+  if (far && !field.member("near")) return field.error(R"(needs "near" beside "far")");
+  if (near && far && *near >= *far) {
+    return field.error(R"("near" must be less than "far"; where 1 is near, add "reversed": true)");
+  }
+  if (scale) depth.metres = {.scale = static_cast<float>(*scale)};
+  if (!near) return;
+  const double inverse_far = far ? 1 / *far : 0;
+  depth.metres = {1, static_cast<float>(inverse_far), static_cast<float>(1 / *near - inverse_far),
+                  depth.is_reversed};
+}
+
+PlaneRule read_plane(const Field& field, size_t kind) {
+  PlaneRule plane;
+  if (kind == kDepth && field.json().kind == Json::Kind::string) {
+    field.value(Parameter::choice("depth", {"auto"}, ""));
+    return plane;
+  }
+  if (!field.is_object()) return plane;
+  std::vector<std::string> known = match_keys();
+  const bool has_match =
+      std::ranges::any_of(known, [&](const std::string& key) { return field.member(key).has_value(); });
+  for (const Parameter& key : keys::plane(kind)) known.push_back(key.name);
+  field.allow_keys(known);
+  if (has_match) plane.match = read_match(field);
+  if (!has_match && kind == kLabels)
+    field.error(R"(needs the keys of a match, such as {{"format": "R32_UINT"}})");
+  plane.channel = whole_number(field.member_value(keys::channel()));
+  plane.fill = number_at(field, keys::fill());
+  if (kind == kDepth) read_distances(field, plane);
+  return plane;
+}
+
+void read_images(const Field& field, OffscreenRule& rule) {
+  const std::optional<Field> match = field.member("match");
+  if (!match) field.error("needs \"match\"; `cupost run --list-images -- APP` suggests some");
+  if (match && match->is_object()) {
+    match->allow_keys(match_keys());
+    rule.match = read_match(*match);
+    if (rule.match.readbacks > 1 && rule.when != When::readback)
+      match->error(R"("readbacks" needs "when": "readback")");
+  }
+  for (size_t kind = 0; kind < rule.planes.size(); ++kind) {
+    if (const auto plane = field.member(kPlaneNames.at(kind))) rule.planes[kind] = read_plane(*plane, kind);
+  }
+  rule.is_upside_down = std::get<bool>(field.member_value(keys::flip()).value_or(false));
 }
 
 std::string read_name(const Field& field, const std::vector<OffscreenRule>& earlier) {
@@ -71,20 +146,20 @@ std::vector<OffscreenRule> read_offscreen_rules(const Field& list, ChainReader& 
   std::vector<OffscreenRule> rules;
   for (const Field& field : list.elements(kMostRules, "rules")) {
     if (!field.is_object()) continue;
-    field.allow_keys({"name", "match", "when", "color_space", "filters", "description"});
+    field.allow_keys(
+        {"name", "match", "when", "color_space", "depth", "labels", "flip", "filters", "description"});
     field.member_value(keys::description());
     OffscreenRule& rule = rules.emplace_back();
     if (const auto name = field.member("name")) rule.name = read_name(*name, rules);
-    if (const auto match = field.member("match")) {
-      rule.match = read_match(*match);
-    } else {
-      field.error("needs \"match\"; `cupost run --list-images -- APP` suggests some");
-    }
     if (const auto when = field.member_value(keys::when())) rule.when = chosen<When>(keys::when(), *when);
+    read_images(field, rule);
     if (const auto space = field.member_value(keys::color_space())) {
       rule.color_space = chosen<ColorSpace>(keys::color_space(), *space);
     }
     if (const auto filters = field.member("filters")) rule.filters = chains.read(*filters, depth);
+    const auto needs_depth = [](const Filter& filter) { return filter.type->needs_depth; };
+    if (!rule.planes[kDepth] && std::ranges::any_of(rule.filters, needs_depth))
+      rule.planes[kDepth] = PlaneRule();
   }
   return rules;
 }

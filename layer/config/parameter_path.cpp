@@ -24,15 +24,6 @@ Scope scope_of_rule(Config& config, size_t rule) {
   return {&config.offscreen[rule].filters, name_of_rule(config, rule) + '/'};
 }
 
-size_t find_rule(const Config& config, std::string_view typed) {
-  std::vector<std::string> names;
-  for (size_t rule = 0; rule < config.offscreen.size(); ++rule) {
-    names.push_back(name_of_rule(config, rule));
-    if (lowered(names.back()) == lowered(typed) || std::to_string(rule) == typed) return rule;
-  }
-  fail("unknown offscreen rule \"{}\"; {}", abridged(typed), suggestion(typed, names));
-}
-
 /// Null if there is none.
 Filter* find_filter(const std::vector<Scope>& scopes, std::string_view id) {
   std::vector<Filter*> found;
@@ -66,6 +57,15 @@ Filter* find_filter(const std::vector<Scope>& scopes, std::string_view id) {
 }
 
 }  // namespace
+
+size_t find_rule(const Config& config, std::string_view typed) {
+  std::vector<std::string> names;
+  for (size_t rule = 0; rule < config.offscreen.size(); ++rule) {
+    names.push_back(name_of_rule(config, rule));
+    if (lowered(names.back()) == lowered(typed) || std::to_string(rule) == typed) return rule;
+  }
+  fail("unknown offscreen rule \"{}\"; {}", abridged(typed), suggestion(typed, names));
+}
 
 bool is_path_name(std::string_view text) {
   // With a dash first, the command would take the path for an option.

@@ -10,6 +10,9 @@ bool is_path_name(std::string_view text);
 /// The same for a key of the config. Notes an error if not.
 std::optional<std::string> read_path_name(const Field& field);
 
+/// The place of the rule with this name or number. Throws Error.
+size_t find_rule(const Config& config, std::string_view typed);
+
 struct ParameterPlace {
   Filter* filter;         ///< within the config that was searched
   std::string parameter;  ///< as typed: the filter may have none of that name

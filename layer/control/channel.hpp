@@ -32,6 +32,7 @@ class Channel {
 
   static Channel connect(const Endpoint& endpoint, std::chrono::milliseconds patience);
 
+  int fd() const { return socket_.get(); }
   /// The process at the other end, as this one numbers it; 0 if this one cannot see it.
   int peer_pid() const;
   /// Whether the other end has closed the connection, and so would not learn what came of its request.

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <atomic>
+#include <list>
 
 #include "common/thread.hpp"
 #include "layer/control/channel.hpp"
@@ -20,6 +21,8 @@ using namespace control;
 
 /// For a client that has connected and says or takes nothing.
 constexpr auto kClientPatience = 1s;
+/// Past it, the one that came first is hung up on, and can connect again.
+constexpr size_t kMostClients = 32;
 /// How soon a new window or a new toggle_key is noticed.
 constexpr int kKeyCheckMilliseconds = 200;
 
@@ -46,16 +49,28 @@ std::string_view bytes_of(const Image& image) {
   return {reinterpret_cast<const char*>(image.bytes.data()), image.bytes.size()};
 }
 
-void answer(Channel& client, Controlled& layer) {
-  const std::string line = client.receive_line(kLongestRequest);
-  const Request request = parse_request(line);
+struct Client {
+  Channel channel;
+  std::shared_ptr<const void> recording;
+};
+
+void answer(Client& asking, Controlled& layer) {
+  Channel& client = asking.channel;
+  const Json message = parse_json(client.receive_line(kLongestRequest), "the request");
+  const Request request = kind_of(message);
   if (client.is_abandoned()) fail("the command has given up, and has reported a failure");
   if (request == Request::set) {
     // A file that was saved just before the request must not count as a later save, which would undo it.
     const auto start = FileWatcher::Clock::now() + FileWatcher::kTick;
-    const SetOutcome outcome = layer.set(parse_new_values(line));
+    const SetOutcome outcome = layer.set(parse_new_values(message));
     last_reading = start;
     return client.send(reply_line(set_reply(outcome)));
+  }
+  if (request > Request::set) {
+    if (request == Request::reset) layer.reset(parse_seed(message));
+    if (request == Request::step) std::apply(std::bind_front(&Controlled::step, &layer), parse_step(message));
+    if (request == Request::record) asking.recording = layer.record(parse_record(message));
+    return client.send(reply_line(Json::object()));
   }
   if (request == Request::screenshot) {
     // The command writes the files: a container may give this process other folders.
@@ -111,7 +126,7 @@ class Control::Threads {
     auto followed = last_reading.load();
     logging_failure("watching the config", [&] { files.watch(layer_.watched_files(), last_reading); });
     while (!stops_within(FileWatcher::kInterval)) {
-      logging_failure("explaining", [this] { layer_.explain_idleness(); });
+      logging_failure("tending the chains", [this] { layer_.tend(); });
       // A `set` may have named further files.
       if (const auto reading = last_reading.load(); std::exchange(followed, reading) != reading) {
         logging_failure("watching the config", [&] { files.add(layer_.watched_files(), reading); });
@@ -126,28 +141,44 @@ class Control::Threads {
   }
 
   void serve() {
+    std::list<Client> clients;
     while (true) {
       logging_failure("the toggle key", [this] { key_.update(); });
-      std::array<pollfd, 3> watched = {
-          {{stop_.get(), POLLIN}, {listener_.get(), POLLIN}, {key_.fd(), POLLIN}}};
+      std::vector<pollfd> watched{{stop_.get(), POLLIN}, {listener_.get(), POLLIN}, {key_.fd(), POLLIN}};
+      for (const Client& client : clients) watched.push_back({client.channel.fd(), POLLIN});
       poll(watched.data(), watched.size(), kKeyCheckMilliseconds);
       if (watched[0].revents != 0) return;
-      if (watched[1].revents != 0) logging_failure("the control socket", [this] { serve_one(); });
+      logging_failure("the control socket", [&] {
+        auto state = watched.end() - std::ssize(clients);
+        clients.remove_if([&](Client& client) { return (state++)->revents != 0 && !serve_one(client); });
+        if (watched[1].revents != 0) admit(clients);
+      });
     }
   }
 
-  void serve_one() {
+  void admit(std::list<Client>& clients) {
     UniqueFd socket = accept_own_user(listener_);
     if (!socket) {
       stops_within(10ms);  // out of descriptors, the client stays queued and poll() would spin
       return;
     }
-    Channel client(std::move(socket), kClientPatience, stop_.get());
+    if (clients.size() == kMostClients) {
+      const auto idle = std::ranges::find(clients, nullptr, &Client::recording);
+      clients.erase(idle != clients.end() ? idle : clients.begin());
+    }
+    clients.push_back({Channel(std::move(socket), kClientPatience, stop_.get())});
+  }
+
+  /// False if the connection is to be closed.
+  bool serve_one(Client& client) {
+    if (client.channel.is_abandoned()) return false;
     try {
       answer(client, layer_);
-    } catch (const Error& error) {
+      return true;
+    } catch (const std::exception& error) {
       log::debug("control request: {}", error.what());
-      client.send_last_words(refusal_line(error.what()));
+      client.channel.send_last_words(refusal_line(error.what()));
+      return false;
     }
   }
 

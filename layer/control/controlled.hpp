@@ -55,6 +55,17 @@ struct SetOutcome {
   std::vector<std::string> problems;
 };
 
+/// Taps that hand a command the frames of a window or of a rule, in the host's memory.
+struct RecordRequest {
+  /// A rule's name or number. Empty for the window, or without one for the only rule.
+  std::string camera;
+  /// The names of the taps behind the chain and, if not empty, ahead of it.
+  std::string tap, tap_before;
+};
+
+/// Of those taps. No filter in a config can have it.
+constexpr const char* kRecorderId = "-record";
+
 /// Thread safe. reload(), set() and screenshot() take time, so they are not for the application's threads.
 class Controlled {
  public:
@@ -66,11 +77,20 @@ class Controlled {
   /// Returns once the next frame will have the values, which last until the next reload. For a mistake it
   /// changes nothing, and throws an Error with a line for each.
   virtual SetOutcome set(const NewValues& values) = 0;
+  /// Frames that are submitted from now on count from 0, have no history, and take their noise from this
+  /// seed.
+  virtual void reset(uint32_t seed) = 0;
+  /// They have this tag, and with a length the clock is the simulation's.
+  virtual void step(std::optional<int64_t> tag, std::optional<double> seconds) = 0;
+  /// The taps stay for as long as the result is held. Throws Error.
+  virtual std::shared_ptr<const void> record(const RecordRequest& request) = 0;
+
   /// LoadedConfig::files of the latest reading, good or not.
   virtual std::vector<std::string> watched_files() = 0;
 
-  /// Called now and then, so that a chain which never gets a frame does not stay silent.
-  virtual void explain_idleness() = 0;
+  /// Called now and then, so that a chain which never gets a frame does not stay silent, and one whose remote
+  /// has asked for another size gets it.
+  virtual void tend() = 0;
 
   virtual bool enabled() = 0;
   virtual void set_enabled(bool enabled) = 0;

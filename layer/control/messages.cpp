@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <charconv>
 #include <cmath>
 
 #include "common/spelling.hpp"
@@ -11,7 +12,8 @@ namespace cupost::control {
 namespace {
 
 /// In the order of the enumeration.
-constexpr std::array kRequests = {"status", "toggle", "on", "off", "screenshot", "set"};
+constexpr std::array kRequests = {"status", "toggle", "on",   "off",   "screenshot",
+                                  "set",    "reset",  "step", "record"};
 
 Json tenths(double value) { return std::round(value * 10) / 10; }
 
@@ -46,6 +48,20 @@ uint32_t side(const Json& value) {
   return static_cast<uint32_t>(value.number());
 }
 
+template <class Whole>
+std::optional<Whole> whole_number(const Json& request, const char* key) {
+  const Json& value = request[key];
+  if (value.kind == Json::Kind::null) return std::nullopt;
+  Whole number = 0;
+  const char* const end = value.text.data() + value.text.size();
+  if (const auto result = std::from_chars(value.text.data(), end, number);
+      result.ptr != end || result.ec != std::errc()) {
+    fail("{} must be a whole number from {} to {}, not {}", key, std::numeric_limits<Whole>::min(),
+         std::numeric_limits<Whole>::max(), abridged(value.compact()));
+  }
+  return number;
+}
+
 }  // namespace
 
 std::string request_line(Request request) {
@@ -58,12 +74,19 @@ std::string request_line(const NewValues& values) {
   return request.compact() + '\n';
 }
 
+std::string request_line(const RecordRequest& request) {
+  return reply_line(Json::object({{"request", "record"},
+                                  {"camera", request.camera},
+                                  {"tap", request.tap},
+                                  {"tap_before", request.tap_before}}));
+}
+
 std::string reply_line(const Json& reply) { return reply.compact() + '\n'; }
 
 std::string refusal_line(const std::string& cause) { return reply_line(Json::object({{"refused", cause}})); }
 
-Request parse_request(std::string_view line) {
-  const std::string name = parse_json(line, "the request")["request"].text;
+Request kind_of(const Json& request) {
+  const std::string& name = request["request"].text;
   const auto* found = std::find(kRequests.begin(), kRequests.end(), name);
   if (found == kRequests.end()) {
     fail("unknown request \"{}\"; the layer may be an older version", abridged(name));
@@ -78,8 +101,7 @@ Json parse_reply(std::string_view line) {
   return reply;
 }
 
-NewValues parse_new_values(std::string_view line) {
-  const Json request = parse_json(line, "the request");
+NewValues parse_new_values(const Json& request) {
   const Json& values = request["values"];
   if (values.kind != Json::Kind::object || values.children.empty()) {
     fail(R"(the request needs "values", such as {{"grade.exposure": 1}})");
@@ -89,7 +111,23 @@ NewValues parse_new_values(std::string_view line) {
       (!folder.starts_with('/') || folder.find('\0') != std::string::npos)) {
     fail(R"(the request's "folder" must be an absolute path)");
   }
-  return {values, folder};
+  return {values, folder, request["quiet"].is_true()};
+}
+
+uint32_t parse_seed(const Json& request) { return whole_number<uint32_t>(request, "seed").value_or(0); }
+
+std::pair<std::optional<int64_t>, std::optional<double>> parse_step(const Json& request) {
+  constexpr double kLongestStep = 1e6;
+  const Json& dt = request["dt"];
+  const std::optional<double> seconds = parse_number(dt.text);
+  if (dt.kind != Json::Kind::null && !(seconds >= 0 && seconds <= kLongestStep)) {
+    fail("dt must be from 0 to {} seconds, not {}", kLongestStep, abridged(dt.compact()));
+  }
+  return {whole_number<int64_t>(request, "tag"), seconds};
+}
+
+RecordRequest parse_record(const Json& request) {
+  return {request["camera"].text, request["tap"].text, request["tap_before"].text};
 }
 
 Json set_reply(const SetOutcome& outcome) {

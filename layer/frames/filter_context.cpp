@@ -35,7 +35,8 @@ std::vector<std::shared_ptr<Target>> FilterContext::targets() {
 
 void FilterContext::follow_config() {
   routes.context.deadline = config.config()->config.deadline;
-  for (const std::shared_ptr<Target>& target : targets()) target->prepare();
+  SharedValues shared;
+  for (const std::shared_ptr<Target>& target : targets()) target->prepare(&shared);
 }
 
 DeviceStatus FilterContext::status() {

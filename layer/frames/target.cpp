@@ -1,13 +1,29 @@
 #include "layer/frames/target.hpp"
 
+#include <unistd.h>
+
+#include "common/fork.hpp"
 #include "common/log.hpp"
 #include "cuda/filters/registry.hpp"
+#include "cuda/filters/shared/random.hpp"
 
 namespace cupost {
 namespace {
 
 /// The most that a route keeps of an image: the frame, the result, and a copy of that on its way out.
 size_t bytes_of_route(const Graph& graph) { return graph.input.byte_size() + 2 * graph.output.byte_size(); }
+
+/// Asking the kernel in every frame would cost more than a small camera's launch.
+int thread_id() {
+  constinit thread_local std::pair<unsigned, int> known;
+  if (known.second == 0 || known.first != fork_generation()) known = {fork_generation(), gettid()};
+  return known.second;
+}
+
+/// Either may be gone by now.
+bool is_same(const std::weak_ptr<const LoadedConfig>& one, const std::weak_ptr<const LoadedConfig>& other) {
+  return !one.owner_before(other) && !other.owner_before(one);
+}
 
 }  // namespace
 
@@ -19,35 +35,76 @@ Target::Target(FilterContext& context, std::string name, const FrameFormat& form
       result_format_(format.with_size(result_size)),
       queue_computes_(queue_computes) {}
 
-Route& Target::provide_for(const LoadedConfig& loaded, const Graph& graph) {
+void Target::reserve_for(const LoadedConfig& loaded, const Graph& graph) {
   reservation_ = loaded.budget->reserve(
       graph.bytes_needed() + bytes_of_route(graph),
       formatted("{}: the chain for a {}x{} image", loaded.origin, format_.width, format_.height));
-  Route& route = context_.routes.choose(chain_in(loaded.config), queue_computes_);
-  route.start(loaded.config);
+}
+
+Route& Target::start_route(const Config& config, const Chain& chain) {
+  Route& route = context_.routes.choose(chain, queue_computes_);
+  route.start(config);
   return route;
 }
 
-Target::Prepared Target::with_new_values(const LoadedConfig& loaded) {
+Chain Target::whole_chain(const Config& config) const {
+  Chain chain = chain_in(config);
+  for (const Recorder& recorder : context_.config.recorders()) {
+    if (recorder.rule != rule_in(config)) continue;
+    chain.insert(chain.begin(), recorder.before.begin(), recorder.before.end());
+    chain.insert(chain.end(), recorder.after.begin(), recorder.after.end());
+  }
+  if (is_upside_down() && std::ranges::any_of(chain, &Filter::enabled)) {
+    Filter flip(*find_filter_type("flip"));
+    flip.id = "upright";
+    flip.values["vertical"] = true;
+    chain.insert(chain.begin(), flip);
+    flip.id = "upside_down";
+    chain.push_back(flip);
+  }
+  return chain;
+}
+
+GraphOptions Target::options_in(const Config& config) const {
+  GraphOptions wanted = options();
+  wanted.fuse = config.fuse;
+  wanted.fit = result_format_.size();
+  return wanted;
+}
+
+Target::Prepared Target::with_shared_values(const LoadedConfig& loaded, const SharedValues& shared) {
+  if (!shared.chain || !is_same(shared.earlier, prepared_for_) || !chain_ || chain_->is_off() ||
+      shared.rule != rule_in(loaded.config))
+    return {};
+  const Graph &own = chain_->graph(), &other = shared.chain->graph();
+  if (own.input != other.input || own.options.planes != other.options.planes ||
+      own.options.alone != other.options.alone || own.options != options_in(loaded.config)) {
+    return {};
+  }
+  reserve_for(loaded, own);
+  return {chain_, shared.parameters, shared.description};
+}
+
+Target::Prepared Target::with_new_values(const LoadedConfig& loaded, const Chain& chain) {
   const Config& config = loaded.config;
   if (!chain_ || chain_->is_off()) return {};
   const Graph& graph = chain_->graph();
-  if (graph.input != format_in(config) || graph.options.fuse != config.fuse) return {};
-  std::shared_ptr<const Parameters> parameters = graph.parameters_for(chain_in(config));
+  if (graph.input != format_in(config) || graph.options != options_in(config)) return {};
+  std::shared_ptr<const Parameters> parameters = graph.parameters_for(chain);
   if (!parameters) return {};
-  provide_for(loaded, graph);
+  reserve_for(loaded, graph);
+  start_route(config, chain);
   return {chain_, std::move(parameters)};
 }
 
-Target::Prepared Target::with_new_graph(const LoadedConfig& loaded) {
-  const Config& config = loaded.config;
-  Graph graph =
-      make_graph(chain_in(config), format_in(config), {.fuse = config.fuse, .fit = result_format_.size()});
+Target::Prepared Target::with_new_graph(const LoadedConfig& loaded, const Chain& chain) {
+  Graph graph = make_graph(chain, format_in(loaded.config), options_in(loaded.config));
   for (const std::string& message : graph.skipped) log::warn("{}", message);
   if (graph.passes.empty()) return {};
   for (const Pass& pass : graph.passes) log::debug("{}: pass {}", name_, pass.name);
 
-  Route& route = provide_for(loaded, graph);
+  reserve_for(loaded, graph);
+  Route& route = start_route(loaded.config, chain);
   if (route_ != &route) {
     // A chain that still runs on the old resources keeps them.
     context_.deletion.retire(std::exchange(resources_, route.make_resources(source())));
@@ -61,21 +118,29 @@ Target::Prepared Target::with_new_graph(const LoadedConfig& loaded) {
       std::move(parameters)};
 }
 
-void Target::prepare() noexcept {
+void Target::prepare(SharedValues* shared) noexcept {
   const std::lock_guard preparing(preparing_);
   if (closed_) return;
   try {
     const std::shared_ptr<const LoadedConfig> loaded = context_.config.config();
     reservation_.reset();
-    Prepared next = with_new_values(*loaded);
-    if (!next.chain) next = with_new_graph(*loaded);
-    std::string description = describe(chain_in(loaded->config));
+    Prepared next = shared != nullptr ? with_shared_values(*loaded, *shared) : Prepared();
+    if (!next.chain) {
+      const Chain chain = whole_chain(loaded->config);
+      next = with_new_values(*loaded, chain);
+      if (!next.chain) next = with_new_graph(*loaded, chain);
+      next.description = describe(chain);
+      if (shared != nullptr && next.chain == chain_ && !is_same(prepared_for_, {}))
+        *shared = {prepared_for_, rule_in(loaded->config), next.chain, next.parameters, next.description};
+    }
+    prepared_for_ = loaded;
     const std::lock_guard lock(mutex_);
     chain_.swap(next.chain);
     parameters_.swap(next.parameters);
-    description_.swap(description);
+    description_.swap(next.description);
     problem_.clear();
   } catch (const std::exception& error) {
+    prepared_for_.reset();
     if (std::exchange(reservation_, nullptr)) give_back_free_memory();
     const std::lock_guard lock(mutex_);
     const bool goes_on = chain_ && !chain_->is_off();
@@ -84,16 +149,29 @@ void Target::prepare() noexcept {
   }
 }
 
-std::optional<Job> Target::next_job(uint32_t source, bool wanted) {
+FrameValues Target::count_frame(const Steering& steering) {
   using Seconds = std::chrono::duration<double>;
   const Clock::time_point now = Clock::now();
-  const std::lock_guard lock(mutex_);
-  if (frames_ == 0) first_frame_ = latest_frame_ = now;
-  const double interval = Seconds(now - std::exchange(latest_frame_, now)).count();
+  const double interval = frames_ == 0 ? 0 : Seconds(now - latest_frame_).count();
+  latest_frame_ = now;
   // An average over about the last half second.
-  mean_interval_ += (interval - mean_interval_) * (frames_ < 2 ? 1 : std::min(1.0, 2 * mean_interval_));
-  const auto number = static_cast<uint32_t>(frames_++);
+  mean_interval_ += (interval - mean_interval_) * (frames_++ < 2 ? 1 : std::min(1.0, 2 * mean_interval_));
 
+  const bool is_first = std::exchange(resets_, steering.resets) != steering.resets || frames_ == 1;
+  if (is_first) {
+    number_ = age_ = 0;
+    first_frame_ = now;
+  }
+  const double time = steering.time.value_or(Seconds(now - first_frame_).count());
+  const double delta = std::max(0.0, time - std::exchange(time_, time));
+  return {number_++, age_++, static_cast<float>(time), is_first ? 0 : static_cast<float>(delta),
+          filters::random::salt_of(steering.seed, noise_key_)};
+}
+
+std::optional<Job> Target::next_job(uint32_t source, bool wanted) {
+  const Steering steering = context_.config.steering();
+  const std::lock_guard lock(mutex_);
+  const FrameValues values = count_frame(steering);
   if (!wanted || !chain_ || chain_->is_off() || !context_.config.is_enabled() ||
       !chain_->route.is_available()) {
     ++context_.counters.frames_passed;
@@ -101,11 +179,7 @@ std::optional<Job> Target::next_job(uint32_t source, bool wanted) {
     return std::nullopt;
   }
   ++context_.counters.frames_filtered;
-  return Job{
-      chain_,
-      source,
-      {number, age_++, static_cast<float>(Seconds(now - first_frame_).count()), static_cast<float>(interval)},
-      parameters_};
+  return Job{chain_, source, values, parameters_, {steering.tag, steering.steps, thread_id()}};
 }
 
 void Target::end_reservation() {

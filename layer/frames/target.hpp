@@ -6,6 +6,15 @@
 
 namespace cupost {
 
+/// What new values came to for one target, for the next ones that are just like it: a rule may have hundreds.
+struct SharedValues {
+  std::weak_ptr<const LoadedConfig> earlier;
+  std::optional<size_t> rule;
+  std::shared_ptr<PreparedChain> chain;
+  std::shared_ptr<const Parameters> parameters;
+  std::string description;
+};
+
 class Target {
  public:
   /// Results are fitted to `result_size`. `queue_computes` says whether its frames will come on such a queue.
@@ -21,7 +30,7 @@ class Target {
 
   /// Swaps in the current config's values, and a new chain only if they need one. If that fails, it says why
   /// and keeps the chain that it has. Slow; frames go on meanwhile.
-  void prepare() noexcept;
+  void prepare(SharedValues* shared = nullptr) noexcept;
 
   /// Counts a frame, and returns its job unless it is to pass unfiltered, as it does without `wanted`.
   std::optional<Job> next_job(uint32_t source, bool wanted = true);
@@ -42,10 +51,17 @@ class Target {
   virtual Chain chain_in(const Config& config) const = 0;
   /// The format with the colour space that this config gives it.
   virtual FrameFormat format_in(const Config& /*config*/) const { return format_; }
+  /// Its offscreen rule's place in this config.
+  virtual std::optional<size_t> rule_in(const Config& /*config*/) const { return std::nullopt; }
+  /// Its planes and its camera. Called under prepare()'s lock.
+  virtual GraphOptions options() const { return {}; }
+  virtual bool is_upside_down() const { return false; }
   /// Asked when a route is first to run a chain on the target. Throws Error.
   virtual TargetSource source() = 0;
 
   FilterContext& context_;
+  /// Makes its noise differ from other cameras'.
+  Word noise_key_ = 0;
 
  private:
   using Clock = std::chrono::steady_clock;
@@ -53,15 +69,24 @@ class Target {
   struct Prepared {
     std::shared_ptr<PreparedChain> chain;
     std::shared_ptr<const Parameters> parameters;
+    std::string description;
   };
 
   // With `preparing_` held, under which `chain_` does not change.
+  /// The config's, with the flips and taps that go around it.
+  Chain whole_chain(const Config& config) const;
+  GraphOptions options_in(const Config& config) const;
+  /// Empty unless `shared` has the values for a target like this one.
+  Prepared with_shared_values(const LoadedConfig& loaded, const SharedValues& shared);
   /// Empty unless the config's chain differs from the running one in values alone.
-  Prepared with_new_values(const LoadedConfig& loaded);
+  Prepared with_new_values(const LoadedConfig& loaded, const Chain& chain);
   /// Empty if there is nothing to run.
-  Prepared with_new_graph(const LoadedConfig& loaded);
-  /// Reserves the graph's memory, and chooses and starts its route.
-  Route& provide_for(const LoadedConfig& loaded, const Graph& graph);
+  Prepared with_new_graph(const LoadedConfig& loaded, const Chain& chain);
+  void reserve_for(const LoadedConfig& loaded, const Graph& graph);
+  Route& start_route(const Config& config, const Chain& chain);
+
+  /// Under `mutex_`.
+  FrameValues count_frame(const Steering& steering);
 
   const std::string name_;
   const FrameFormat format_;
@@ -73,6 +98,7 @@ class Target {
   const Route* route_ = nullptr;
   std::shared_ptr<TargetResources> resources_;
   MemoryBudget::Reservation reservation_;
+  std::weak_ptr<const LoadedConfig> prepared_for_;
 
   mutable std::mutex mutex_;
   std::shared_ptr<PreparedChain> chain_;
@@ -80,7 +106,10 @@ class Target {
   std::string description_ = "empty";
   std::string problem_;
   uint64_t frames_ = 0;
+  uint64_t resets_ = 0;
+  uint32_t number_ = 0;  // of the next frame since the last reset
   uint32_t age_ = 0;
+  double time_ = 0;
   Clock::time_point first_frame_;
   Clock::time_point latest_frame_;
   double mean_interval_ = 0;  // in seconds

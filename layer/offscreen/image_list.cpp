@@ -1,91 +1,83 @@
 #include "layer/offscreen/image_list.hpp"
 
+#include <map>
+
 #include "layer/config/vulkan_names.hpp"
 
 namespace cupost::offscreen {
 namespace {
 
-constexpr size_t kMostInPlaceRules = 8;
-
-bool is_drawn(const ListedImage& image) {
-  return image.times_written != 0 &&
-         (image.facts.usage & (VK_IMAGE_USAGE_COLOR_ATTACHMENT_BIT | VK_IMAGE_USAGE_STORAGE_BIT));
-}
+/// A list up to this long is not folded, and a folded one is at most twice as long.
+constexpr size_t kMostRows = 20;
 
 std::string remark(const ListedImage& image) {
   const std::string obstacle = image.facts.obstacle();
   if (image.times_read_back != 0 && !obstacle.empty()) return "readback cannot follow this: " + obstacle;
   if (image.note_unfiltered_read_back)
     return formatted("readback cannot follow this: {}", image.note_unfiltered_read_back);
-  if (is_drawn(image) && !obstacle.empty()) return "cannot be filtered: " + obstacle;
-  if (is_drawn(image) && (image.host_visible || image.facts.has_host_copies()) &&
+  if (image.is_drawn() && !obstacle.empty()) return "cannot be filtered: " + obstacle;
+  if (image.is_drawn() && (image.host_visible || image.facts.has_host_copies()) &&
       image.times_read_back == 0) {
     return "readback cannot follow this: the host can read it without a command";
   }
   return {};
 }
 
-ImageMatch shape_of(const ListedImage& image) {
-  return {.width = image.facts.width, .height = image.facts.height, .format = image.facts.format};
+/// The first of some images that are alike, with the counts of them all.
+struct Group {
+  ListedImage first;
+  size_t others = 0;
+};
+
+auto rank(const Group& group) {
+  const ListedImage& image = group.first;
+  return std::tuple(image.is_output(), image.is_drawn(), image.times_shown,
+                    image.is_drawn() ? uint64_t{image.facts.width} * image.facts.height : 0);
 }
 
-/// A name outlasts changes to the application, which an index need not. Without a name, a `readback` rule
-/// takes all of a shape: those that are not read back cost nothing, and many applications cycle through
-/// several.
-ImageMatch match_for(const ListedImage& image, std::span<const ListedImage> images, When when) {
-  ImageMatch match = shape_of(image);
-  if (!image.name.empty()) match.name = literal_glob(image.name);
-  const auto is_confused = [&](const ListedImage& other) {
-    return &other != &image && other.times_written != 0 &&
-           differences(match, other.facts, other.name).empty();
-  };
-  const auto is_confused_by_name = [&](const ListedImage& other) {
-    return match.name && other.name != image.name && is_confused(other);
-  };
-  if (when == When::readback ? std::ranges::none_of(images, is_confused_by_name)
-                             : std::ranges::none_of(images, is_confused)) {
-    return match;
-  }
-  match.name.reset();
-  match.index = image.index;
-  return match;
-}
-
-std::vector<const ListedImage*> choose(std::span<const ListedImage> images, When when) {
-  std::vector<const ListedImage*> chosen;
+std::vector<Group> groups_of(std::span<const ListedImage> images, bool folds) {
+  const bool folds_outputs =
+      folds && std::cmp_greater(std::ranges::count_if(images, &ListedImage::is_output), kMostRows);
+  std::vector<Group> groups;
+  std::map<std::tuple<uint32_t, uint32_t, VkFormat, VkImageUsageFlags, bool>, size_t> places;
   for (const ListedImage& image : images) {
-    const bool is_likely = when == When::readback ? image.times_read_back != 0 : is_drawn(image);
-    if (is_likely && image.facts.obstacle().empty()) chosen.push_back(&image);
+    if (folds && !image.is_output() && !image.is_drawn()) continue;
+    const ImageFacts& facts = image.facts;
+    const auto [place, is_new] = places.try_emplace(
+        {facts.width, facts.height, facts.format, facts.usage, image.is_output()}, groups.size());
+    if (is_new || !(image.is_output() ? folds_outputs : folds)) {
+      groups.push_back({image});
+      continue;
+    }
+    Group& group = groups[place->second];
+    ++group.others;
+    group.first.times_written += image.times_written;
+    group.first.times_read_back += image.times_read_back;
+    group.first.times_shown += image.times_shown;
   }
-  std::ranges::stable_sort(chosen, std::greater(), [](const ListedImage* image) {
-    return uint64_t{image->facts.width} * image->facts.height;
-  });
-  if (when != When::readback && chosen.size() > kMostInPlaceRules) chosen.resize(kMostInPlaceRules);
-  return chosen;
-}
-
-std::string numbers_of(const std::vector<std::string>& numbers) {
-  constexpr size_t kMost = 8;
-  if (numbers.size() == 1) return "image " + numbers.front();
-  const std::string first =
-      joined({numbers.begin(), numbers.begin() + std::min(kMost, numbers.size())}, ", ");
-  return formatted(R"(images {}{}; add "index" to take only one)", first,
-                   numbers.size() > kMost ? " and more" : "");
+  std::ranges::stable_sort(groups, std::greater(), rank);
+  if (folds && groups.size() > 2 * kMostRows) groups.erase(groups.begin() + 2 * kMostRows, groups.end());
+  return groups;
 }
 
 }  // namespace
 
-std::string image_table(std::span<const ListedImage> images) {
-  using Row = std::array<std::string, 8>;
-  std::vector<Row> rows{{"image", "size", "format", "index", "written", "read back", "name", "usage"}};
-  for (const ListedImage& image : images) {
+std::string image_table(std::span<const ListedImage> images, bool is_unfolded) {
+  const std::vector<Group> groups = groups_of(images, !is_unfolded && images.size() > kMostRows);
+  using Row = std::array<std::string, 9>;
+  std::vector<Row> rows{
+      {"image", "size", "format", "index", "written", "read back", "shown", "name", "usage"}};
+  size_t left_out = images.size();
+  for (const auto& [image, others] : groups) {
     const ImageFacts& facts = image.facts;
-    rows.push_back({std::to_string(image.number),
+    left_out -= 1 + others;
+    rows.push_back({std::to_string(image.number) + (others != 0 ? formatted(" and {} alike", others) : ""),
                     formatted("{}x{}", facts.width, facts.height) +
                         (facts.layers > 1 ? formatted(", {} layers", facts.layers) : ""),
                     format_name(facts.format), std::to_string(image.index),
                     std::to_string(image.times_written), std::to_string(image.times_read_back),
-                    image.name.empty() ? "-" : in_quotes(image.name), joined(usage_names(facts.usage), " ")});
+                    std::to_string(image.times_shown), image.name.empty() ? "-" : in_quotes(image.name),
+                    joined(usage_names(facts.usage), " ")});
   }
   std::array<size_t, std::tuple_size_v<Row>> widths{};
   for (const Row& row : rows) {
@@ -95,34 +87,13 @@ std::string image_table(std::span<const ListedImage> images) {
   for (size_t line = 0; line < rows.size(); ++line) {
     for (size_t i = 0; i + 1 < widths.size(); ++i) text += formatted("{:{}}  ", rows[line][i], widths[i]);
     text += rows[line].back() + "\n";
-    if (const std::string note = line > 0 ? remark(images[line - 1]) : ""; !note.empty()) {
+    if (const std::string note = line > 0 ? remark(groups[line - 1].first) : ""; !note.empty()) {
       text += formatted("{:{}}  ! {}\n", "", widths[0], note);
     }
   }
-  return text;
-}
-
-std::string suggested_rules(std::span<const ListedImage> images) {
-  // What is read back is the output, and whatever else is drawn is then a command on the way to it.
-  const When when = choose(images, When::readback).empty() ? When::submit : When::readback;
-  std::vector<std::pair<ImageMatch, std::vector<std::string>>> rules;
-  for (const ListedImage* image : choose(images, when)) {
-    const ImageMatch match = match_for(*image, images, when);
-    auto rule = std::ranges::find(rules, match, &decltype(rules)::value_type::first);
-    if (rule == rules.end()) rule = rules.insert(rule, {match, {}});
-    rule->second.push_back(std::to_string(image->number));
-  }
-  if (rules.empty()) return "No image that could be filtered was drawn or read back.\n";
-
-  std::string text = "Rules to paste into the config's \"offscreen\" list:\n\n";
-  for (const auto& [match, numbers] : rules) {
-    text += formatted("// {}\n", numbers_of(numbers));
-    const Json invert = Json::array({Json::object({{"type", "invert"}})});
-    text +=
-        Json::object({{"match", to_json(match)}, {"when", to_string(when)}, {"filters", invert}}).spaced();
-    text += ",\n";
-  }
-  return text;
+  if (groups.size() == images.size()) return text;
+  if (left_out != 0) text += formatted("{} more are textures, small or unused. ", left_out);
+  return text + "--all-images gives each image a row.\n";
 }
 
 }  // namespace cupost::offscreen

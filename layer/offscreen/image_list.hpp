@@ -1,4 +1,4 @@
-// The text of `cupost run --list-images`. Thread safe.
+// The table of `cupost run --list-images`. Thread safe.
 #pragma once
 
 #include "layer/offscreen/matching.hpp"
@@ -15,12 +15,15 @@ struct ListedImage {
   uint64_t times_read_back;
   bool host_visible;
   const char* note_unfiltered_read_back;  ///< why `readback` cannot follow one of its read-backs, or null
+  uint64_t times_shown;
+
+  bool is_drawn() const { return times_written != 0 && facts.is_drawable(); }
+  bool is_output() const { return times_read_back != 0 || times_shown != 0; }
 };
 
-/// A row for each image, and under it what stands in the way of filtering that.
-std::string image_table(std::span<const ListedImage> images);
-
-/// A rule for each image that is likely to be the application's output.
-std::string suggested_rules(std::span<const ListedImage> images);
+/// A row for each image, and under it what stands in the way of filtering that. What is shown or read back
+/// comes first. Unless `is_unfolded`, a long list has one row for images that are alike, and leaves textures
+/// out.
+std::string image_table(std::span<const ListedImage> images, bool is_unfolded);
 
 }  // namespace cupost::offscreen

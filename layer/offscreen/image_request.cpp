@@ -25,23 +25,46 @@ bool allows_copies(const VulkanDevice& device, const VkImageCreateInfo& info) {
                                                                  info.flags, &unused) == VK_SUCCESS);
 }
 
+bool allows_sampling(const VulkanDevice& device, const VkImageCreateInfo& info) {
+  VkImageFormatProperties allowed{};
+  return info.tiling <= VK_IMAGE_TILING_LINEAR &&
+         device.instance.GetPhysicalDeviceImageFormatProperties(
+             device.physical, info.format, info.imageType, info.tiling,
+             info.usage | VK_IMAGE_USAGE_SAMPLED_BIT, info.flags, &allowed) == VK_SUCCESS &&
+         (allowed.sampleCounts & info.samples) != 0;
+}
+
+bool may_be_companion(const ImageFacts& facts, const std::vector<OffscreenRule>& rules) {
+  return std::ranges::any_of(rules, [&](const OffscreenRule& rule) {
+    return (rule.planes[kDepth] && fits(match_of(rule, kDepth), facts)) ||
+           (rule.planes[kLabels] && fits(match_of(rule, kLabels), facts));
+  });
+}
+
 }  // namespace
 
 ImageRequest::ImageRequest(const VulkanDevice& device, const VkImageCreateInfo& original,
-                           const std::vector<OffscreenRule>& rules, Reach wanted)
+                           const std::vector<OffscreenRule>& rules, Reach wanted, bool reads_all)
     : info_(original) {
   const ImageFacts facts(original);
+  if (((reads_all && facts.is_drawable()) || may_be_companion(facts, rules)) && !facts.has_extended_flags &&
+      facts.obstacle_to_reading().empty() && allows_sampling(device, original)) {
+    info_.usage |= VK_IMAGE_USAGE_SAMPLED_BIT;
+  }
   bool in_place = false;
   bool known_at_binding = false;
   for (const OffscreenRule& rule : rules) {
-    if (rule.when == When::readback || !fits(rule.match, facts)) continue;
+    if (rule.when == When::readback || !fits(rule.match, facts) || !means(rule.match, facts)) continue;
     in_place = true;
-    known_at_binding |= !rule.match.name;
+    known_at_binding |= !rule.match.name && rule.match.alternate == 1;
   }
   if (!in_place || facts.has_extended_flags || !facts.obstacle().empty() || !allows_copies(device, original))
     return;
+  const PixelFormat pixels = pixel_format_of(facts.format).value();
+  if (is_z_buffer(pixels)) return;
   info_.usage |= kCopyUsage;
-  if (wanted != Reach::none && known_at_binding && is_plain(original)) make_reachable(device, wanted);
+  if (wanted != Reach::none && has_codec(pixels) && known_at_binding && is_plain(original))
+    make_reachable(device, wanted);
 }
 
 void ImageRequest::make_reachable(const VulkanDevice& device, Reach wanted) {

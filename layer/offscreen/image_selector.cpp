@@ -1,6 +1,7 @@
 #include "layer/offscreen/image_selector.hpp"
 
 #include "common/log.hpp"
+#include "layer/vulkan/formats.hpp"
 #include "layer/vulkan/layer_kit.hpp"
 
 namespace cupost::offscreen {
@@ -15,9 +16,24 @@ ImageRequest::Reach reach_for(const Routes& routes, bool imageless) {
                                                          : ImageRequest::Reach::storage_view;
 }
 
-/// Why a rule of this moment cannot filter the image; empty if it can.
-std::string obstacle(const TrackedImage& image, When when) {
+/// Why the image cannot be a camera's depth or labels; empty if it can.
+std::string obstacle(const TrackedImage& image, const PlaneRule& plane) {
+  if (std::string reason = image.facts.obstacle_to_reading(); !reason.empty()) return reason;
+  if (plane.channel >= layout_of(image.format().pixels).channels)
+    return formatted("it has no channel {}", *plane.channel);
+  return {};
+}
+
+/// Why the rule cannot filter the image; empty if it can.
+std::string obstacle(const TrackedImage& image, const OffscreenRule& rule) {
+  const When when = rule.when;
   std::string reason = image.facts.obstacle();
+  if (reason.empty() && !means(rule.match, image.facts)) {
+    return R"(it may hold depth or labels; to filter it, put its "format" into the match)";
+  }
+  if (reason.empty() && when != When::readback && has_depth(image.facts.format)) {
+    return R"(a z-buffer is not changed in place; make it a rule's "depth", or take "when": "readback")";
+  }
   if (reason.empty() && when != When::readback && (image.widening.usage & kCopyUsage) != kCopyUsage) {
     return image.facts.has_extended_flags ? "its VkImageUsageFlags2CreateInfoKHR allows no copies"
                                           : "the driver cannot copy to and from such an image";
@@ -37,11 +53,26 @@ ImageSelector::ImageSelector(FilterContext& context, const std::vector<Offscreen
       wanted_reach_(reach_for(context.routes, imageless)),
       images_(images),
       targets_(targets),
-      report_(report),
-      next_indices_(rules.size()) {}
+      report_(report) {
+  for (const OffscreenRule& rule : rules) rigs_.emplace_back(rule);
+  const auto add = [this](CameraRig& rig, std::optional<size_t> plane) {
+    selections_.push_back({&rig, plane, Slots(match_of(rig.rule, plane))});
+  };
+  // An image that is named as depth or labels is no picture, whatever else fits it.
+  for (CameraRig& rig : rigs_) {
+    for (const size_t kind : {kDepth, kLabels}) {
+      if (rig.rule.planes[kind] && rig.rule.planes[kind]->match) add(rig, kind);
+    }
+  }
+  for (CameraRig& rig : rigs_) add(rig, std::nullopt);
+  for (CameraRig& rig : rigs_) {
+    if (rig.rule.planes[kDepth] && !rig.rule.planes[kDepth]->match) add(rig, kDepth);
+  }
+}
 
 std::unique_ptr<const ImageRequest> ImageSelector::request_for(const VkImageCreateInfo& info) const {
-  return std::make_unique<ImageRequest>(context_.vulkan, info, rules_, wanted_reach_);
+  return std::make_unique<ImageRequest>(context_.vulkan, info, rules_, wanted_reach_,
+                                        report_.thumbnails.are_wanted());
 }
 
 VkResult ImageSelector::create_image(const VkImageCreateInfo& info, const VkAllocationCallbacks* allocator,
@@ -79,9 +110,15 @@ VkResult ImageSelector::create_image(const VkImageCreateInfo& info, const VkAllo
 void ImageSelector::destroy_image(VkImage image, const VkAllocationCallbacks* allocator) {
   std::unique_lock lock(mutex_);
   const auto node = entries_.extract(image);
-  images_.remove(image);
-  lock.unlock();
   const Entry entry = node ? node.mapped() : Entry();
+  images_.remove(image);
+  for (const auto& [selection, claim] : entry.claims) {
+    if (claim.slot) selection->slots.give_back(*claim.slot);
+  }
+  if (entry.image) {
+    for (const Role& role : entry.image->roles()) role.rig->remove(*entry.image, role);
+  }
+  lock.unlock();
   if (entry.image) targets_.remove(*entry.image);
   if (entry.is_exported) return;
   context_.vulkan.DestroyImage(context_.vulkan.handle, image,
@@ -99,12 +136,19 @@ void ImageSelector::bind(VkBindImageMemoryInfo& binding) {
   select(entry);
   // Its layout must be known by the time that it gets a name.
   if (std::ranges::any_of(rules_, [&](const OffscreenRule& rule) {
-        return rule.match.name && rule.when != When::readback && fits(rule.match, image.facts);
+        const auto awaits_name = [&](std::optional<size_t> plane) {
+          return (!plane || rule.planes[*plane]) && match_of(rule, plane).name &&
+                 fits(match_of(rule, plane), image.facts);
+        };
+        return (rule.when != When::readback && awaits_name({})) || awaits_name(kDepth) ||
+               awaits_name(kLabels);
       })) {
     images_.follow(image.handle);
   }
   if (entry.reach == Reach::storage_view) targets_.allow_direct(image, nullptr);
-  if (entry.reach == Reach::exported && image.is_filtered_in_place() && !image.rule.load()->match.name &&
+  const ImageMatch* const match =
+      image.is_filtered_in_place() ? &image.roles().front().rig->rule.match : nullptr;
+  if (entry.reach == Reach::exported && match && !match->name && match->alternate == 1 &&
       has_memory_to_itself) {
     export_image(entry, binding);
   }
@@ -137,41 +181,106 @@ void ImageSelector::set_name(VkImage image, const char* name) {
   if (found == entries_.end()) return;
   Entry& entry = found->second;
   entry.image->set_name(name ? name : "");
-  if (!entry.is_bound || (entry.image->used && entry.image->rule != nullptr)) return;
+  if (!entry.is_bound || entry.image->is_gone || (entry.image->used && entry.image->has_role())) return;
   select(entry);
   images_.follow_overlaps(image);
 }
 
-/// Every rule counts its own matches, and the first rule that wants the image gets it.
-void ImageSelector::select(Entry& entry) {
+void ImageSelector::resolve(const TrackedImage& source, VkImage destination) {
+  const std::lock_guard lock(mutex_);
+  const auto from = entries_.find(source.handle), to = entries_.find(destination);
+  if (from == entries_.end() || to == entries_.end()) return;
+  Entry& entry = to->second;
+  if (entry.image->has_role() || entry.image->facts.is_multisampled()) return;
+  bool is_new = false;
+  for (const auto& [selection, claim] : from->second.claims) {
+    if (selection->plane || (claim.slot && !claim.camera)) continue;
+    Claim& heir = entry.claims[selection];
+    if (std::exchange(heir.is_inherited, true)) continue;
+    is_new = true;
+    if (claim.camera) heir.camera = claim.camera;
+  }
+  if (!is_new) return;
+  select(entry);
+  images_.follow_overlaps(destination);
+}
+
+std::string ImageSelector::name_of(const Selection& selection) const {
+  return formatted("offscreen[{}]{}{}", &selection.rig->rule - rules_.data(), selection.plane ? "." : "",
+                   selection.plane ? kPlaneNames.at(*selection.plane) : "");
+}
+
+void ImageSelector::explain_idleness() {
+  const auto now = std::chrono::steady_clock::now();
+  const std::lock_guard lock(mutex_);
+  for (Selection& selection : selections_) {
+    auto& since = selection.bereft_since;
+    since = selection.slots.is_bereft() ? std::optional(since.value_or(now)) : std::nullopt;
+    if (!since || now - *since < std::chrono::seconds(2)) continue;
+    log::warn(R"({} {} has lost its image, and no new one has taken its place. If the application makes new )"
+              R"(images before it destroys the old, pick them with "every" or by name)",
+              name_of(selection), to_json(selection.match()).spaced());
+  }
+}
+
+std::optional<uint32_t> ImageSelector::consider(Entry& entry, Selection& selection,
+                                                const std::vector<Role>& roles) {
   TrackedImage& image = *entry.image;
-  const std::string name = image.name();
-  const OffscreenRule* chosen = nullptr;
-  for (size_t place = 0; place < rules_.size(); ++place) {
-    const OffscreenRule& rule = rules_[place];
-    if (!fits(rule.match, image.facts) || !fits_name(rule.match, name)) continue;
-    const uint64_t bit = uint64_t{1} << place;
-    if (!(entry.counted_by & bit)) {
-      entry.counted_by |= bit;
-      const uint32_t index = next_indices_[place]++;
-      if (rule.match.index.value_or(index) == index) entry.wanted_by |= bit;
-    }
-    if (!chosen && (entry.wanted_by & bit)) chosen = &rule;
-    report_.note(rule, entry.wanted_by & bit ? Progress::taken_by_earlier_rule : Progress::other_index);
+  const OffscreenRule& rule = selection.rig->rule;
+  const bool is_inherited = entry.claims.contains(&selection) && entry.claims[&selection].is_inherited;
+  if (!is_inherited && (!fits(selection.match(), image.facts) || !fits_name(selection.match(), image.name())))
+    return std::nullopt;
+
+  const auto takes_all = [](const Role& role) { return !match_of(role.rig->rule, role.plane).readback; };
+  const bool is_taken = !selection.plane && (std::ranges::any_of(roles, takes_all) ||
+                                             (!roles.empty() && rule.when != When::readback));
+  const std::string reason =
+      selection.plane ? obstacle(image, *rule.planes[*selection.plane]) : obstacle(image, rule);
+  Claim& claim = entry.claims[&selection];
+  // Where no index counts them, only those that are filtered are numbered.
+  if (!claim.slot && !claim.camera && (selection.slots.are_counted() || (!is_taken && reason.empty()))) {
+    claim.slot = selection.slots.take();
+    claim.camera = selection.slots.camera_in(*claim.slot);
   }
-  if (const std::string reason = chosen ? obstacle(image, chosen->when) : ""; !reason.empty()) {
-    log::warn("offscreen[{}] leaves a {} image alone: {}", chosen - rules_.data(), image.facts.shape(),
-              reason);
-    report_.note(*std::exchange(chosen, nullptr), Progress::refused);
+
+  Progress progress = Progress::selected;
+  if (claim.slot && !claim.camera) {
+    progress = Progress::other_index;
+  } else if (is_taken) {
+    progress = Progress::taken_by_earlier_rule;
+  } else if (!selection.plane && image.facts.is_multisampled()) {
+    image.awaits_resolve = true;
+    progress = Progress::unresolved;
+  } else if (!reason.empty()) {
+    log::warn("{} leaves a {} image alone: {}", name_of(selection), image.facts.shape(), reason);
+    progress = Progress::refused;
   }
-  const OffscreenRule* const earlier = image.rule.exchange(chosen);
-  if (earlier) --context_.counters.images;
-  if (chosen) {
-    ++context_.counters.images;
-    report_.note(*chosen, Progress::selected);
-    if (chosen != earlier) log::debug("offscreen[{}] selects {}", chosen - rules_.data(), image.label());
+  if (!selection.plane) report_.note(rule, progress);
+  if (progress != Progress::selected) return std::nullopt;
+  log::debug("{} selects {} for camera {}", name_of(selection), image.label(), *claim.camera);
+  return claim.camera;
+}
+
+/// Every match counts its own images, and the first rule that wants a picture gets it.
+void ImageSelector::select(Entry& entry) {
+  std::vector<Role> roles;
+  for (Selection& selection : selections_) {
+    if (const auto camera = consider(entry, selection, roles))
+      roles.push_back({selection.rig, selection.plane, *camera});
   }
-  if (chosen || report_.lists()) images_.follow(image.handle);
+  give_roles(entry.image, std::move(roles));
+  if (entry.image->has_role() || entry.image->awaits_resolve || report_.lists())
+    images_.follow(entry.image->handle);
+}
+
+void ImageSelector::give_roles(const ImagePointer& image, std::vector<Role> roles) {
+  const std::vector<Role> earlier = image->roles();
+  for (const Role& role : earlier) role.rig->remove(*image, role);
+  for (const Role& role : roles) role.rig->add(image, role);
+  const auto is_picture = [](const Role& role) { return !role.plane; };
+  if (std::ranges::any_of(earlier, is_picture)) --context_.counters.images;
+  if (std::ranges::any_of(roles, is_picture)) ++context_.counters.images;
+  image->set_roles(std::move(roles));
 }
 
 }  // namespace cupost::offscreen

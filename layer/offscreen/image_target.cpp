@@ -1,36 +1,78 @@
 #include "layer/offscreen/image_target.hpp"
 
+#include "cuda/filters/texel/planes.hpp"
+
 namespace cupost::offscreen {
 namespace {
 
 constexpr VkImageLayout kGeneral = VK_IMAGE_LAYOUT_GENERAL;
 
-std::string name_of(const TrackedImage& image, uint32_t layer) {
-  return image.facts.layers == 1 ? image.label() : formatted("{}, layer {}", image.label(), layer);
+std::string name_of(const TrackedImage& image, const CameraView& view) {
+  std::string name = image.label();
+  if (image.facts.layers != 1) name += formatted(", layer {}", view.layer);
+  if (view.alone) name += formatted(", {}", kPlaneNames.at(view.alone->kind));
+  if (!view.rule->name.empty()) name += formatted(", camera {} of {}", view.number, view.rule->name);
+  return name;
 }
 
 }  // namespace
 
+std::optional<size_t> current_place(const Config& config, const std::vector<OffscreenRule>& rules,
+                                    size_t place) {
+  const auto same = std::ranges::find(config.offscreen, rules[place].match, &OffscreenRule::match);
+  if (same != config.offscreen.end()) return same - config.offscreen.begin();
+  // The match has been edited, which counts after a restart, or else the rule has been deleted.
+  return config.offscreen.size() == rules.size() ? std::optional(place) : std::nullopt;
+}
+
 const Chain& current_chain(const Config& config, const std::vector<OffscreenRule>& rules, size_t place) {
   static const auto* const none = new Chain;
-  const auto same = std::ranges::find(config.offscreen, rules[place].match, &OffscreenRule::match);
-  if (same != config.offscreen.end()) return same->filters;
-  // The match has been edited, which counts after a restart, or else the rule has been deleted.
-  return config.offscreen.size() == rules.size() ? config.offscreen[place].filters : *none;
+  const std::optional<size_t> current = current_place(config, rules, place);
+  return current ? config.offscreen[*current].filters : *none;
 }
 
 ImageTarget::ImageTarget(FilterContext& context, const std::vector<OffscreenRule>& rules,
-                         const TrackedImage& image, uint32_t layer, TargetSource source, bool queue_computes)
-    : Target(context, name_of(image, layer), source.format, source.format.size(), queue_computes),
+                         const TrackedImage& image, Identity identity, TargetSource source,
+                         bool queue_computes)
+    : Target(context, name_of(image, identity.view), source.format, source.format.size(), queue_computes),
       rules_(rules),
-      rule_(image.rule - rules.data()),
+      rule_(identity.view.rule - rules.data()),
       image_(image.handle),
       facts_(image.facts),
-      layer_(layer),
+      identity_(std::move(identity)),
       source_(std::move(source)),
-      needs_compute_(is_direct() || (queue_computes && context.routes.may_run_on_queue())) {}
+      needs_compute_(is_direct() || (queue_computes && context.routes.may_run_on_queue())) {
+  noise_key_ = identity_.noise_key;
+}
 
 Chain ImageTarget::chain_in(const Config& config) const { return current_chain(config, rules_, rule_); }
+
+std::optional<size_t> ImageTarget::rule_in(const Config& config) const {
+  return current_place(config, rules_, rule_).value_or(SIZE_MAX - rule_);
+}
+
+GraphOptions ImageTarget::options() const {
+  GraphOptions options{.alone = view().alone, .camera = identity_.name};
+  const PerPlane<std::optional<PlaneRule>>& wanted = view().rule->planes;
+  if (const auto& alone = view().alone) {
+    options.planes[alone->kind] = stored_plane(*wanted[alone->kind], alone->kind, format().pixels);
+  }
+  const std::lock_guard lock(planes_mutex_);
+  for (size_t kind = 0; kind < wanted.size(); ++kind) {
+    if (const auto& pixels = companion_formats_[kind])
+      options.planes[kind] = ConvertedPlane(*wanted[kind], kind, *pixels).plane;
+  }
+  return options;
+}
+
+bool ImageTarget::expect(const PerPlane<const TrackedImage*>& companions) {
+  const std::lock_guard lock(planes_mutex_);
+  const auto earlier = companion_formats_;
+  for (size_t kind = 0; kind < companions.size(); ++kind) {
+    if (companions[kind] != nullptr) companion_formats_[kind] = companions[kind]->format().pixels;
+  }
+  return companion_formats_ != earlier;
+}
 
 TargetSource ImageTarget::source() {
   if (is_direct() && !pair_.images.set) {
@@ -43,36 +85,59 @@ TargetSource ImageTarget::source() {
   return source_;
 }
 
-void ImageTarget::record_in_place(Submission& submission, const Job& job, VkImageLayout layout) {
-  Commands& before = submission.before();
-  Commands& after = submission.after();
-  if (layout != kGeneral) before.transition(image_, layout, kGeneral, layer_);
-  if (is_direct()) {
-    job.chain->record(submission, job, pair_, 0);
-  } else {
-    const auto [input, output] = job.chain->mirror;
-    const VkBufferImageCopy there = whole_layer(format(), layer_, input.offset);
-    const VkBufferImageCopy back = whole_layer(format(), layer_, output.offset);
-    before.device().CmdCopyImageToBuffer(before.next(), image_, kGeneral, input.buffer, 1, &there);
-    job.chain->record_on_mirror(submission, job);
-    after.device().CmdCopyBufferToImage(after.next(), output.buffer, image_, kGeneral, 1, &back);
+void ImageTarget::fetch(Commands& commands, const Job& job, const PendingFrame& frame) {
+  const Rows input = job.chain->mirror.input;
+  if (frame.snapshot) {
+    const VkBufferCopy all{0, input.offset, format().byte_size()};
+    context_.vulkan.CmdCopyBuffer(commands.next(), frame.snapshot->get(), input.buffer, 1, &all);
+  } else if (!is_direct()) {
+    const VkBufferImageCopy region = whole_layer(format(), frame.layer, input.offset);
+    context_.vulkan.CmdCopyImageToBuffer(commands.next(), frame.image->handle, kGeneral, input.buffer, 1,
+                                         &region);
   }
-  if (layout != kGeneral) after.transition(image_, kGeneral, layout, layer_);
-  // The application may map a linear image, and its own barrier came before these writes.
-  if (facts_.tiling == VK_IMAGE_TILING_LINEAR) after.barrier_with_host();
+  if (job.chain->planes() != nullptr) fetch_planes(commands, *job.chain, frame);
 }
 
-void ImageTarget::record(Submission& submission, const Job& job, const PendingFrame& frame) {
-  if (!frame.snapshot) return record_in_place(submission, job, frame.layout);
-  const Mirror& mirror = job.chain->mirror;
-  const VkBufferCopy all{0, mirror.input.offset, format().byte_size()};
-  context_.vulkan.CmdCopyBuffer(submission.before().next(), frame.snapshot->get(), mirror.input.buffer, 1,
-                                &all);
-  job.chain->record_on_mirror(submission, job);
-  for (const Delivery& delivery : frame.deliveries) {
-    std::visit([&](const auto& to) { deliver(submission.after(), mirror.output, to); }, delivery.destination);
-    submission.after().barrier_with_host();
+void ImageTarget::fetch_planes(Commands& commands, const PreparedChain& chain, const PendingFrame& frame) {
+  const PerPlane<std::optional<Plane>>& planes = chain.graph().options.planes;
+  TexelReader& reader = context_.routes.context.texel_reader;
+  const Extent size = format().size();
+  for (size_t kind = 0; kind < planes.size(); ++kind) {
+    if (!planes[kind]) continue;
+    const size_t offset = plane_offset(planes, size, kind);
+    if (const Glance& companion = frame.companions[kind]; companion.is_readable()) {
+      const ConvertedPlane converted(*view().rule->planes[kind], kind, companion.image->format().pixels);
+      if (converted.plane == planes[kind]) {
+        reader.record(commands, *companion.image->source(reader, companion.layer), converted.conversion, size,
+                      chain.planes()->described, offset);
+        continue;
+      }
+    }
+    context_.vulkan.CmdFillBuffer(commands.next(), chain.planes()->buffer.get(), offset,
+                                  plane_offset(planes, size, kind + 1) - offset,
+                                  texel::fill_bits(*planes[kind]));
   }
+}
+
+void ImageTarget::hand_over(Submission& submission, const Job& job) const {
+  job.chain->hand_over(submission, is_direct() ? &pair_.source : nullptr);
+}
+
+void ImageTarget::run(Submission& submission, const Job& job) const {
+  if (is_direct()) return job.chain->record(submission, job, pair_, 0);
+  job.chain->record_on_mirror(submission, job);
+}
+
+void ImageTarget::deliver(Commands& commands, const Job& job, const PendingFrame& frame) {
+  const Rows output = job.chain->mirror.output;
+  for (const Delivery& delivery : frame.deliveries) {
+    std::visit([&](const auto& to) { deliver(commands, output, to); }, delivery.destination);
+    commands.barrier_with_host();
+  }
+  if (frame.snapshot || is_direct()) return;
+  const VkBufferImageCopy region = whole_layer(format(), frame.layer, output.offset);
+  context_.vulkan.CmdCopyBufferToImage(commands.next(), output.buffer, frame.image->handle, kGeneral, 1,
+                                       &region);
 }
 
 void ImageTarget::deliver(Commands& commands, Rows result, const ToBuffer& delivery) {

@@ -5,6 +5,7 @@
 #include "common/spelling.hpp"
 #include "common/text.hpp"
 #include "layer/config/vulkan_names.hpp"
+#include "layer/vulkan/formats.hpp"
 
 namespace cupost::offscreen {
 namespace {
@@ -21,6 +22,10 @@ bool fits(const ImageMatch& match, const ImageFacts& facts) {
   return match.width.value_or(facts.width) == facts.width &&
          match.height.value_or(facts.height) == facts.height &&
          match.format.value_or(facts.format) == facts.format && (match.usage & ~facts.usage) == 0;
+}
+
+bool means(const ImageMatch& match, const ImageFacts& facts) {
+  return match.format || match.name || has_codec(pixel_format_of(facts.format).value_or(PixelFormat::rgba8));
 }
 
 bool fits_name(const ImageMatch& match, const std::string& name) {
@@ -47,6 +52,10 @@ Json to_json(const ImageMatch& match) {
     json.add("usage", usages);
   if (match.name) json.add("name", *match.name);
   if (match.index) json.add("index", static_cast<double>(*match.index));
+  if (match.every) json.add("every", static_cast<double>(*match.every));
+  if (match.alternate != 1) json.add("alternate", static_cast<double>(match.alternate));
+  if (match.readback) json.add("readback", static_cast<double>(*match.readback));
+  if (match.readbacks != 1) json.add("readbacks", static_cast<double>(match.readbacks));
   return json;
 }
 

@@ -3,15 +3,19 @@
 
 #include "common/json.hpp"
 #include "layer/config/config.hpp"
-#include "layer/tracking/image_facts.hpp"
+#include "layer/tracking/camera_rig.hpp"
 
 namespace cupost::offscreen {
 
 using namespace tracking;
 
-/// Every key but `name` and `index`.
+/// The keys on size, format and usage.
 bool fits(const ImageMatch& match, const ImageFacts& facts);
 bool fits_name(const ImageMatch& match, const std::string& name);
+
+/// Whether a rule that fits is meant for such an image. One for a size alone is not meant for the depth,
+/// labels and masks of that size.
+bool means(const ImageMatch& match, const ImageFacts& facts);
 
 /// The keys, `index` aside, in which an image is not what the rule asks for.
 std::vector<std::string> differences(const ImageMatch& match, const ImageFacts& facts,

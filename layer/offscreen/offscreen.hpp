@@ -12,14 +12,14 @@ struct Offscreen {
   struct Options {
     /// Their matches and moments hold for the device's life; their chains follow the config.
     std::vector<OffscreenRule> rules;
-    bool lists_images;
+    Listing listing;
     bool imageless;  ///< the application can make imageless framebuffers
     size_t queues;
   };
 
   Offscreen(FilterContext& context, FrameSubmitter& submitter, Tracking& tracking, Options options)
       : rules(std::move(options.rules)),
-        report(context.vulkan.properties.deviceName, rules, options.lists_images),
+        report(context.routes.context, rules, std::move(options.listing)),
         targets(context, rules),
         selector(context, rules, options.imageless, tracking.images, targets, report),
         splitter(context, submitter, options.queues, tracking.command_buffers, targets, report) {}

@@ -64,14 +64,16 @@ std::string nearest_candidates(const ImageMatch& match, std::vector<ListedImage>
 
 }  // namespace
 
-Report::Report(std::string device_name, const std::vector<OffscreenRule>& rules, bool lists)
-    : device_name_(std::move(device_name)),
+Report::Report(RouteContext& context, const std::vector<OffscreenRule>& rules, Listing listing)
+    : thumbnails(context.texel_reader, std::move(listing.thumbnail_folder)),
+      device_name_(context.vulkan.properties.deviceName),
       rules_(rules),
-      lists_(lists),
+      lists_(listing.is_wanted),
+      is_unfolded_(listing.is_unfolded),
       progress_(rules.size()),
       unread_frames_(rules.size()) {
   for (size_t rule = 0; rule < rules.size(); ++rule) note_chain(rule, rules[rule].filters);
-  if (lists) watcher_ = start_thread("cupost-list", [this] { watch(); });
+  if (lists_) watcher_ = start_thread("cupost-list", [this] { watch(); });
 }
 
 Report::~Report() { stop_watching(); }
@@ -121,7 +123,8 @@ std::vector<ListedImage> Report::images() {
   images.reserve(images_.size());
   for (const auto& [image, index] : images_) {
     images.push_back({image->number, index, image->facts, image->name(), image->times_written,
-                      image->times_read_back, image->host_visible, image->why_unfiltered()});
+                      image->times_read_back, image->host_visible, image->why_unfiltered(),
+                      image->times_shown});
   }
   return images;
 }
@@ -139,7 +142,10 @@ std::string Report::complaint(size_t rule, const std::vector<ListedImage>& image
       return formatted("never matched: the other keys fit {} image{}, and index counts from 0", count,
                        count == 1 ? "" : "s");
     }
-    case Progress::taken_by_earlier_rule: return "never matched an image that an earlier rule had not taken";
+    case Progress::taken_by_earlier_rule:
+      return "never matched an image that an earlier rule, or a rule's depth or labels, had not taken";
+    case Progress::unresolved:
+      return "matched only multisampled images, and none was resolved into an image of the application's";
     case Progress::selected:
       if (wanted.when == When::readback) {
         return R"(matched, but no read-back of its images could be filtered; "when": "submit" needs none)";
@@ -164,6 +170,7 @@ std::string Report::complaint_line(size_t rule, const std::vector<ListedImage>& 
 void Report::finish() {
   if (const std::lock_guard lock(mutex_); std::exchange(finished_, true)) return;
   stop_watching();
+  thumbnails.save();
   const std::vector<ListedImage> all = images();
   std::vector<std::string> lines;
   for (size_t rule = 0; rule < rules_.size(); ++rule) {
@@ -181,9 +188,13 @@ void Report::finish() {
 /// Not through the log: the list was asked for, whatever the log's level and place.
 void Report::print_list(const std::vector<ListedImage>& images, std::string_view moment) const {
   std::string text = formatted("\ncupost: the application's images on {}{}\n\n{}", printable(device_name_),
-                               moment, image_table(images));
+                               moment, image_table(images, is_unfolded_));
   if (forgotten_ != 0) {
     text += formatted("{} images that were destroyed early are left out.\n", forgotten_.load());
+  }
+  if (thumbnails.are_wanted()) {
+    text += formatted("Each image that is drawn into has a picture in {}, by its number.\n",
+                      printable(thumbnails.folder()));
   }
   text += formatted("\n{}\n", suggested_rules(images));
   write_within(STDERR_FILENO, text, kReaderPatience);
@@ -196,6 +207,7 @@ void Report::watch() {
   while (!changed_.wait_for(lock, std::chrono::seconds(2), [this] { return finished_; })) {
     lock.unlock();
     try {
+      thumbnails.save();
       const std::vector<ListedImage> all = images();
       const std::string rules = suggested_rules(all);
       const bool has_settled = rules == previous;

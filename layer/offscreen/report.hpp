@@ -6,14 +6,24 @@
 #include <thread>
 
 #include "layer/offscreen/image_list.hpp"
+#include "layer/offscreen/suggested_rules.hpp"
+#include "layer/offscreen/thumbnails.hpp"
+#include "layer/routes/route.hpp"
 
 namespace cupost::offscreen {
 
+/// What CUPOST_LIST_IMAGES and CUPOST_THUMBNAILS ask for.
+struct Listing {
+  bool is_wanted = false;
+  bool is_unfolded = false;
+  std::string thumbnail_folder;
+};
+
 class Report {
  public:
-  /// With `lists`, the list goes to standard error at the end, and before that whenever its rules have
+  /// A list that is wanted goes to standard error at the end, and before that whenever its rules have
   /// changed and settled: many simulators are ended by a signal.
-  Report(std::string device_name, const std::vector<OffscreenRule>& rules, bool lists);
+  Report(RouteContext& context, const std::vector<OffscreenRule>& rules, Listing listing);
   ~Report();
 
   bool lists() const { return lists_; }
@@ -22,7 +32,16 @@ class Report {
   void add(const ImagePointer& image);
 
   /// How far a rule has got with any image. `read` says that something may have read a result.
-  enum class Progress { nothing, other_index, taken_by_earlier_rule, refused, selected, filtered, read };
+  enum class Progress {
+    nothing,
+    other_index,
+    taken_by_earlier_rule,
+    refused,
+    unresolved,
+    selected,
+    filtered,
+    read
+  };
   void note(const OffscreenRule& of_rule, Progress progress);
 
   /// The rule's chain after a reload. One that hands its frames on, or is empty, needs no reader.
@@ -30,6 +49,8 @@ class Report {
 
   /// Only the first call does anything.
   void finish();
+
+  Thumbnails thumbnails;
 
  private:
   std::vector<ListedImage> images();
@@ -42,6 +63,7 @@ class Report {
   const std::string device_name_;
   const std::vector<OffscreenRule>& rules_;
   const bool lists_;
+  const bool is_unfolded_;
   std::vector<std::atomic<Progress>> progress_;
   std::vector<std::atomic<uint32_t>> unread_frames_;
   std::atomic<uint64_t> needs_no_reader_ = 0;  // a bit for each rule

@@ -109,9 +109,12 @@ std::vector<SubmitSplitter::Split> SubmitSplitter::plan(const Queue& queue, std:
     for (const ImagePointer& image : last.marks) image->progress.used_at = {};
   }
   analyzer.end_announcements();
+  for (const ImagePointer& image : analyzer.drawn()) {
+    if (report_.thumbnails.is_due(*image)) last.thumbnails.push_back(glance_at(image, 0, queue));
+  }
   split(batches.size(), 0, std::move(last));
   for (const ImagePointer& image : analyzer.results_read())
-    report_.note(*image->rule, Report::Progress::read);
+    report_.note(image->roles().front().rig->rule, Report::Progress::read);
   return splits;
 }
 
@@ -183,9 +186,11 @@ void SubmitSplitter::run(Queue& queue, PendingFrames& work) {
 
 void SubmitSplitter::take(PendingFrames work, const Queue& queue, ImageFrames& frames) {
   for (const PendingFrame& frame : work.frames) {
-    report_.note(*frame.image->rule, frame.has_reader ? Report::Progress::read : Report::Progress::filtered);
+    if (!frame.camera.alone)
+      report_.note(*frame.camera.rule,
+                   frame.has_reader ? Report::Progress::read : Report::Progress::filtered);
   }
-  frames.take(std::move(work), queue, targets_, future_waits);
+  frames.take(std::move(work), queue, targets_, future_waits, report_.thumbnails);
 }
 
 /// What a present on another queue means for this command buffer: to wait for its filtering, or to make up
@@ -227,12 +232,13 @@ bool SubmitSplitter::take_unpresented(const ImagePointer& image, const Queue& qu
     if (!progress.used_at.is_reached() && future_waits.any()) return false;
     work.waits.push_back(progress.used_at);
   }
-  progress.overdue = !take_written_layers(image, work);
+  progress.overdue = !take_written_layers(image, queue, work);
   return !progress.overdue;
 }
 
 void SubmitSplitter::begin_present(const Queue& queue, ImageFrames& frames) {
   presenting_queue_ = &queue;
+  if (const ImagePointer shown = std::exchange(history_.last_drawn, {}).lock()) ++shown->times_shown;
   PendingFrames work;
   try {
     // The submission might stand behind such a wait, and the application cannot know to wait for the

@@ -42,7 +42,6 @@ void ResultBuffer::record_withdrawal(Commands& commands, uint32_t ticket) const 
   const uint32_t none = ~ticket;
   commands.device().CmdUpdateBuffer(commands.next(), buffer_.get(), offsetof(ResultHeader, ticket),
                                     sizeof none, &none);
-  commands.barrier();
 }
 
 }  // namespace cupost

@@ -72,102 +72,35 @@ std::shared_ptr<Staging> Composer::make_staging(const FrameFormat& format) const
   return staging;
 }
 
-void Composer::make_layouts() {
-  if (layout_) return;
-  const auto set_layout = [this](VkDescriptorType type, uint32_t count) {
-    const VkDescriptorSetLayoutBinding bindings[] = {{0, type, 1, VK_SHADER_STAGE_COMPUTE_BIT},
-                                                     {1, type, 1, VK_SHADER_STAGE_COMPUTE_BIT}};
-    return SetLayout(device_, device_.CreateDescriptorSetLayout,
-                     {VK_STRUCTURE_TYPE_DESCRIPTOR_SET_LAYOUT_CREATE_INFO, nullptr, 0, count, bindings},
-                     "creating a descriptor set layout");
-  };
-  images_layout_ = set_layout(VK_DESCRIPTOR_TYPE_STORAGE_IMAGE, 2);
-  result_layout_ = set_layout(VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, 1);
-  const VkDescriptorSetLayout sets[] = {images_layout_.get(), result_layout_.get()};
-  const VkPushConstantRange range{VK_SHADER_STAGE_COMPUTE_BIT, 0, sizeof(PushConstants)};
-  layout_ = {device_,
-             device_.CreatePipelineLayout,
-             {VK_STRUCTURE_TYPE_PIPELINE_LAYOUT_CREATE_INFO, nullptr, 0, count_of(sets), sets, 1, &range},
-             "creating a pipeline layout"};
-}
-
-Composer::Pipeline Composer::make_pipeline(size_t shader, uint32_t encoding) const {
-  const Owned<VkShaderModule, &DeviceFunctions::DestroyShaderModule> module(
-      device_, device_.CreateShaderModule,
-      {VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO, nullptr, 0, kShaders[shader].size_bytes(),
-       kShaders[shader].data()},
-      "creating a shader");
-  const VkSpecializationMapEntry constant{0, 0, sizeof encoding};
-  const VkSpecializationInfo constants{1, &constant, sizeof encoding, &encoding};
-  const VkComputePipelineCreateInfo info{
-      .sType = VK_STRUCTURE_TYPE_COMPUTE_PIPELINE_CREATE_INFO,
-      .stage = {VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_CREATE_INFO, nullptr, 0, VK_SHADER_STAGE_COMPUTE_BIT,
-                module.get(), "main", &constants},
-      .layout = layout_.get()};
-  VkPipeline pipeline = VK_NULL_HANDLE;
-  check(device_.CreateComputePipelines(device_.handle, VK_NULL_HANDLE, 1, &info, nullptr, &pipeline),
-        "creating a pipeline");
-  return {device_, pipeline};
-}
-
-DescriptorSet Composer::make_set(const SetLayout& layout, VkDescriptorType type, uint32_t count) const {
-  const VkDescriptorPoolSize size{type, count};
-  DescriptorSet made{{device_,
-                      device_.CreateDescriptorPool,
-                      {VK_STRUCTURE_TYPE_DESCRIPTOR_POOL_CREATE_INFO, nullptr, 0, 1, 1, &size},
-                      "creating a descriptor pool"}};
-  VkDescriptorSetLayout handle = layout.get();
-  const VkDescriptorSetAllocateInfo info{VK_STRUCTURE_TYPE_DESCRIPTOR_SET_ALLOCATE_INFO, nullptr,
-                                         made.pool.get(), 1, &handle};
-  check(device_.AllocateDescriptorSets(device_.handle, &info, &made.set), "allocating a descriptor set");
-  return made;
+const ShaderLayout& Composer::layout() {
+  if (!layout_) layout_.emplace(device_, VK_DESCRIPTOR_TYPE_STORAGE_IMAGE, 2, sizeof(PushConstants));
+  return *layout_;
 }
 
 void Composer::prepare(ImagePair& pair, PixelFormat pixels) {
   const std::lock_guard lock(mutex_);
-  make_layouts();
   const Encoding encoding = encoding_for(pair, pixels);
   for (const size_t shader : {shader_for(pixels, false), shader_for(pixels, true)}) {
-    if (!pipelines_[shader][encoding]) pipelines_[shader][encoding] = make_pipeline(shader, encoding);
+    Pipeline& pipeline = pipelines_[shader][encoding];
+    if (!pipeline) pipeline = layout().make_pipeline(kShaders[shader], encoding);
   }
-  pair.images = make_set(images_layout_, VK_DESCRIPTOR_TYPE_STORAGE_IMAGE, 2);
   const ImageAccess& written = pair.staging ? pair.staging->picture : pair.destination;
-  uint32_t binding = 0;
-  for (VkImageView view : {pair.source.view.get(), written.view.get()}) {
-    const VkDescriptorImageInfo image{VK_NULL_HANDLE, view, VK_IMAGE_LAYOUT_GENERAL};
-    const VkWriteDescriptorSet write{
-        VK_STRUCTURE_TYPE_WRITE_DESCRIPTOR_SET, nullptr, pair.images.set, binding++, 0, 1,
-        VK_DESCRIPTOR_TYPE_STORAGE_IMAGE,       &image};
-    device_.UpdateDescriptorSets(device_.handle, 1, &write, 0, nullptr);
-  }
+  pair.images = layout().describe({pair.source.view.get(), written.view.get()});
 }
 
 DescriptorSet Composer::describe(const Buffer& result) {
-  if (result.size() > device_.properties.limits.maxStorageBufferRange) {
-    fail("the image is larger than this device's storage buffers");
-  }
   const std::lock_guard lock(mutex_);
-  make_layouts();
-  DescriptorSet made = make_set(result_layout_, VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, 1);
-  const VkDescriptorBufferInfo buffer{result.get(), 0, VK_WHOLE_SIZE};
-  const VkWriteDescriptorSet write{VK_STRUCTURE_TYPE_WRITE_DESCRIPTOR_SET, nullptr, made.set, 0, 0, 1,
-                                   VK_DESCRIPTOR_TYPE_STORAGE_BUFFER,      nullptr, &buffer};
-  device_.UpdateDescriptorSets(device_.handle, 1, &write, 0, nullptr);
-  return made;
+  return layout().describe(result);
 }
 
 void Composer::dispatch(Commands& commands, const ImagePair& pair, const FrameFormat& format,
                         VkDescriptorSet result, uint32_t split) const {
   VkCommandBuffer handle = commands.next_shader();
-  const VkDescriptorSet sets[] = {pair.images.set, result};
   const PushConstants shape{format.width, format.height,
                             static_cast<uint32_t>(format.pitch() / bytes_per_pixel(format.pixels)), split};
   const size_t shader = shader_for(format.pixels, result != VK_NULL_HANDLE);
-  device_.CmdBindPipeline(handle, VK_PIPELINE_BIND_POINT_COMPUTE,
-                          pipelines_[shader][encoding_for(pair, format.pixels)].get());
-  device_.CmdBindDescriptorSets(handle, VK_PIPELINE_BIND_POINT_COMPUTE, layout_.get(), 0, result ? 2 : 1,
-                                sets, 0, nullptr);
-  device_.CmdPushConstants(handle, layout_.get(), VK_SHADER_STAGE_COMPUTE_BIT, 0, sizeof shape, &shape);
+  layout_->bind(handle, pipelines_[shader][encoding_for(pair, format.pixels)], pair.images.set, result,
+                &shape);
   device_.CmdDispatch(handle, (format.width - 1) / kGroupWidth + 1, (format.height - 1) / kGroupHeight + 1,
                       1);
 }

@@ -5,8 +5,10 @@
 #include <array>
 #include <memory>
 #include <mutex>
+#include <optional>
 
 #include "layer/vulkan/commands.hpp"
+#include "layer/vulkan/compute.hpp"
 
 namespace cupost {
 
@@ -16,11 +18,6 @@ struct ImageAccess {
   bool concurrent = false;
   OwnedView view;        ///< for storage, in the raw format; none where the image does not allow that
   uint32_t surface = 0;  ///< the view as a kernel on the inline route names it
-};
-
-struct DescriptorSet {
-  Owned<VkDescriptorPool, &DeviceFunctions::DestroyDescriptorPool> pool;
-  VkDescriptorSet set = VK_NULL_HANDLE;
 };
 
 /// Stands between the shader and a destination that allows no storage.
@@ -60,12 +57,7 @@ class Composer {
                      const DescriptorSet& result, uint32_t split) const;
 
  private:
-  using SetLayout = Owned<VkDescriptorSetLayout, &DeviceFunctions::DestroyDescriptorSetLayout>;
-  using Pipeline = Owned<VkPipeline, &DeviceFunctions::DestroyPipeline>;
-
-  void make_layouts();
-  Pipeline make_pipeline(size_t shader, uint32_t encoding) const;
-  DescriptorSet make_set(const SetLayout& layout, VkDescriptorType type, uint32_t count) const;
+  const ShaderLayout& layout();
   void compose(Commands& commands, const ImagePair& pair, const FrameFormat& format, VkDescriptorSet result,
                uint32_t split) const;
   void dispatch(Commands& commands, const ImagePair& pair, const FrameFormat& format, VkDescriptorSet result,
@@ -73,9 +65,7 @@ class Composer {
 
   const VulkanDevice& device_;
   std::mutex mutex_;
-  SetLayout images_layout_;
-  SetLayout result_layout_;
-  Owned<VkPipelineLayout, &DeviceFunctions::DestroyPipelineLayout> layout_;
+  std::optional<ShaderLayout> layout_;
   std::array<std::array<Pipeline, 6>, 6> pipelines_;  // by shader and encoding
 };
 

@@ -14,16 +14,16 @@ namespace {
 using namespace std::chrono_literals;
 
 struct CpuResources final : TargetResources {
-  CpuResources(Route& route, const RouteContext& context, const TargetSource& source)
+  CpuResources(Route& route, RouteContext& context, const TargetSource& source)
       : route(route),
-        composer(context.composer),
+        context(context),
         input(context.vulkan, source.format.byte_size(), MemoryKind::host),
         output(context.vulkan, source.result_format().byte_size(), MemoryKind::host) {}
 
   std::unique_ptr<PreparedChain> prepare(Graph graph, const PreparedChain* predecessor) override;
 
   Route& route;
-  const Composer& composer;
+  RouteContext& context;
   const Buffer input;
   const Buffer output;
 };
@@ -33,6 +33,7 @@ class CpuChain final : public PreparedChain {
   CpuChain(std::shared_ptr<CpuResources> resources, Graph graph, const CpuChain* predecessor)
       : PreparedChain(resources->route, {{resources->input.get()}, {resources->output.get()}}),
         resources_(std::move(resources)),
+        planes_(PlaneBuffer::make(resources_->context, graph, MemoryKind::host)),
         executor_(std::move(graph), predecessor != nullptr ? &predecessor->executor_ : nullptr) {
     const Graph& own = executor_.graph();
     if (own.input != own.output) stretch_.emplace(make_graph({}, own.input, {.fit = own.output.size()}));
@@ -41,10 +42,13 @@ class CpuChain final : public PreparedChain {
   const Graph& graph() const override { return executor_.graph(); }
   std::vector<PassTime> pass_times() override { return executor_.pass_times(); }
 
+  const PlaneBuffer* planes() const override { return planes_.get(); }
+
   void record(Submission& submission, const Job& job, const ImagePair& pair, uint32_t split) override {
     const FrameFormat& format = graph().output;
     submission.before().copy(pair.source.image, mirror.input, graph().input);
-    if (pair.is_stretched && split != 0) resources_->composer.record_copy(submission.after(), pair, format);
+    if (pair.is_stretched && split != 0)
+      resources_->context.composer.record_copy(submission.after(), pair, format);
     record_on_mirror(submission, job);
     if (!pair.is_stretched) submission.after().copy(mirror.input, pair.destination.image, format, 0, split);
     submission.after().copy(mirror.output, pair.destination.image, format, split, format.width);
@@ -57,9 +61,9 @@ class CpuChain final : public PreparedChain {
 
   /// False if the frame stays as it was.
   bool run(const Job& job) noexcept {
-    if (!is_off() && run(executor_, job.values, *job.parameters)) return true;
+    if (!is_off() && run(executor_, job, *job.parameters)) return true;
     if (stretch_) {
-      run(*stretch_, job.values, *stretch_->graph().parameters);
+      run(*stretch_, job, *stretch_->graph().parameters);
     } else {
       std::memcpy(resources_->output.memory().mapped(), resources_->input.memory().mapped(),
                   graph().input.byte_size());
@@ -68,13 +72,15 @@ class CpuChain final : public PreparedChain {
   }
 
  private:
-  bool run(HostExecutor& executor, const FrameValues& values, const Parameters& parameters) noexcept {
+  bool run(HostExecutor& executor, const Job& job, const Parameters& parameters) noexcept {
     const auto view = [](const Buffer& rows, const FrameFormat& format) {
       return host_view(rows.memory().mapped(), format.pitch(), format.pixels);
     };
     try {
-      executor.run(view(resources_->input, graph().input), view(resources_->output, graph().output), values,
-                   parameters);
+      const Address planes = planes_ ? reinterpret_cast<Address>(planes_->buffer.memory().mapped()) : 0;
+      executor.run(
+          {view(resources_->input, graph().input), view(resources_->output, graph().output), 0, planes},
+          job.values, parameters, job.notes);
       return true;
     } catch (const std::exception& error) {
       switch_off(error.what());
@@ -83,6 +89,7 @@ class CpuChain final : public PreparedChain {
   }
 
   std::shared_ptr<CpuResources> resources_;
+  std::unique_ptr<PlaneBuffer> planes_;
   HostExecutor executor_;
   std::optional<HostExecutor> stretch_;  // for a failed frame, where the result is larger
 };

@@ -3,6 +3,7 @@
 #include "common/log.hpp"
 #include "cuda/driver/gpu_executor.hpp"
 #include "cuda/filters/registry.hpp"
+#include "cuda/filters/texel/launches.hpp"
 #include "layer/routes/completion.hpp"
 #include "layer/routes/cuda_imports.hpp"
 #include "layer/routes/routes.hpp"
@@ -19,6 +20,7 @@ class InteropResources final : public TargetResources {
   InteropResources(Route& route, RouteContext& shared, const std::shared_ptr<gpu::Context>& context,
                    const TargetSource& source)
       : route(route),
+        shared(shared),
         context(context),
         source(source),
         result(shared.vulkan, source.result_format(), MemoryKind::exportable,
@@ -42,6 +44,7 @@ class InteropResources final : public TargetResources {
   CUdeviceptr address() const { return imported_result_.mapping.get(); }
 
   Route& route;
+  RouteContext& shared;
   const std::shared_ptr<gpu::Context> context;
   const TargetSource source;
   const ResultBuffer result;
@@ -59,11 +62,14 @@ class InteropChain final : public PreparedChain {
   InteropChain(std::shared_ptr<InteropResources> resources, Graph graph, const InteropChain* predecessor)
       : PreparedChain(resources->route, {resources->result.rows(), resources->result.rows()}),
         resources_(std::move(resources)),
-        executor_(resources_->context, std::move(graph), resources_->bindings,
+        planes_(PlaneBuffer::make(resources_->shared, graph, MemoryKind::exportable)),
+        imported_planes_(planes_ ? std::make_unique<ImportedBuffer>(resources_->context, planes_->buffer)
+                                 : nullptr),
+        executor_(resources_->context, std::move(graph), bindings(),
                   {resources_->has_mirror() ? 0 : ResultBuffer::completed_word(resources_->address()),
                    first_ticket(serial)},
                   predecessor != nullptr ? &predecessor->executor_ : nullptr),
-        commit_(resources_->context->kernel(CommitArguments::kKernel)) {}
+        commit_(resources_->context->twins(CommitArguments::kKernel)) {}
 
   const Graph& graph() const override { return executor_.graph(); }
   std::vector<PassTime> pass_times() override { return executor_.pass_times(); }
@@ -73,44 +79,55 @@ class InteropChain final : public PreparedChain {
     resources_->result.announce(submission, job.values, executor_.next_run());
   }
 
+  void hand_over(Submission& submission, const ImageAccess* source) override {
+    const Buffer* const plane_buffer = planes_ ? &planes_->buffer : nullptr;
+    for (const Buffer* buffer : {&resources_->result.buffer(), plane_buffer}) {
+      if (buffer == nullptr) continue;
+      submission.before().release(*buffer);
+      submission.after().acquire(*buffer);
+    }
+    if (source == nullptr) return;
+    submission.before().release(source->image, source->concurrent);
+    submission.after().acquire(source->image, source->concurrent);
+  }
+
+  const PlaneBuffer* planes() const override { return planes_.get(); }
+
   void record(Submission& submission, const Job& /*job*/, const ImagePair& pair, uint32_t split) override {
-    lend_result(submission);
-    submission.before().release(pair.source.image, pair.source.concurrent);
-    submission.after().acquire(pair.source.image, pair.source.concurrent);
     resources_->result.record_composition(submission.after(), pair, split);
   }
 
   void record_on_mirror(Submission& submission, const Job& /*job*/) override {
-    lend_result(submission);
     resources_->result.record_withdrawal(submission.after(), executor_.next_run());
   }
 
   /// The context is current.
-  void enqueue(const Job& job, CUstream stream) {
+  void enqueue(const Job& job, gpu::Launcher& launcher) {
     const uint32_t ticket = executor_.next_run();
-    executor_.run(job.source, stream, job.values, *job.parameters);
-    if (resources_->has_mirror()) commit(stream, ticket);
+    executor_.run(job.source, launcher, job.values, *job.parameters, job.notes);
+    if (resources_->has_mirror()) commit(launcher, ticket);
   }
 
  private:
-  void lend_result(Submission& submission) const {
-    submission.before().release(resources_->result.buffer());
-    submission.after().acquire(resources_->result.buffer());
+  std::vector<Binding> bindings() const {
+    std::vector<Binding> all = resources_->bindings;
+    for (Binding& binding : all) binding.planes = imported_planes_ ? imported_planes_->mapping.get() : 0;
+    return all;
   }
 
-  void commit(CUstream stream, uint32_t ticket) const {
-    CommitArguments arguments = resources_->result.commit_of(
+  void commit(gpu::Launcher& launcher, uint32_t ticket) const {
+    const CommitArguments arguments = resources_->result.commit_of(
         resources_->address(), resources_->bindings.front().target.handle, ticket);
-    void* parameter = &arguments;
     const auto blocks = static_cast<unsigned>((arguments.size / 16 - 1) / CommitArguments::kThreads + 1);
-    gpu::check(driver().cuLaunchKernel(commit_, blocks, 1, 1, CommitArguments::kThreads, 1, 1, 0, stream,
-                                       &parameter, nullptr),
-               "completing a frame");
+    launcher.launch(commit_, {blocks, 1}, {CommitArguments::kThreads, 1},
+                    std::as_bytes(std::span(&arguments, 1)));
   }
 
   std::shared_ptr<InteropResources> resources_;
+  std::unique_ptr<PlaneBuffer> planes_;
+  std::unique_ptr<ImportedBuffer> imported_planes_;
   GpuExecutor executor_;
-  CUfunction commit_;
+  LoadedKernel commit_;
 };
 
 std::unique_ptr<PreparedChain> InteropResources::prepare(Graph graph, const PreparedChain* predecessor) {
@@ -131,6 +148,7 @@ class InteropBridge final : public QueueBridge {
         imported_ready_(import_timeline(context, ready_)),
         imported_done_(import_timeline(context, done_)),
         stream_(gpu::make_stream(context)),
+        launcher_(context, stream_.get()),
         watch_(watchdog, ready_, done_, stream_.get()) {}
 
   /// CUDA forbids destroying a semaphore that it has yet to signal.
@@ -167,15 +185,15 @@ class InteropBridge final : public QueueBridge {
                "waiting for Vulkan");
 
     std::chrono::milliseconds hold{};
-    for (const Job& job : jobs) {
-      auto& chain = static_cast<InteropChain&>(*job.chain);
+    launcher_.run_frames(jobs.size(), [&](size_t i) {
+      auto& chain = static_cast<InteropChain&>(*jobs[i].chain);
       hold += chain.longest_hold();
       try {
-        chain.enqueue(job, stream_.get());
+        chain.enqueue(jobs[i], launcher_);
       } catch (const std::exception& error) {
         chain.switch_off(error.what());
       }
-    }
+    });
 
     CUDA_EXTERNAL_SEMAPHORE_SIGNAL_PARAMS signal{};
     signal.params.fence.value = value;
@@ -193,6 +211,7 @@ class InteropBridge final : public QueueBridge {
   ImportedTimeline imported_ready_;
   ImportedTimeline imported_done_;
   gpu::Stream stream_;
+  gpu::Launcher launcher_;
   Watchdog::Watch watch_;
 };
 
@@ -237,6 +256,7 @@ class InteropRoute final : public Route {
     if (!started_ && refusal_.empty()) {
       try {
         context_ = gpu::Context::open(built_in_kernels(), uuid_of(shared_.vulkan));
+        context_->load(texel::kernels());
         watchdog_.emplace(context_, shared_);
         started_ = true;
         ExitGate::close_at_exit();

@@ -1,4 +1,3 @@
-glslang = find_program('glslangValidator')
 compose_shaders = []
 foreach words : ['1', '2', '4']
   foreach result : ['0', '1']

@@ -4,6 +4,14 @@
 
 namespace cupost {
 
+std::unique_ptr<PlaneBuffer> PlaneBuffer::make(RouteContext& context, const Graph& graph, MemoryKind kind) {
+  if (!graph.reads_planes()) return nullptr;
+  const size_t bytes = plane_offset(graph.options.planes, graph.input.size(), graph.options.planes.size());
+  auto made = std::make_unique<PlaneBuffer>(PlaneBuffer{Buffer(context.vulkan, bytes, kind)});
+  made->described = context.texel_reader.describe(made->buffer);
+  return made;
+}
+
 void PreparedChain::switch_off(std::string_view reason, Diagnosis diagnosis) {
   const std::lock_guard lock(mutex_);
   const bool is_surer = diagnosis == Diagnosis::certain && diagnosis_ == Diagnosis::provisional;

@@ -7,6 +7,7 @@
 #include "layer/config/config.hpp"
 #include "layer/routes/composer.hpp"
 #include "layer/vulkan/queue.hpp"
+#include "layer/vulkan/texel_reader.hpp"
 
 namespace cupost {
 
@@ -33,6 +34,7 @@ struct RouteContext {
   const VulkanDevice& vulkan;
   Counters counters;
   Composer composer{vulkan};
+  TexelReader texel_reader{vulkan};
   /// How long CUDA may take over one frame.
   std::atomic<std::chrono::milliseconds> deadline{};
 };
@@ -43,12 +45,22 @@ struct Job {
   uint32_t source = 0;  ///< which of the target's images
   FrameValues values{};
   std::shared_ptr<const Parameters> parameters;  ///< for the chain's graph
+  FrameNotes notes;
 };
 
 /// The buffers that stand for an image which a chain cannot reach. Input and output may be the same.
 struct Mirror {
   Rows input;
   Rows output;
+};
+
+/// Where a chain finds depth and labels, as plane_offset() places them.
+struct PlaneBuffer {
+  /// Null unless the graph reads planes. Throws Error.
+  static std::unique_ptr<PlaneBuffer> make(RouteContext& context, const Graph& graph, MemoryKind kind);
+
+  Buffer buffer;
+  DescriptorSet described;
 };
 
 /// A chain that is ready to run on one target. It keeps the target's resources alive. The thread that holds
@@ -64,12 +76,18 @@ class PreparedChain {
   /// First in every frame, even if the submission is recorded already.
   virtual void begin_frame(Submission& /*submission*/, const Job& /*job*/) {}
 
+  /// Next, once the frame and the planes are in place. `source` is null for a mirror. It records barriers
+  /// alone, so that many frames can share them.
+  virtual void hand_over(Submission& /*submission*/, const ImageAccess* /*source*/) {}
+  /// Null if the graph reads none.
+  virtual const PlaneBuffer* planes() const { return nullptr; }
+
   /// Records all that takes the frame from the pair's source to its destination, where the columns left of
   /// `split` stay unfiltered. The caller orders the images' other uses around it.
   virtual void record(Submission& submission, const Job& job, const ImagePair& pair, uint32_t split) = 0;
 
-  /// The caller first fills the mirror's input in before(), and next reads its output in after(). That then
-  /// holds the result, or the frame if the chain failed.
+  /// The caller first fills the mirror's input in before(), and after a barrier reads its output in after().
+  /// That then holds the result, or the frame if the chain failed.
   virtual void record_on_mirror(Submission& submission, const Job& job) = 0;
 
   /// What it recorded last is on the queue, and ends at `last_use`.

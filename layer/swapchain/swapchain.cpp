@@ -131,6 +131,7 @@ void Swapchain::record(Submission& submission, const Queue& queue, uint32_t inde
   submission.before().transition(pair.source.image, kPresent, VK_IMAGE_LAYOUT_GENERAL);
   submission.after().transition(pair.destination.image, VK_IMAGE_LAYOUT_UNDEFINED, VK_IMAGE_LAYOUT_GENERAL);
   if (job) {
+    job->chain->hand_over(submission, &pair.source);
     job->chain->record(submission, *job, pair, split_at(compare));
   } else if (queue.computes()) {
     context_.routes.context.composer.record_copy(submission.after(), pair, result_format());

@@ -22,7 +22,7 @@ Swapchains::Swapchains(FilterContext& context, const Queues& queues, tracking::I
 
 FrameFormat Swapchains::format_of(const VkSwapchainCreateInfoKHR& info) const {
   const std::optional<PixelFormat> pixels = pixel_format_of(info.imageFormat);
-  if (!pixels) fail("its format {} is not supported", format_name(info.imageFormat));
+  if (!pixels || !has_codec(*pixels)) fail("its format {} is not supported", format_name(info.imageFormat));
   const std::optional<ColorSpace> color_space = color_space_of(info.imageColorSpace, *pixels);
   if (!color_space) fail("its colour space {} is not supported", color_space_name(info.imageColorSpace));
   if (info.flags & VK_SWAPCHAIN_CREATE_PROTECTED_BIT_KHR) fail("it is protected");

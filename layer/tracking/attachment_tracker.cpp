@@ -14,8 +14,28 @@ std::span<const VkImageView> given_views(const VkRenderPassBeginInfo& begin) {
   return given ? std::span(given->pAttachments, given->attachmentCount) : std::span<const VkImageView>();
 }
 
-std::span<const VkRenderingAttachmentInfo> colors(const VkRenderingInfo& rendering) {
-  return {rendering.pColorAttachments, rendering.colorAttachmentCount};
+/// Calls `test` for the attachments but the stencil, until it is true.
+template <class Test>
+bool any_attachment(const VkRenderingInfo& rendering, Test test) {
+  return std::ranges::any_of(std::span(rendering.pColorAttachments, rendering.colorAttachmentCount), test) ||
+         (rendering.pDepthAttachment != nullptr && test(*rendering.pDepthAttachment));
+}
+
+template <class Visit>
+void for_each_attachment(const VkRenderingInfo& rendering, Visit visit) {
+  any_attachment(rendering, [&](const VkRenderingAttachmentInfo& attachment) {
+    if (attachment.imageView) visit(attachment);
+    return false;
+  });
+}
+
+uint32_t depth_resolve(const VkSubpassDescription& /*subpass*/) { return VK_ATTACHMENT_UNUSED; }
+
+uint32_t depth_resolve(const VkSubpassDescription2& subpass) {
+  const auto* resolve = layer_kit::find_next<VkSubpassDescriptionDepthStencilResolve>(
+      subpass.pNext, VK_STRUCTURE_TYPE_SUBPASS_DESCRIPTION_DEPTH_STENCIL_RESOLVE);
+  const bool resolves = resolve && resolve->pDepthStencilResolveAttachment && resolve->depthResolveMode;
+  return resolves ? resolve->pDepthStencilResolveAttachment->attachment : VK_ATTACHMENT_UNUSED;
 }
 
 template <class Attachment>
@@ -86,14 +106,20 @@ std::vector<AttachmentTracker::Slot> AttachmentTracker::slots_of(const Info& inf
     slots.push_back({attachment.initialLayout, attachment.finalLayout});
   }
   for (const auto& subpass : std::span(info.pSubpasses, info.subpassCount)) {
-    for (const auto* references : {subpass.pColorAttachments, subpass.pResolveAttachments}) {
-      for (const auto& reference : std::span(references, references ? subpass.colorAttachmentCount : 0)) {
-        const uint32_t slot = reference.attachment;
-        if (slot >= slots.size()) continue;
-        slots[slot].written = stores(info.pAttachments[slot]);
-        slots[slot].view_mask |= view_mask(info, &subpass - info.pSubpasses);
+    const auto write = [&](uint32_t slot, uint32_t resolve) {
+      for (const uint32_t written : {slot, resolve}) {
+        if (written >= slots.size()) continue;
+        slots[written].written = stores(info.pAttachments[written]);
+        slots[written].view_mask |= view_mask(info, &subpass - info.pSubpasses);
       }
+      if (slot < slots.size() && resolve < slots.size()) slots[slot].resolve = resolve;
+    };
+    for (uint32_t i = 0; i < subpass.colorAttachmentCount; ++i) {
+      write(subpass.pColorAttachments[i].attachment,
+            subpass.pResolveAttachments ? subpass.pResolveAttachments[i].attachment : VK_ATTACHMENT_UNUSED);
     }
+    if (subpass.pDepthStencilAttachment)
+      write(subpass.pDepthStencilAttachment->attachment, depth_resolve(subpass));
   }
   return slots;
 }
@@ -155,16 +181,20 @@ bool AttachmentTracker::may_matter(const VkRenderPassBeginInfo& begin) const {
 }
 
 bool AttachmentTracker::may_matter(const VkRenderingInfo& rendering) const {
-  return std::ranges::any_of(colors(rendering), [this](const VkRenderingAttachmentInfo& color) {
-    return followed_.may_hold(color.imageView) || followed_.may_hold(color.resolveImageView);
+  return any_attachment(rendering, [this](const VkRenderingAttachmentInfo& attachment) {
+    return followed_.may_hold(attachment.imageView) || followed_.may_hold(attachment.resolveImageView);
   });
+}
+
+std::span<const VkImageView> AttachmentTracker::views_of(const VkRenderPassBeginInfo& begin) const {
+  const Framebuffer& framebuffer = framebuffers_.at(begin.framebuffer);
+  return framebuffer.views.empty() ? given_views(begin) : framebuffer.views;
 }
 
 std::vector<ImageUse> AttachmentTracker::uses(const VkRenderPassBeginInfo& begin) const {
   const std::lock_guard lock(mutex_);
   const Framebuffer& framebuffer = framebuffers_.at(begin.framebuffer);
-  const std::span<const VkImageView> views =
-      framebuffer.views.empty() ? given_views(begin) : framebuffer.views;
+  const std::span<const VkImageView> views = views_of(begin);
   const std::vector<Slot>& slots = passes_.at(begin.renderPass);
   std::vector<ImageUse> uses;
   for (size_t i = 0; i < std::min(views.size(), slots.size()); ++i) {
@@ -191,12 +221,40 @@ std::vector<ImageUse> AttachmentTracker::uses(const VkRenderingInfo& rendering) 
     }
   };
   const std::lock_guard lock(mutex_);
-  for (const VkRenderingAttachmentInfo& color : colors(rendering)) {
-    if (!color.imageView) continue;
-    if (stores(color)) add(color.imageView, color.imageLayout);
-    if (color.resolveMode != VK_RESOLVE_MODE_NONE) add(color.resolveImageView, color.resolveImageLayout);
-  }
+  for_each_attachment(rendering, [&](const VkRenderingAttachmentInfo& attachment) {
+    if (stores(attachment)) add(attachment.imageView, attachment.imageLayout);
+    if (attachment.resolveMode != VK_RESOLVE_MODE_NONE)
+      add(attachment.resolveImageView, attachment.resolveImageLayout);
+  });
   return uses;
+}
+
+void AttachmentTracker::add_resolve(Resolves& resolves, VkImageView from, VkImageView to) const {
+  const View* const source = followed_view(from);
+  const auto destination = views_.find(to);
+  if (source && destination != views_.end())
+    resolves.emplace_back(source->image, destination->second.image->handle);
+}
+
+AttachmentTracker::Resolves AttachmentTracker::resolves(const VkRenderPassBeginInfo& begin) const {
+  const std::lock_guard lock(mutex_);
+  const std::span<const VkImageView> views = views_of(begin);
+  const std::vector<Slot>& slots = passes_.at(begin.renderPass);
+  Resolves resolves;
+  for (size_t i = 0; i < std::min(views.size(), slots.size()); ++i) {
+    if (slots[i].resolve < views.size()) add_resolve(resolves, views[i], views[slots[i].resolve]);
+  }
+  return resolves;
+}
+
+AttachmentTracker::Resolves AttachmentTracker::resolves(const VkRenderingInfo& rendering) const {
+  const std::lock_guard lock(mutex_);
+  Resolves resolves;
+  for_each_attachment(rendering, [&](const VkRenderingAttachmentInfo& attachment) {
+    if (attachment.resolveMode != VK_RESOLVE_MODE_NONE)
+      add_resolve(resolves, attachment.imageView, attachment.resolveImageView);
+  });
+  return resolves;
 }
 
 }  // namespace cupost::tracking

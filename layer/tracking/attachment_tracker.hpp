@@ -34,6 +34,11 @@ class AttachmentTracker {
   std::vector<ImageUse> uses(const VkRenderPassBeginInfo& begin) const;
   std::vector<ImageUse> uses(const VkRenderingInfo& rendering) const;
 
+  /// Each followed image that the pass resolves, with the image that it goes into.
+  using Resolves = std::vector<std::pair<ImagePointer, VkImage>>;
+  Resolves resolves(const VkRenderPassBeginInfo& begin) const;
+  Resolves resolves(const VkRenderingInfo& rendering) const;
+
  private:
   struct View {
     ImagePointer image;
@@ -51,11 +56,14 @@ class AttachmentTracker {
     VkImageLayout final_layout;
     bool written = false;
     uint32_t view_mask = 0;  ///< the layers that multiview draws
+    uint32_t resolve = VK_ATTACHMENT_UNUSED;
   };
 
   template <class Info>
   static std::vector<Slot> slots_of(const Info& info);
   const View* followed_view(VkImageView view) const;
+  std::span<const VkImageView> views_of(const VkRenderPassBeginInfo& begin) const;
+  void add_resolve(Resolves& resolves, VkImageView from, VkImageView to) const;
   void review(VkFramebuffer handle, Framebuffer& framebuffer);
 
   const VulkanDevice& vulkan_;

@@ -7,6 +7,7 @@ namespace cupost::tracking {
 namespace {
 
 constexpr VkImageLayout kGeneral = VK_IMAGE_LAYOUT_GENERAL;
+constexpr VkImageAspectFlags kStencil = VK_IMAGE_ASPECT_STENCIL_BIT;
 
 bool names_shader_write(VkPipelineStageFlags2 stages, VkAccessFlags2 access) {
   return (access & (VK_ACCESS_2_SHADER_WRITE_BIT | VK_ACCESS_2_SHADER_STORAGE_WRITE_BIT)) ||
@@ -121,7 +122,8 @@ void CommandTracker::add_shader_run(VkCommandBuffer commands) {
 
 bool CommandTracker::barrier(VkCommandBuffer commands, const VkImageMemoryBarrier2& barrier, bool may_edit) {
   const ImagePointer image = images_.followed(barrier.image);
-  if (!image || barrier.subresourceRange.baseMipLevel != 0) return true;
+  if (!image || barrier.subresourceRange.baseMipLevel != 0 || barrier.subresourceRange.aspectMask == kStencil)
+    return true;
   Recording& recording = command_buffers_.at(commands);
   ImageUse use = use_of(image, barrier, recording.queue->family);
   if (use.ownership != ImageUse::Ownership::released) restore_releases(commands, recording, use);
@@ -170,10 +172,23 @@ void CommandTracker::execute(VkCommandBuffer commands, std::span<const VkCommand
   }
 }
 
+template <class Pass>
+void CommandTracker::add_pass(VkCommandBuffer commands, const Pass& pass) {
+  if (!attachments_.may_matter(pass)) return;
+  if (images_.follows_multisampled()) {
+    for (const auto& [source, destination] : attachments_.resolves(pass)) {
+      if (source->awaits_resolve) interest_.resolve(*source, destination);
+    }
+  }
+  std::vector<ImageUse> uses = attachments_.uses(pass);
+  // So they count as drawn before the picture.
+  std::ranges::stable_partition(uses, [](const ImageUse& use) { return use.image->is_companion.load(); });
+  for (ImageUse& use : uses) add(command_buffers_.at(commands), std::move(use));
+}
+
 void CommandTracker::begin_pass(VkCommandBuffer commands, const VkRenderPassBeginInfo& begin) {
   run_shaders(commands);
-  if (!attachments_.may_matter(begin)) return;
-  for (ImageUse& use : attachments_.uses(begin)) add(command_buffers_.at(commands), std::move(use));
+  add_pass(commands, begin);
 }
 
 void CommandTracker::begin_pass(VkCommandBuffer commands, const VkRenderingInfo& rendering) {
@@ -181,15 +196,14 @@ void CommandTracker::begin_pass(VkCommandBuffer commands, const VkRenderingInfo&
   if (rendering.flags & (VK_RENDERING_SUSPENDING_BIT | VK_RENDERING_RESUMING_BIT)) {
     command_buffers_.at(commands).suspends = (rendering.flags & VK_RENDERING_SUSPENDING_BIT) != 0;
   }
-  if (!attachments_.may_matter(rendering)) return;
-  for (ImageUse& use : attachments_.uses(rendering)) add(command_buffers_.at(commands), std::move(use));
+  add_pass(commands, rendering);
 }
 
 void CommandTracker::add_transfer(VkCommandBuffer commands, TransferImage side,
                                   const VkImageSubresourceLayers& subresource, Access access,
                                   bool is_delivered) {
   const ImagePointer image = images_.followed(side.image);
-  if (!image || subresource.mipLevel != 0) return;
+  if (!image || subresource.mipLevel != 0 || subresource.aspectMask == kStencil) return;
   add(command_buffers_.at(commands), {.image = image,
                                       .layers = layers_of(subresource, image->facts),
                                       .access = access,
@@ -251,11 +265,17 @@ void CommandTracker::copy_by_address(VkCommandBuffer commands, TransferImage sid
 void CommandTracker::copy(VkCommandBuffer commands, TransferImage from, TransferImage to,
                           const VkImageBlit& region, std::optional<VkFilter> filter) {
   const ImagePointer source = images_.followed(from.image);
+  if (source && source->awaits_resolve) interest_.resolve(*source, to.image);
   const ImagePointer destination = images_.followed(to.image);
   bool delivers = source && destination && destination->host_visible &&
                   can_follow_read_back(*source, region.srcSubresource);
   if (delivers && (region.dstSubresource.mipLevel != 0 || destination->facts.type != VK_IMAGE_TYPE_2D)) {
     source->note_unfiltered_read_back("it goes to a mipmap or a 3D image, which gets unfiltered pixels");
+    delivers = false;
+  }
+  if (delivers && (has_depth(source->facts.format) || source->facts.is_multisampled())) {
+    source->note_unfiltered_read_back(
+        "a z-buffer or a multisampled image that goes to an image arrives as it is");
     delivers = false;
   }
   add_transfer(commands, from, region.srcSubresource, Access::read);
@@ -273,7 +293,9 @@ void CommandTracker::copy(VkCommandBuffer commands, TransferImage from, Transfer
 
 bool CommandTracker::can_follow_read_back(TrackedImage& image,
                                           const VkImageSubresourceLayers& subresource) const {
-  if (!image.is_filtered_at(When::readback) && !interest_.all_read_backs) return false;
+  if ((!image.is_filtered_at(When::readback) && !interest_.all_read_backs) ||
+      subresource.aspectMask == kStencil)
+    return false;
   if (subresource.mipLevel != 0) {
     image.note_unfiltered_read_back("it takes a smaller mipmap level, and only the first is filtered");
   }

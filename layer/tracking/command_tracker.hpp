@@ -23,6 +23,8 @@ class CommandTracker {
     /// Told that a command will leave a frame in this layer, and whether its queue computes. What is slow
     /// belongs there: at the submit, CUDA may be waiting for something that this thread has yet to signal.
     std::function<void(const ImagePointer&, uint32_t layer, bool queue_computes)> expect_frame;
+    /// Told where an image that awaits it is resolved.
+    std::function<void(const TrackedImage&, VkImage destination)> resolve;
   };
 
   CommandTracker(const VulkanDevice& vulkan, ImageTracker& images, AttachmentTracker& attachments,
@@ -60,6 +62,8 @@ class CommandTracker {
 
  private:
   void add_shader_run(VkCommandBuffer commands);
+  template <class Pass>
+  void add_pass(VkCommandBuffer commands, const Pass& pass);
   void add(Recording& recording, ImageUse use);
   void add_transfer(VkCommandBuffer commands, TransferImage side, const VkImageSubresourceLayers& subresource,
                     Access access, bool is_delivered = false);

@@ -36,7 +36,16 @@ ImageFacts::ImageFacts(const VkImageCreateInfo& info)
 std::string ImageFacts::shape() const { return formatted("{}x{} {}", width, height, format_name(format)); }
 
 std::string ImageFacts::obstacle() const {
-  if (samples != VK_SAMPLE_COUNT_1_BIT) return "it is multisampled; match the image that it is resolved into";
+  return is_multisampled() ? "it is multisampled; the image that it is resolved into can be"
+                           : obstacle_to_reading();
+}
+
+bool ImageFacts::has_color() const {
+  const std::optional<PixelFormat> pixels = pixel_format_of(format);
+  return pixels && (has_codec(*pixels) || pixels == PixelFormat::rg11b10f);
+}
+
+std::string ImageFacts::obstacle_to_reading() const {
   if (flags & VK_IMAGE_CREATE_SPARSE_BINDING_BIT) return "it is sparse";
   if (flags & VK_IMAGE_CREATE_PROTECTED_BIT) return "it is protected";
   if (usage & VK_IMAGE_USAGE_TRANSIENT_ATTACHMENT_BIT) return "it is transient";

@@ -19,6 +19,15 @@ struct ImageFacts {
   std::string shape() const;
   /// Why such an image cannot be filtered safely; empty if it can.
   std::string obstacle() const;
+  /// The same for reading it with a shader.
+  std::string obstacle_to_reading() const;
+  bool is_multisampled() const { return samples != VK_SAMPLE_COUNT_1_BIT; }
+  /// Whether its format is one that engines keep pictures in, and not other data.
+  bool has_color() const;
+  bool is_drawable() const {
+    return (usage & (VK_IMAGE_USAGE_COLOR_ATTACHMENT_BIT | VK_IMAGE_USAGE_DEPTH_STENCIL_ATTACHMENT_BIT |
+                     VK_IMAGE_USAGE_STORAGE_BIT)) != 0;
+  }
   /// Whether it has Vulkan 1.4's usage for copies by the host, which take no command.
   bool has_host_copies() const { return (usage & newer::kHostTransferUsage) != 0; }
 

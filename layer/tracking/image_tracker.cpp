@@ -107,6 +107,7 @@ void ImageTracker::follow(Entry& entry) {
   if (std::exchange(entry.followed, true)) return;
   followed_.add(entry.image->handle);
   if (entry.image->facts.usage & VK_IMAGE_USAGE_STORAGE_BIT) follows_storage_ = true;
+  if (entry.image->facts.is_multisampled()) follows_multisampled_ = true;
   if (entry.has_views) attachments_.follow(*entry.image);
 }
 
@@ -128,7 +129,7 @@ void ImageTracker::follow_overlaps(VkImage image) {
   Entry& entry = images_.at(image);
   for (Entry* other : overlapping(entry)) {
     for (const auto& [filtered, intruder] : {std::pair(&entry, other), std::pair(other, &entry)}) {
-      if (!filtered->image->is_filtered_in_place()) continue;
+      if (!filtered->image->is_touched()) continue;
       intruder->has_neighbours = true;
       follow(*intruder);
     }
@@ -142,7 +143,7 @@ std::vector<ImageTracker::Neighbour> ImageTracker::neighbours(VkImage image) con
   if (!entry.has_neighbours) return neighbours;
   const ImageFacts& facts = entry.image->facts;
   for (const Entry* other : overlapping(entry)) {
-    if (!other->image->is_filtered_in_place()) continue;
+    if (!other->image->is_touched()) continue;
     neighbours.push_back({other->image, (facts.flags & VK_IMAGE_CREATE_ALIAS_BIT) &&
                                             other->image->facts == facts && other->offset == entry.offset});
   }

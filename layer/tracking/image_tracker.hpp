@@ -7,7 +7,7 @@ namespace cupost::tracking {
 
 class ImageTracker {
  public:
-  /// An image in the same memory that is filtered in place.
+  /// An image in the same memory that the layer's commands may name.
   struct Neighbour {
     ImagePointer image;
     bool is_twin;  ///< the two share their pixels and their layout
@@ -48,6 +48,7 @@ class ImageTracker {
   std::vector<Neighbour> neighbours(VkImage image) const;
   /// Whether a followed image can be written by shaders.
   bool follows_storage() const { return follows_storage_.load(std::memory_order_relaxed); }
+  bool follows_multisampled() const { return follows_multisampled_.load(std::memory_order_relaxed); }
 
  private:
   struct Entry {
@@ -75,6 +76,7 @@ class ImageTracker {
 
   HandleBloomFilter followed_;
   std::atomic<bool> follows_storage_ = false;
+  std::atomic<bool> follows_multisampled_ = false;
 
   mutable std::mutex mutex_;  // taken before the attachments'
   std::unordered_map<VkImage, Entry> images_;

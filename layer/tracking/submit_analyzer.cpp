@@ -53,16 +53,38 @@ bool is_open_to_readers(const TrackedImage& image, const LayerState& layer) {
          ((image.facts.usage & kShaders) && std::ranges::count(kClosed, layer.layout) == 0);
 }
 
+/// Adds the frame with its camera, depth and labels, unless no rule wants it.
+void add_frame(PendingFrame frame, const Queue& queue, PendingFrames& work) {
+  const std::optional<Role> role = frame.image->role_at(frame.turn);
+  const auto camera = role ? role->rig->view(*frame.image, *role, frame.layer, frame.turn) : std::nullopt;
+  if (!camera) return;
+  frame.camera = *camera;
+  for (size_t kind = 0; kind < frame.companions.size() && !role->plane; ++kind) {
+    const ImagePointer companion = role->rig->companion(*frame.image, role->number, kind);
+    if (!companion) continue;
+    frame.companions[kind] = glance_at(companion, std::min(frame.layer, companion->facts.layers - 1), queue);
+    companion->progress.is_unread = false;
+  }
+  work.frames.push_back(std::move(frame));
+}
+
 }  // namespace
 
-bool take_written_layers(const ImagePointer& image, PendingFrames& work) {
+Glance glance_at(const ImagePointer& image, uint32_t layer, const Queue& queue) {
+  const LayerState& state = states_of(*image, {layer, 1}).front();
+  const bool may_read =
+      state.holds_frame && !state.released && image->progress.queue == &queue && queue.computes();
+  return {image, layer, may_read ? state.layout : VK_IMAGE_LAYOUT_UNDEFINED};
+}
+
+bool take_written_layers(const ImagePointer& image, const Queue& queue, PendingFrames& work) {
   bool all = true;
   for (uint32_t index = 0; index < image->progress.layers.size(); ++index) {
     LayerState& layer = image->progress.layers[index];
     if (layer.written && layer.released) {
       all = false;
     } else if (std::exchange(layer.written, false)) {
-      work.frames.push_back({image, index, layer.layout, is_open_to_readers(*image, layer)});
+      add_frame({image, index, layer.layout, is_open_to_readers(*image, layer)}, queue, work);
       layer.holds_result = true;
     }
   }
@@ -75,7 +97,13 @@ void SubmitAnalyzer::play(const Recording& recording) {
 }
 
 void SubmitAnalyzer::note_write(const ImagePointer& image, LayerState& layer) {
-  if (std::exchange(image->progress.batch, history_.batches) != history_.batches) ++image->times_written;
+  if (std::exchange(image->progress.batch, history_.batches) != history_.batches) {
+    ++image->times_written;
+    drawn_.push_back(image);
+  }
+  image->written_at = ++history_.writes;
+  image->progress.is_unread = layer.holds_frame = true;
+  if (image->facts.has_color() && image->facts.is_drawable()) history_.last_drawn = image;
   if (!image->is_filtered_in_place()) return;
   layer.written = true;
   layer.holds_result = false;
@@ -91,9 +119,9 @@ void SubmitAnalyzer::play(const ImageUse& use) {
     include(presentable_, use.image);
     const bool changes_queue = image.progress.queue != nullptr && image.progress.queue != &queue_;
     if (out_of_order_ ? changes_queue : use.layout.has_value()) image.progress.unordered = out_of_order_;
-    image.progress.queue = &queue_;
     image.progress.used_at = {};
   }
+  image.progress.queue = &queue_;
   for (LayerState& layer : states_of(image, use.layers)) {
     // One write has a barrier before it, or one after it, or both, and perhaps in different submits.
     const bool shaders_ran =
@@ -102,7 +130,7 @@ void SubmitAnalyzer::play(const ImageUse& use) {
       layer.layout = VK_IMAGE_LAYOUT_GENERAL;
       note_write(use.image, layer);
     }
-    if (use.discards) layer.written = layer.released = layer.holds_result = false;
+    if (use.discards) layer.written = layer.released = layer.holds_result = layer.holds_frame = false;
     if (use.layout) layer.layout = *use.layout;
     if (use.access == Access::write) note_write(use.image, layer);
     if (use.access != Access::none) layer.released = false;
@@ -170,7 +198,8 @@ void SubmitAnalyzer::play(const ReadBack& read_back) {
   read_backs_.push_back({.image = read_back.image,
                          .layer = read_back.layer,
                          .snapshot = read_back.snapshot,
-                         .deliveries = {read_back.delivery}});
+                         .deliveries = {read_back.delivery},
+                         .turn = states_of(*read_back.image, {read_back.layer, 1}).front().read_backs++});
 }
 
 void SubmitAnalyzer::play(const BufferUse& use) {
@@ -199,12 +228,30 @@ bool SubmitAnalyzer::any_delivery(Test test) const {
       read_backs_, [&](const PendingFrame& frame) { return std::ranges::any_of(frame.deliveries, test); });
 }
 
+bool SubmitAnalyzer::overwrites_companion(const ImageUse& use, bool is_later_batch) const {
+  const TrackedImage& companion = *use.image;
+  if (!companion.is_companion || !companion.progress.is_unread ||
+      (use.access != Access::write && !use.discards))
+    return false;
+  const auto needs_it = [&](const ImagePointer& picture, uint64_t turn) {
+    const std::optional<Role> role = picture->role_at(turn);
+    return role && !role->plane && companion.written_at < picture->written_at &&
+           (role->rig->companion(*picture, role->number, kDepth) == use.image ||
+            role->rig->companion(*picture, role->number, kLabels) == use.image);
+  };
+  return std::ranges::any_of(read_backs_,
+                             [&](const PendingFrame& frame) { return needs_it(frame.image, frame.turn); }) ||
+         (is_later_batch &&
+          std::ranges::any_of(written_, [&](const ImagePointer& image) { return needs_it(image, 0); }));
+}
+
 bool SubmitAnalyzer::must_precede(const Recording& recording, bool is_later_batch) const {
   if (read_backs_.empty() && releases_.empty() && (written_.empty() || !is_later_batch)) return false;
   if (any_delivery([](const Delivery& delivery) { return delivery.open_to_shaders; })) return true;
   return std::ranges::any_of(recording.commands, [&](const RecordedCommand& command) {
     if (const auto* use = std::get_if<ImageUse>(&command)) {
       return (is_later_batch && std::ranges::count(written_, use->image) != 0) ||
+             overwrites_companion(*use, is_later_batch) ||
              std::ranges::count(releases_, use->image, &Release::image) != 0 ||
              (!use->is_delivered &&
               any_delivery([&](const Delivery& to) { return goes_to(to, *use->image); }));
@@ -234,14 +281,14 @@ PendingFrames SubmitAnalyzer::take_work(bool ends_batch) {
       auto* to = std::get_if<ToImage>(&delivery.destination);
       if (to) to->layout = to->image->progress.layers.at(to->region.dstSubresource.baseArrayLayer).layout;
     }
-    work.frames.push_back(std::move(frame));
+    add_frame(std::move(frame), queue_, work);
   }
   for (const ImagePointer& image : std::exchange(written_, {})) {
     if (!ends_batch && std::ranges::count(releases_, image, &Release::image) == 0) {
       written_.push_back(image);
       continue;
     }
-    if (take_written_layers(image, work)) continue;
+    if (take_written_layers(image, queue_, work)) continue;
     log::warn("a frame of {} stays unfiltered: an event gave the image to another queue family",
               image->facts.shape());
     for (LayerState& layer : image->progress.layers) layer.written = false;

@@ -10,12 +10,17 @@ namespace cupost::tracking {
 struct SubmitHistory {
   uint64_t batches = 0;
   uint64_t shader_runs = 0;
+  uint64_t writes = 0;
+  std::weak_ptr<TrackedImage> last_drawn;
   /// Images that are written and wait for a present.
   std::vector<ImagePointer> unpresented;
 };
 
 /// Adds the image's written layers, for filtering in place. False if some must wait to be acquired.
-bool take_written_layers(const ImagePointer& image, PendingFrames& work);
+bool take_written_layers(const ImagePointer& image, const Queue& queue, PendingFrames& work);
+
+/// At the point that the analysis has reached.
+Glance glance_at(const ImagePointer& image, uint32_t layer, const Queue& queue);
 
 class SubmitAnalyzer {
  public:
@@ -39,6 +44,7 @@ class SubmitAnalyzer {
 
   /// Images with a `present` rule that have been used.
   const std::vector<ImagePointer>& presentable() const { return presentable_; }
+  const std::vector<ImagePointer>& drawn() const { return drawn_; }
   /// Images in which a command has read the result of an earlier filtering.
   const std::vector<ImagePointer>& results_read() const { return results_read_; }
 
@@ -49,6 +55,8 @@ class SubmitAnalyzer {
   void play(const BufferUse& use);
   void play(ShaderRun);
 
+  /// Whether a frame that is gathered needs what this command would draw over.
+  bool overwrites_companion(const ImageUse& use, bool is_later_batch) const;
   void note_write(const ImagePointer& image, LayerState& layer);
   /// For a command that comes too early for the deliveries that it `touches`.
   template <class Touches>
@@ -65,6 +73,7 @@ class SubmitAnalyzer {
   std::vector<Release> releases_;
   std::vector<ImagePointer> presentable_;
   std::vector<ImagePointer> results_read_;
+  std::vector<ImagePointer> drawn_;
 };
 
 /// Adds the image unless the list has it.

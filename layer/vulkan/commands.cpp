@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <atomic>
 
+#include "layer/vulkan/formats.hpp"
+
 namespace cupost {
 namespace {
 
@@ -30,7 +32,7 @@ void record_full_barrier(const VulkanDevice& device, VkCommandBuffer commands,
 
 VkBufferImageCopy whole_layer(const FrameFormat& format, uint32_t layer, VkDeviceSize offset) {
   VkBufferImageCopy region = columns({.offset = offset}, format, 0, format.width);
-  region.imageSubresource.baseArrayLayer = layer;
+  region.imageSubresource = {aspect_of(format.pixels), 0, layer, 1};
   return region;
 }
 
@@ -52,7 +54,7 @@ void Commands::begin(bool kept) {
   if (std::exchange(recording_, false)) device_.ResetCommandBuffer(handle_, 0);
   images_.clear();
   buffers_.clear();
-  barrier_due_ = with_host_ = false;
+  barrier_due_ = with_host_ = are_independent_ = false;
   VkCommandBufferBeginInfo info{VK_STRUCTURE_TYPE_COMMAND_BUFFER_BEGIN_INFO};
   if (!kept) info.flags = VK_COMMAND_BUFFER_USAGE_ONE_TIME_SUBMIT_BIT;
   check(device_.BeginCommandBuffer(handle_, &info), "recording commands");
@@ -76,6 +78,7 @@ VkCommandBuffer Commands::next() {
 }
 
 VkCommandBuffer Commands::next_shader() {
+  if (are_independent_) return next();
   record_barrier(VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT,
                  VK_ACCESS_SHADER_READ_BIT | VK_ACCESS_SHADER_WRITE_BIT);
   barrier();
@@ -113,9 +116,10 @@ void Commands::add(const Buffer& buffer, uint32_t giver, uint32_t taker) {
   barrier();
 }
 
-void Commands::transition(VkImage image, VkImageLayout from, VkImageLayout to, uint32_t layer) {
+void Commands::transition(VkImage image, VkImageLayout from, VkImageLayout to, uint32_t layer,
+                          VkImageAspectFlags aspects) {
   add(image, from, to, VK_QUEUE_FAMILY_IGNORED, VK_QUEUE_FAMILY_IGNORED);
-  images_.back().subresourceRange.baseArrayLayer = layer;
+  images_.back().subresourceRange = {aspects, 0, 1, layer, 1};
 }
 
 void Commands::release(VkImage image, bool concurrent) {

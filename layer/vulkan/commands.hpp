@@ -46,12 +46,23 @@ class Commands {
   /// The same for a dispatch or a kernel. It leaves a barrier due for whatever follows.
   VkCommandBuffer next_shader();
 
+  /// Calls record(), whose shaders wait for each other only where it asks for a barrier, between two
+  /// barriers.
+  template <class Record>
+  void independently(Record record) {
+    barrier_due_ = are_independent_ = true;
+    record();
+    are_independent_ = false;
+    barrier();
+  }
+
   void barrier() { barrier_due_ = true; }
   /// Also between the device's accesses and the host's, either way.
   void barrier_with_host() { barrier_due_ = with_host_ = true; }
   /// One that the application meant to record, after all that is due.
   void barrier(const VkImageMemoryBarrier& image) { record_full_barrier(device_, next(), &image); }
-  void transition(VkImage image, VkImageLayout from, VkImageLayout to, uint32_t layer = 0);
+  void transition(VkImage image, VkImageLayout from, VkImageLayout to, uint32_t layer = 0,
+                  VkImageAspectFlags aspects = VK_IMAGE_ASPECT_COLOR_BIT);
 
   /// Hands an image in the general layout, or a buffer, to CUDA and takes it back.
   void release(VkImage image, bool concurrent);
@@ -77,6 +88,7 @@ class Commands {
   bool recording_ = false;
   bool barrier_due_ = false;
   bool with_host_ = false;
+  bool are_independent_ = false;
   std::vector<VkImageMemoryBarrier> images_;
   std::vector<VkBufferMemoryBarrier> buffers_;
 };

@@ -43,6 +43,7 @@ namespace cupost {
   X(CmdBlitImage)                     \
   X(CmdBlitImage2)                    \
   X(CmdClearColorImage)               \
+  X(CmdClearDepthStencilImage)        \
   X(CmdCopyBuffer)                    \
   X(CmdCopyBuffer2)                   \
   X(CmdCopyBufferToImage)             \

@@ -57,6 +57,8 @@ struct VulkanDevice : DeviceFunctions {
   VkPhysicalDeviceMemoryProperties memory{};
   /// The families in which the application has queues.
   std::vector<uint32_t> families;
+  /// Whether an image's depth and stencil may have different layouts.
+  bool separates_depth_and_stencil = false;
   /// Set when the device is gone while a kernel that never ends holds some of the layer's objects.
   std::atomic<bool> abandoned = false;
 

@@ -23,6 +23,7 @@ SAMPLES = [
     "colorblind",
     "deband:threshold=0.1:iterations=2",
     "deband:threshold=0.1",
+    "fixed_pattern_noise:prnu=0.1:dsnu=0.01:row=0.01",
     "fxaa",
     "gaussian:sigma=1:radius=2",
     "gaussian:sigma=2.5:radius=7",
@@ -36,9 +37,12 @@ SAMPLES = [
     "invert",
     "lens:k1=-0.1:k2=0.02:p1=0.004:zoom=1.1:fx=200",
     "lens:k1=0.2:border=clamp",
+    "lens:k1=-0.1:s1=0.01:s4=-0.005:tau_x=0.05:zoom=auto:centered=true",
     "lut:file={luts}/cube.cube",
     "lut:file={luts}/cube.cube:interpolation=trilinear:strength=0.8",
     "lut:file={luts}/curves.cube",
+    "motion_blur:frames=2.5",
+    "rolling_shutter:readout=2",
     "sensor_noise:seed=3",
     "sobel",
     "temporal:threshold=0.8",
@@ -48,6 +52,8 @@ SAMPLES = [
 ]
 # These move alpha or change the size, so test_geometry.py and test_upscale.py have their chains.
 GEOMETRIC = {"crop", "flip", "resize", "upscale"}
+# A rounding flips a whole block of the one, and the other needs depth, so test_sensor.py has them.
+SENSOR_ONLY = {"jpeg", "depth_noise"}
 FLOAT_FORMATS = ["R16G16B16A16_SFLOAT", "R32G32B32A32_SFLOAT"]
 INTEGER_FORMATS = [name for name in FORMATS if name not in FLOAT_FORMATS]
 IMAGE_KINDS = [
@@ -66,6 +72,7 @@ RANDOM_VALUES = {
     "chromatic_aberration": {"strength": (-0.02, 0.02)},
     "colorblind": {"kind": ["protanopia", "deuteranopia", "tritanopia"], "mode": ["correct", "simulate"]},
     "deband": {"seed": [1, 2], "iterations": [1, 3]},
+    "fixed_pattern_noise": {"seed": [1, 2], "prnu": (0, 0.05)},
     "fxaa": {"subpixel": (0, 1)},
     "gaussian": {"sigma": (0.3, 3)},
     "grade": {
@@ -79,6 +86,8 @@ RANDOM_VALUES = {
     "invert": {},
     "lens": {"k1": (-0.1, 0.2), "p2": [0, 0.005], "border": ["black", "clamp"]},
     "lut": {"file": ["{luts}/cube.cube", "{luts}/curves.cube"], "strength": [1, 0.5]},
+    "motion_blur": {"frames": (1, 3)},
+    "rolling_shutter": {"readout": (0.2, 2)},
     "sensor_noise": {"seed": [1, 2]},
     "sobel": {"color": [True, False], "sigma": [0, 1]},
     "temporal": {"threshold": (0.1, 0.5)},

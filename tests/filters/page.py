@@ -45,6 +45,10 @@ def noisy(photograph, frames=1):
     return np.clip(np.round(photograph + noise), 0, 255).astype(np.uint8)
 
 
+def panned(photograph):
+    return [np.roll(photograph, shift, axis=1) for shift in range(-32, 1)]
+
+
 def teal_and_orange():
     table = identity_table(17)
     return 0.7 * table + 0.3 * luma(table) + (luma(table) - 0.4) * [0.28, -0.02, -0.3]
@@ -81,6 +85,9 @@ EXAMPLES = {
         banded,
         remark="on exaggerated bands",
     ),
+    "fixed_pattern_noise": Example(
+        "fixed_pattern_noise:prnu=0.15:column=0.02", "its variances by pixel, column and row", zoom=2
+    ),
     "flip": Example("flip:vertical=true", "NumPy"),
     "fxaa": Example("fxaa", "vkBasalt; see [Accuracy](#accuracy)", jagged, 4),
     "gaussian": Example("gaussian:sigma=3", "OpenCV's `GaussianBlur`"),
@@ -88,11 +95,14 @@ EXAMPLES = {
     "grain": Example("grain:strength=0.06", "its mean, variance and correlation", zoom=2),
     "grayscale": Example("grayscale", FORMULA),
     "invert": Example("invert", FORMULA),
+    "jpeg": Example("jpeg:quality=10", "libjpeg, through Pillow", zoom=2),
     "lens": Example("lens:model=fisheye:zoom=1.2", "OpenCV's `projectPoints`, to 0.01 pixels"),
     "lut": Example("lut:file=teal_orange.cube", "OpenColorIO, and ImageMagick for HALD"),
+    "motion_blur": Example("motion_blur:frames=12", FORMULA, panned, remark="while the camera pans"),
     "resize": Example(
         "resize:scale=4:method=lanczos", "OpenCV's `resize`", lambda picture: picture[20:70, 110:185]
     ),
+    "rolling_shutter": Example("rolling_shutter:readout=30", FORMULA, panned, remark="while the camera pans"),
     "sensor_noise": Example("sensor_noise:full_well=100", "its variance over the mean", zoom=2),
     "sobel": Example("sobel:strength=2", "OpenCV's `Sobel`"),
     "temporal": Example(
@@ -170,9 +180,13 @@ def parameter_row(parameter):
     elif "minimum" in parameter:
         whole = ", whole" if parameter["type"] == "integer" else ""
         values = f"{shown(parameter['minimum'])} to {shown(parameter['maximum'])}{whole}"
+        values += "".join(f", or `{word}`" for word in parameter.get("words", []))
+    elif parameter["type"] == "triple":
+        values = "one number or three"
     else:
         values = "`true`, `false`" if parameter["type"] == "boolean" else parameter["type"]
     default = "required" if parameter["required"] else f"`{shown(parameter['default'])}`"
+    default = default.replace("``", "none")
     return f"| `{parameter['name']}` | {default} | {values} | {parameter['help']} |"
 
 

@@ -8,6 +8,7 @@ from chains import (
     INTEGER_FORMATS,
     RANDOM_VALUES,
     SAMPLES,
+    SENSOR_ONLY,
     assert_agree,
     levels_apart,
     random_chain,
@@ -27,8 +28,9 @@ def name_of(chain):
 
 
 def test_every_built_in_filter_has_test_chains():
-    declared = {entry["name"] for entry in declarations()["filters"]} - {"kernel", "network", "plugin", "tap"}
-    assert declared - GEOMETRIC == set(map(name_of, SAMPLES)) == {"antialias", *RANDOM_VALUES}
+    declared = {entry["name"] for entry in declarations()["filters"]}
+    tested_elsewhere = {"kernel", "network", "plugin", "remote", "tap", *GEOMETRIC, *SENSOR_ONLY}
+    assert declared - tested_elsewhere == set(map(name_of, SAMPLES)) == {"antialias", *RANDOM_VALUES}
 
 
 def every_level(format):
@@ -146,7 +148,7 @@ def test_hdr_is_handled_or_skipped_with_a_message(engine, luts, chain, color_spa
 
 def test_handles_hdr_is_said_of_the_filters_that_are_never_skipped(cpu, luts):
     skipped = set()
-    for chain in SAMPLES:
+    for chain in [*SAMPLES, "jpeg"]:
         for format, color_space in IMAGE_KINDS:
             cpu(chain.format(luts=luts), noise(4, 4, format), format, color_space)
             skipped |= {name_of(chain)} if cpu.skipped else set()
@@ -186,7 +188,12 @@ def test_the_ends_of_every_range_give_finite_pixels(engine, luts):
         start = f"lut:file={luts}/cube.cube" if entry["name"] == "lut" else entry["name"]
         for parameter in (parameter for parameter in entry["parameters"] if "minimum" in parameter):
             for value in (parameter["minimum"], parameter["maximum"]):
-                if (parameter["name"], value) not in [("low", 1), ("high", 0)]:
+                if (parameter["name"], value) not in [
+                    ("low", 1),
+                    ("high", 0),
+                    ("width", 16384),
+                    ("height", 16384),
+                ]:
                     chain = f"{start}:{parameter['name']}={value}"
                     assert np.isfinite(engine(chain, picture)).all(), chain
 

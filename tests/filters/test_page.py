@@ -22,7 +22,7 @@ def test_the_text_is_current(page):
 
 
 def test_every_built_in_filter_has_a_current_picture(page, cpu, tmp_path):
-    assert set(page.EXAMPLES) == {"antialias", *RANDOM_VALUES, *GEOMETRIC}
+    assert set(page.EXAMPLES) == {"antialias", "jpeg", *RANDOM_VALUES, *GEOMETRIC}
     fresh = page.pictures(cpu, tmp_path)
     assert set(fresh) == {path.name for path in page.DOCS.glob("filters/*.jpg")}
     for name, content in fresh.items():

@@ -9,6 +9,7 @@
 #include "common/files.hpp"
 #include "common/text.hpp"
 #include "cuda/filters/kernel_file/declarations.hpp"
+#include "cuda/filters/lens/calibration.hpp"
 #include "cuda/filters/lut/lut_file.hpp"
 #include "cuda/filters/registry.hpp"
 #include "layer/config/short_form.hpp"
@@ -59,16 +60,26 @@ LoadedConfig load_checked(ConfigSource source) {
   return loaded;
 }
 
+class InputFile {
+ public:
+  explicit InputFile(std::string_view input) {
+    require(file_ && write_all(file_.get(), input), "the input can be stored");
+  }
+  std::string path() const { return formatted("/proc/self/fd/{}", file_.get()); }
+
+ private:
+  const UniqueFd file_{memfd_create("input", MFD_CLOEXEC)};
+};
+
 bool config(std::string_view input) {
-  const UniqueFd file(memfd_create("config", MFD_CLOEXEC));
-  require(file && write_all(file.get(), input), "the input can be stored");
+  const InputFile file(input);
   std::string written;
   const bool is_json = accepts("input", [&] { written = parse_json(input, "input").compact(); });
   if (is_json) {
     require(parse_json(parse_json(written, "copy").pretty(), "copy").compact() == written,
             "JSON survives writing");
   }
-  const bool is_config = load_checked({.file = formatted("/proc/self/fd/{}", file.get())}).errors.empty();
+  const bool is_config = load_checked({.file = file.path()}).errors.empty();
   require(is_json || !is_config, "a config is JSON");
   return is_config;
 }
@@ -107,6 +118,16 @@ bool cube(std::string_view input) {
   return true;
 }
 
+bool calibration(std::string_view input) {
+  const InputFile file(input);
+  std::shared_ptr<const filters::lens::Calibration> read;
+  if (!accepts(file.path(), [&] { read = filters::lens::read_calibration(file.path(), "", false); }))
+    return false;
+  require(read->values.at("fx") > 0 && read->values.at("fy") > 0, "a camera has focal lengths");
+  for (const auto& [name, value] : read->values) require(std::isfinite(value), "a term is finite");
+  return true;
+}
+
 bool kernel_parameters(std::string_view input) {
   using namespace kernel_files;
   Declarations found;
@@ -136,11 +157,15 @@ bool vkbasalt(std::string_view input) {
 bool control_message(std::string_view input) {
   using namespace control;
   const bool is_request = accepts("", [&] {
-    const Request request = parse_request(input);
-    require(parse_request(request_line(request)) == request, "a request survives writing");
+    const Json message = parse_json(input, "the request");
+    const Request request = kind_of(message);
+    require(kind_of(parse_json(request_line(request), "")) == request, "a request survives writing");
+    if (request == Request::reset) parse_seed(message);
+    if (request == Request::step)
+      require(parse_step(message).second.value_or(0) >= 0, "time never runs backwards");
     if (request != Request::set) return;
     const LoadedConfig loaded = load_config({.filters = {"cas,grade:id=look,tap:name=a", "the chain"}}, {});
-    const LoadedConfig changed = with_new_values(loaded, parse_new_values(input));
+    const LoadedConfig changed = with_new_values(loaded, parse_new_values(message));
     require(changed.config.filters.size() == loaded.config.filters.size(), "values add and remove no filter");
   });
   const bool is_screenshot = accepts("", [&] {
@@ -163,7 +188,9 @@ constexpr const char* kConfig = R"({ // every key
   "toggle_key": "Ctrl+F10", "deadline_ms": 5e2, "description": "\u00e9\n",
   "filters": [{"type": "cas", "sharpness": 0.4, "enabled": true}, {"type": "Vignette"},],
   "offscreen": [{"match": {"width": 8, "height": 8, "format": "R8G8B8A8_UNORM", "usage": ["sampled"],
-                           "index": 0, "name": "a*"}, "when": "submit", "color_space": "hdr10", "filters": []}],
+                           "index": 0, "name": "a*"}, "when": "submit", "color_space": "hdr10", "filters": []},
+                {"match": {"every": 3, "alternate": 2, "readback": 1, "readbacks": 2}, "flip": true,
+                 "depth": {"near": 0.1, "far": 9, "reversed": true}, "labels": {"format": "R32_UINT", "fill": 7}}],
   /* the first wins */
   "profiles": [{"match": {"executable": ["vk*"], "application": "cub?", "engine": "[a-z]*"}, "compare": true,
                 "filters": [{"type": "invert"}]}]
@@ -192,6 +219,27 @@ reshadeTexturePath = /t
 depthCapture = on
 toggleKey = Home
 enableOnLaunch = True
+)";
+
+constexpr const char* kOpenCv = R"(%YAML:1.0
+---
+image_width: 640
+image_height: 400
+camera_matrix: &k !!opencv-matrix
+  rows: 3
+  cols: 3
+  data: [4.1e+02, 0., 331.2, 0., 395., 190.7, 0., 0., 1.]
+projection: *k
+distortion_model: plumb_bob
+distortion_coefficients: [[-0.28, 0.07, 0.001, -0.002, 0]]
+)";
+
+constexpr const char* kKalibr = R"(cam0:
+  camera_model: pinhole
+  intrinsics: [300, 301, 320, 200]
+  distortion_model: equidistant
+  distortion_coeffs: [-0.04, 0.02, -0.01, 0.003]
+  resolution: [640, 400]
 )";
 
 std::string config_of(const Json& filters) { return Json::object({{"filters", filters}}).pretty(); }
@@ -223,11 +271,12 @@ const std::vector<Target>& targets() {
        {"TITLE \"a\"\nLUT_1D_SIZE 2\nDOMAIN_MIN 0 0 0\nDOMAIN_MAX 1 2 3\n# note\n0 0 0\r\n1 .75 1.5e-07",
         "LUT_1D_SIZE 2\nLUT_3D_SIZE 2\nLUT_1D_INPUT_RANGE -1 4\nLUT_3D_INPUT_RANGE 0 1\n0 0 0\n1 1 1\n"
         "0 0 0\n1 0 0\n0 1 0\n1 1 0\n0 0 1\n1 0 1\n0 1 1\n1 1 1\n"}},
+      {"calibration", calibration, {kOpenCv, kKalibr}},
       {"kernel", kernel_parameters, {kKernel}},
       {"vkbasalt", vkbasalt, {kVkBasalt}},
       {"control",
        control_message,
-       {control::request_line(control::Request::toggle),
+       {control::request_line(control::Request::toggle), R"({"request": "step", "tag": -3, "dt": 0.02})",
         control::request_line(NewValues{Json::object({{"look.exposure", "1"}, {"cas.enabled", false}}), "/"}),
         control::screenshot_reply({{.width = 4, .height = 4}, {.width = 8, .height = 8}}).compact()}},
       {"onnx", onnx_model, onnx_seeds()},

@@ -95,7 +95,9 @@ def test_what_cannot_be_filtered_is_left_alone_with_one_line(rig):
     script = f"""buffer B {BYTES}; image M {SIZE} samples=4; image again {SIZE} samples=4
         image T {SIZE} usage=color_attachment,transient_attachment; image U {SIZE} format=R8G8B8A8_SNORM
         begin X; pass M 1; pass T 1; submit X; wait; {frame("U", 0, "").replace("expect B 0", "")}"""
-    run = play(rig, script, rule("submit"), complaints=["multisampled", "transient", "format is unknown"])
+    run = play(
+        rig, script, rule("submit"), complaints=["transient", "format is unknown", "only multisampled"]
+    )
     assert counts(run, "images", "frames_filtered") == (0, 0)
 
 
@@ -133,9 +135,9 @@ def test_the_list_needs_no_config_and_its_rule_works(rig):
     lines, rules = listing(rig, script + "expect B 1")
     table = lines[next(i for i, line in enumerate(lines) if line.startswith("image ")) :]
     usage = ["transfer_src", "transfer_dst", "color_attachment"]
-    assert table[1].split() == ["0", SIZE, "R8G8B8A8_UNORM", "0", "2", "2", r'"eye[\"left\"]"', *usage]
+    assert table[1].split() == ["0", SIZE, "R8G8B8A8_UNORM", "0", "2", "2", "0", r'"eye[\"left\"]"', *usage]
     assert "readback cannot follow this: the same command buffer reads" in table[2]
-    assert table[3].split()[:7] == ["1", SIZE, "R8G8B8A8_UNORM", "1", "2", "0", "-"]
+    assert table[3].split()[:8] == ["1", SIZE, "R8G8B8A8_UNORM", "1", "2", "0", "0", "-"]
     assert "multisampled" in table[5]
     assert len(rules) == 1
     play(rig, script + "expect B 1 inverted", *rules, complaints=["same command buffer"])

@@ -29,6 +29,10 @@ def tap(**values):
     return {"type": "tap", "name": f"test-{uuid.uuid4().hex}", "timeout_ms": 100000, **values}
 
 
+def remote(**values):
+    return tap(**values) | {"type": "remote"}
+
+
 def start_showing(rig, pictures, count, format="R8G8B8A8_UNORM", **options):
     """Like Rig.present, but it does not wait."""
     height, width, _ = pictures[0].shape
@@ -60,8 +64,10 @@ def simulated_pixels(frame):
     """Reads the capsule as a GPU library would. The double's device addresses are host addresses."""
     capsule = frame.__dlpack__(stream=1, max_version=(1, 0))
     contents = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)
-    tensor = contents(("PyCapsule_GetPointer", ctypes.pythonapi))(capsule, b"dltensor")
-    assert (*(ctypes.c_int32 * 3).from_address(tensor + 8),) == (2, 0, 3), "device, ordinal and dimensions"
+    tensor = contents(("PyCapsule_GetPointer", ctypes.pythonapi))(capsule, b"dltensor_versioned") + 32
+    assert (*(ctypes.c_int32 * 3).from_address(tensor + 8),) == (2, 0, len(frame.shape)), (
+        "device, ordinal and dimensions"
+    )
     size = int(np.prod(frame.shape)) * np.dtype(frame.dtype).itemsize
     data = ctypes.string_at(ctypes.c_void_p.from_address(tensor).value, size)
     return np.frombuffer(data, frame.dtype).reshape(frame.shape)

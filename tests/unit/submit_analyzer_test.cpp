@@ -16,7 +16,8 @@ class SubmitAnalysis : public testing::Test {
     const ImageFacts facts(
         {.format = VK_FORMAT_R8G8B8A8_UNORM, .extent = {4, 4, 1}, .arrayLayers = layers, .usage = usage});
     auto made = std::make_shared<TrackedImage>(VK_NULL_HANDLE, facts, Widening{usage});
-    made->rule = &rules_.emplace_back(OffscreenRule{.when = when});
+    made->set_roles(
+        {{&rigs_.emplace_back(rules_.emplace_back(OffscreenRule{.when = when})), std::nullopt, 0}});
     return made;
   }
 
@@ -44,6 +45,7 @@ class SubmitAnalysis : public testing::Test {
 
   VkBuffer buffer_ = reinterpret_cast<VkBuffer>(this);
   std::deque<OffscreenRule> rules_;
+  std::deque<CameraRig> rigs_;
   VulkanDevice vulkan_;
   Queue queue_{vulkan_, VK_NULL_HANDLE, 0, VK_QUEUE_GRAPHICS_BIT, false};
   SubmitHistory history_;

@@ -7,15 +7,16 @@
 #include <thread>
 
 #include "common/text.hpp"
-#include "cuda/filters/tap/server.hpp"
+#include "cuda/filters/sharing/server.hpp"
+#include "cuda/filters/sharing/tap_exchange.hpp"
 
-namespace cupost::tap {
+namespace cupost::sharing {
 namespace {
 
 using namespace std::chrono_literals;
 
-Ring make_ring(const char* name, Signals& signals) {
-  Ring ring;
+TapRing make_ring(const char* name, Signals& signals) {
+  TapRing ring;
   ring.settings.name = formatted("unit-{}-{}", getpid(), name);
   ring.layout.buffers = 2;
   ring.signals = &signals;
@@ -26,8 +27,8 @@ struct TestTap {
   explicit TestTap(const char* name) : ring(make_ring(name, signals)), outlet(ring) {}
 
   Signals signals{};
-  Ring ring;
-  Outlet outlet;
+  TapRing ring;
+  Outlet<TapExchange> outlet;
 };
 
 /// The wait status of a child that runs `body` and exits. One that hangs is ended by SIGALRM.
@@ -96,4 +97,4 @@ TEST_F(TapLocks, AThreadThatNeverReturnsFromASignalLeavesNoLock) {
 }
 
 }  // namespace
-}  // namespace cupost::tap
+}  // namespace cupost::sharing

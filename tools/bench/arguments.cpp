@@ -29,6 +29,7 @@ Arguments parse_arguments(int count, char** words) {
       ->type_name("FILE");
   app.add_option("--client", arguments.client)->group("");
   app.add_flag("--srgb", arguments.srgb)->group("");
+  app.add_option("--cameras", arguments.cameras)->group("");
   try {
     app.parse(count, words);
   } catch (const CLI::CallForHelp&) {

@@ -13,6 +13,7 @@ struct Arguments {
   // Between this program and the copies of itself that it starts.
   std::string client;
   bool srgb = false;
+  uint32_t cameras = 0;
 };
 
 /// Throws for wrong usage.

@@ -38,11 +38,12 @@ struct BareSwitch {
   }
 
   void submit(VkCommandBuffer commands, VkSemaphore wait, VkSemaphore signal) const {
+    const uint32_t waits = wait ? 1 : 0, signals = signal ? 1 : 0;
     const VkTimelineSemaphoreSubmitInfo values{
-        VK_STRUCTURE_TYPE_TIMELINE_SEMAPHORE_SUBMIT_INFO, nullptr, 1, &value, 1, &value};
+        VK_STRUCTURE_TYPE_TIMELINE_SEMAPHORE_SUBMIT_INFO, nullptr, waits, &value, signals, &value};
     const VkPipelineStageFlags stage = VK_PIPELINE_STAGE_ALL_COMMANDS_BIT;
     const VkSubmitInfo info{
-        VK_STRUCTURE_TYPE_SUBMIT_INFO, &values, 1, &wait, &stage, 1, &commands, 1, &signal};
+        VK_STRUCTURE_TYPE_SUBMIT_INFO, &values, waits, &wait, &stage, 1, &commands, signals, &signal};
     client::check(vkQueueSubmit(device.queue().handle, 1, &info, VK_NULL_HANDLE), "vkQueueSubmit");
   }
 

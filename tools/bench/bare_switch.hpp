@@ -7,7 +7,7 @@
 
 namespace cupost::bench {
 
-/// Submits the commands, which wait for `wait`, then switches, then signals `signal`.
+/// Submits the commands, which wait for `wait`, then switches, then signals `signal`. Either may be null.
 using Switch = std::function<void(VkCommandBuffer commands, VkSemaphore wait, VkSemaphore signal)>;
 
 /// The device has timeline semaphores and VK_KHR_external_semaphore_fd. Throws Error.

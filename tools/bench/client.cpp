@@ -123,6 +123,15 @@ class Shaders {
   std::vector<Owned<VkImageView>> views_;
 };
 
+std::string describe_driver(VkPhysicalDevice physical) {
+  VkPhysicalDeviceDriverProperties driver{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_DRIVER_PROPERTIES};
+  VkPhysicalDeviceProperties2 properties{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PROPERTIES_2, &driver};
+  vkGetPhysicalDeviceProperties2(physical, &properties);
+  return driver.driverInfo;
+}
+
+}  // namespace
+
 double device_memory_in_use(VkPhysicalDevice physical) {
   if (!has_extension(physical, VK_EXT_MEMORY_BUDGET_EXTENSION_NAME)) return 0;
   VkPhysicalDeviceMemoryBudgetPropertiesEXT budget{
@@ -132,21 +141,12 @@ double device_memory_in_use(VkPhysicalDevice physical) {
   return static_cast<double>(budget.heapUsage[0]);
 }
 
-std::string describe_driver(VkPhysicalDevice physical) {
-  VkPhysicalDeviceDriverProperties driver{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_DRIVER_PROPERTIES};
-  VkPhysicalDeviceProperties2 properties{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PROPERTIES_2, &driver};
-  vkGetPhysicalDeviceProperties2(physical, &properties);
-  return driver.driverInfo;
-}
-
 DeviceOptions device_options(ClientMode mode) {
   static constexpr VkPhysicalDeviceTimelineSemaphoreFeatures kTimelines{
       VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_TIMELINE_SEMAPHORE_FEATURES, nullptr, VK_TRUE};
   if (mode != ClientMode::bare_switch) return {.extensions = {"VK_KHR_swapchain"}};
   return {.extensions = {"VK_KHR_swapchain", "VK_KHR_external_semaphore_fd"}, .next = &kTimelines};
 }
-
-}  // namespace
 
 std::string run_client(const FrameFormat& format, ClientMode mode, const std::string& photograph) {
   const Instance instance({.version = VK_API_VERSION_1_2, .extensions = headless_extensions()});

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "cuda/graph/frame_format.hpp"
+#include "tools/vulkan_client/device.hpp"
 
 namespace cupost::bench {
 
@@ -18,6 +19,16 @@ constexpr uint32_t kClientSeed = 2;
 
 /// Returns its figures as JSON. bgra8 is presented as sRGB. Throws Error.
 std::string run_client(const FrameFormat& format, ClientMode mode, const std::string& photograph);
+
+/// A simulator without a window, which waits for each step. A camera has colour, D32_SFLOAT and R32_UINT, and
+/// shows a box at a depth of 0.5 whose label, like its red, is the camera's number plus 1. Returns JSON.
+/// Throws Error.
+std::string run_camera_client(Extent size, uint32_t cameras, ClientMode mode);
+
+// For the clients.
+client::DeviceOptions device_options(ClientMode mode);
+/// In bytes; 0 where the driver does not tell.
+double device_memory_in_use(VkPhysicalDevice physical);
 
 /// The recording client has one image of this width, for an offscreen rule to invert.
 constexpr uint32_t kSelectedWidth = 48;

@@ -88,9 +88,8 @@ class KernelBench {
     GpuExecutor executor(context_, std::move(graph), bindings);
     if (executor.graph().passes.empty()) fail("it changes nothing");
     // An age that is not sampled, once the first runs are over.
-    const auto run = [&](size_t i) {
-      executor.run(i, stream_.get(), {.age = 5}, *executor.graph().parameters);
-    };
+    gpu::Launcher launcher(context_, stream_.get());
+    const auto run = [&](size_t i) { executor.run(i, launcher, {.age = 5}, *executor.graph().parameters); };
     const bool right = is_right(chain, format_, pixels_, first_output(run), 0, output_.size());
     // From the second frame on, a filter with a history uses it.
     check(driver().cuStreamWriteValue32(stream_.get(), values_.get() + offsetof(FrameValues, age), 1, 0),
@@ -128,8 +127,9 @@ class KernelBench {
 
   /// Each pass by itself, between two events. That is a few microseconds more than it takes in a row.
   std::vector<PassTime> profile(GpuExecutor& executor) const {
+    gpu::Launcher launcher(context_, stream_.get());
     for (int run = 0; run < kRuns; ++run) {
-      executor.run(run % frames_.size(), stream_.get(), {.age = 64}, *executor.graph().parameters);
+      executor.run(run % frames_.size(), launcher, {.age = 64}, *executor.graph().parameters);
       check(driver().cuStreamSynchronize(stream_.get()), "running a kernel");
     }
     return executor.pass_times();

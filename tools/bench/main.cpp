@@ -27,6 +27,7 @@ std::string run_as_client(const Arguments& arguments) {
   const ClientMode mode = arguments.client == "shader"   ? ClientMode::shader
                           : arguments.client == "switch" ? ClientMode::bare_switch
                                                          : ClientMode::plain;
+  if (arguments.cameras != 0) return run_camera_client(format.size(), arguments.cameras, mode);
   return run_client(format, mode, arguments.options.photograph);
 }
 

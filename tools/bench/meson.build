@@ -1,5 +1,5 @@
 bench_sources = files(
-  'client.cpp', 'frame_times.cpp', 'main.cpp', 'recording_client.cpp', 'report.cpp', 'workload.cpp')
+  'camera_client.cpp', 'client.cpp', 'frame_times.cpp', 'main.cpp', 'recording_client.cpp', 'report.cpp', 'workload.cpp')
 if nvcc.found()
   bench_sources += files('bare_switch.cpp', 'kernel_times.cpp', 'npp.cpp')
 endif

@@ -39,6 +39,8 @@ struct RunOptions {
   std::string stats;
   std::string log;
   bool list_images = false;
+  bool all_images = false;
+  std::string thumbnails;
   std::vector<std::string> command;
 };
 int run(const RunOptions& options);
@@ -64,6 +66,14 @@ struct ListOptions {
 };
 int list(const ListOptions& options);
 
+struct IntrinsicsOptions {
+  ChainOptions chain;
+  std::string camera;
+  std::string size;
+  bool json = false;
+};
+int intrinsics(const IntrinsicsOptions& options);
+
 int doctor(const ChainOptions& options);
 
 struct ControlOptions {
@@ -74,12 +84,24 @@ struct ControlOptions {
   bool on = false;
   bool off = false;
   std::string output;
+  std::string camera;
 };
 int status(const ControlOptions& options);
 /// `words` are PATH=VALUE, and perhaps a last one that selects the application.
 int set(std::vector<std::string> words);
 int toggle(const ControlOptions& options);
 int screenshot(const ControlOptions& options);
+
+struct RecordOptions {
+  std::string target;
+  std::string output;
+  std::string camera;
+  std::optional<uint32_t> index;
+  std::optional<uint64_t> frames;
+  double frames_per_second = 0;
+  bool force = false;
+};
+int record(const RecordOptions& options);
 
 struct ImportOptions {
   std::string input;

@@ -1,20 +1,18 @@
 // cupost status, set, toggle and screenshot
-#include <fnmatch.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <array>
 #include <ctime>
 #include <filesystem>
-#include <functional>
 #include <thread>
 
 #include "common/spelling.hpp"
 #include "layer/config/locations.hpp"
-#include "layer/control/endpoints.hpp"
-#include "layer/control/messages.hpp"
+#include "tools/cli/applications.hpp"
 #include "tools/cli/commands.hpp"
 #include "tools/cli/output.hpp"
+#include "tools/cli/recording.hpp"
 #include "tools/cli/terminal.hpp"
 
 namespace cupost::cli {
@@ -23,42 +21,14 @@ namespace {
 using namespace std::chrono_literals;
 using namespace control;
 
-/// An application answers one client at a time, and a screenshot waits for a frame.
-constexpr auto kPatience = 10s;
-
-std::vector<Endpoint> endpoints_of(const std::string& target) {
-  std::vector<Endpoint> endpoints = find_endpoints();
-  // A process id as `ps` shows it means that one process, whatever the ids within containers are.
-  const auto has_that_pid = [&](const Endpoint& endpoint) { return target == std::to_string(endpoint.pid); };
-  if (std::ranges::any_of(endpoints, has_that_pid)) {
-    std::erase_if(endpoints, std::not_fn(has_that_pid));
-    return endpoints;
-  }
-  std::erase_if(endpoints, [&](const Endpoint& endpoint) {
-    return !target.empty() && target != std::to_string(endpoint.inner_pid) && target != endpoint.executable &&
-           fnmatch(target.c_str(), endpoint.executable.c_str(), FNM_CASEFOLD) != 0;
-  });
-  return endpoints;
-}
-
-std::string nobody(const std::string& target) {
-  return formatted("no application of yours{} is running with cupost enabled and a config or chain set",
-                   target.empty() ? "" : formatted(" that matches \"{}\"", target));
-}
-
-std::string title_of(const Endpoint& endpoint) {
-  return formatted("{} (pid {})", endpoint.executable, endpoint.pid);
-}
-
-/// Calls use(endpoint, reply, channel) for each. One that fails is told, and keeps no other from its turn.
+/// Calls use(endpoint, reply) for each. One that fails is told, and keeps no other from its turn.
 template <class Use>
 int ask_each(const std::vector<Endpoint>& endpoints, const std::string& request, Use use) {
   int result = kDone;
   for (const Endpoint& endpoint : endpoints) {
     try {
       Channel channel = Channel::connect(endpoint, kPatience);
-      channel.send(request);
-      use(endpoint, parse_reply(channel.receive_line(kLongestReply)), channel);
+      use(endpoint, ask(channel, request));
     } catch (const Error& error) {
       for (const std::string& line : split(error.what(), '\n')) remark("{}: {}", title_of(endpoint), line);
       result = kFailed;
@@ -92,8 +62,8 @@ int show_status(const ControlOptions& options) {
   Json processes = Json::array();
   std::vector<std::string> texts;
   const std::vector<Endpoint> endpoints = endpoints_of(options.target);
-  const int result = ask_each(
-      endpoints, request_line(Request::status), [&](const Endpoint& endpoint, const Json& reply, Channel&) {
+  const int result =
+      ask_each(endpoints, request_line(Request::status), [&](const Endpoint& endpoint, const Json& reply) {
         Json& process = processes.children.emplace_back(
             Json::object({{"pid", {Json::Kind::number, std::to_string(endpoint.pid)}}}));
         process.children.insert(process.children.end(), reply.children.begin(), reply.children.end());
@@ -133,6 +103,36 @@ std::string screenshot_stem(std::string output, const Endpoint& endpoint, bool i
   return stem;
 }
 
+bool has_target(const Json& status, std::string_view kind) {
+  return std::ranges::any_of(status["devices"].children, [&](const Json& device) {
+    return std::ranges::any_of(device["targets"].children,
+                               [&](const Json& target) { return target["name"].text.starts_with(kind); });
+  });
+}
+
+Screenshot window_screenshot(const Endpoint& endpoint) {
+  Channel channel = Channel::connect(endpoint, kPatience);
+  Screenshot pair = parse_screenshot_reply(ask(channel, request_line(Request::screenshot)));
+  for (Image* image : {&pair.before, &pair.after}) {
+    image->bytes.resize(image->row_bytes() * image->height);
+    channel.receive(image->bytes);
+  }
+  return pair;
+}
+
+Screenshot offscreen_screenshot(const Endpoint& endpoint, const std::string& camera) {
+  Recording recording(endpoint, camera, true);
+  const auto end = std::chrono::steady_clock::now() + 3s;
+  while (std::chrono::steady_clock::now() < end && !recording.after.has_ended()) {
+    std::optional<TappedFrame> after = recording.after.next(100ms);
+    while (std::optional<TappedFrame> before = after ? recording.before->next(100ms) : std::nullopt) {
+      if (before->camera == after->camera && before->ready.number == after->ready.number)
+        return {std::move(before->picture), std::move(after->picture)};
+    }
+  }
+  fail("the application filtered no such image within 3 seconds");
+}
+
 }  // namespace
 
 int status(const ControlOptions& options) {
@@ -163,7 +163,7 @@ int set(std::vector<std::string> words) {
     fail("the values take more than the limit of {} bytes", kLongestRequest);
   const std::vector<Endpoint> endpoints = endpoints_of(target);
   if (endpoints.empty()) throw Error(nobody(target));
-  return ask_each(endpoints, request, [&](const Endpoint& endpoint, const Json& reply, Channel&) {
+  return ask_each(endpoints, request, [&](const Endpoint& endpoint, const Json& reply) {
     for (const Json& warning : reply["warnings"].children) remark("warning: {}", warning.text);
     std::vector<std::string> problems;
     for (const Json& problem : reply["problems"].children) problems.push_back(problem.text);
@@ -177,27 +177,25 @@ int toggle(const ControlOptions& options) {
   const std::vector<Endpoint> endpoints = endpoints_of(options.target);
   if (endpoints.empty()) throw Error(nobody(options.target));
   const Request request = options.on ? Request::on : options.off ? Request::off : Request::toggle;
-  return ask_each(endpoints, request_line(request),
-                  [](const Endpoint& endpoint, const Json& reply, Channel&) {
-                    print("{}: {}", title_of(endpoint), reply["enabled"].is_true() ? "on" : "off");
-                  });
+  return ask_each(endpoints, request_line(request), [](const Endpoint& endpoint, const Json& reply) {
+    print("{}: {}", title_of(endpoint), reply["enabled"].is_true() ? "on" : "off");
+  });
 }
 
 int screenshot(const ControlOptions& options) {
   const std::vector<Endpoint> endpoints = endpoints_of(options.target);
   if (endpoints.empty()) throw Error(nobody(options.target));
-  return ask_each(endpoints, request_line(Request::screenshot),
-                  [&](const Endpoint& endpoint, const Json& reply, Channel& channel) {
-                    Screenshot pair = parse_screenshot_reply(reply);
-                    for (Image* image : {&pair.before, &pair.after}) {
-                      image->bytes.resize(image->row_bytes() * image->height);
-                      channel.receive(image->bytes);
-                    }
-                    const std::string stem = screenshot_stem(options.output, endpoint, endpoints.size() > 1);
-                    write_output(stem + "-before.png", encode_png(pair.before, stem));
-                    write_output(stem + "-after.png", encode_png(pair.after, stem));
-                    print("{0}-before.png\n{0}-after.png", stem);
-                  });
+  return ask_each(
+      endpoints, request_line(Request::status), [&](const Endpoint& endpoint, const Json& status) {
+        const bool is_offscreen =
+            !options.camera.empty() || (!has_target(status, "swapchain") && has_target(status, "image"));
+        const Screenshot pair =
+            is_offscreen ? offscreen_screenshot(endpoint, options.camera) : window_screenshot(endpoint);
+        const std::string stem = screenshot_stem(options.output, endpoint, endpoints.size() > 1);
+        write_output(stem + "-before.png", encode_png(pair.before, stem));
+        write_output(stem + "-after.png", encode_png(pair.after, stem));
+        print("{0}-before.png\n{0}-after.png", stem);
+      });
 }
 
 }  // namespace cupost::cli

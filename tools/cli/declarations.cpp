@@ -21,7 +21,7 @@ Json declaration_of(const Parameter& parameter) {
     json.add("minimum", parameter.low);
     json.add("maximum", parameter.high);
   }
-  if (parameter.kind == Parameter::Kind::choice) json.add("choices", parameter.choices);
+  if (!parameter.choices.empty()) json.add(has_range(parameter) ? "words" : "choices", parameter.choices);
   json.add("help", parameter.help);
   return json;
 }
@@ -36,6 +36,7 @@ const char* name_of(Parameter::Kind kind) {
     case Parameter::Kind::choice: return "choice";
     case Parameter::Kind::text: return "text";
     case Parameter::Kind::file: return "file";
+    case Parameter::Kind::triple: return "triple";
     case Parameter::Kind::object: break;
   }
   return "object";

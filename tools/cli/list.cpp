@@ -27,7 +27,10 @@ Json preset_listing(const PresetFile& file) {
 }
 
 std::string allowed_values(const Parameter& parameter) {
-  if (has_range(parameter)) return formatted("{} to {}", parameter.low, parameter.high);
+  if (has_range(parameter)) {
+    return formatted("{} to {}{}{}", parameter.low, parameter.high, parameter.choices.empty() ? "" : "|",
+                     joined(parameter.choices, "|"));
+  }
   return parameter.kind == Parameter::Kind::choice ? joined(parameter.choices, "|") : name_of(parameter.kind);
 }
 

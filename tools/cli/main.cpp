@@ -60,6 +60,8 @@ class Subcommand {
            "A process id, or a program's name or a glob; by default, all");
   }
 
+  void camera(std::string& rule) { option("--camera", rule, "RULE", "An offscreen rule's name or number"); }
+
   CLI::App& app() { return app_; }
 
  private:
@@ -151,6 +153,9 @@ class CommandLine {
         ->needs(save);
     command.flag("--list-images", run_.list_images,
                  "At exit, list the application's images, with rules to paste");
+    command.flag("--all-images", run_.all_images, "The same, with a row for every image");
+    command.option("--thumbnails", run_.thumbnails, "FOLDER",
+                   "With the list, save a picture of each image here");
     command.option("--stats", run_.stats, "FILE", "At exit, write the statistics as JSON");
     command.option("--log", run_.log, "LEVEL", "How much the layer says",
                    {"off", "error", "warn", "info", "debug"});
@@ -181,6 +186,16 @@ class CommandLine {
     listing.flag("--json", list_.json, "Print JSON");
     listing.flag("--schema", list_.schema, "Print the config's JSON Schema");
     listing.option("name", list_.name, "NAME", "One filter or preset");
+
+    Subcommand& calibrating = add("intrinsics", "Show what an engine has to render for a chain's lens",
+                                  "cupost intrinsics -f lens:file=camera.yaml:zoom=auto --size "
+                                  "640x480\ncupost intrinsics -c robot.json --camera wrist",
+                                  [this] { return intrinsics(intrinsics_); });
+    calibrating.chain(intrinsics_.chain);
+    calibrating.camera(intrinsics_.camera);
+    calibrating.option("--size", intrinsics_.size, "WxH", "What the engine renders; by default, the rule's")
+        ->check(size_problem);
+    calibrating.flag("--json", intrinsics_.json, "Print JSON");
 
     Subcommand& importing =
         add("import", "Translate a vkBasalt.conf, and name what has no equivalent",
@@ -220,7 +235,24 @@ class CommandLine {
             [this] { return screenshot(control_); });
     shooting.option("-o,--output", control_.output, "FILE",
                     "The start of both files' names, or a folder for them");
+    shooting.camera(control_.camera);
     shooting.target(control_);
+
+    Subcommand& recording =
+        add("record", "Save a running application's filtered frames as a video, or as a folder of pictures",
+            "cupost record -o cube.mp4 vkcube\ncupost record -o episode/ --camera wrist --frames 500",
+            [this] { return record(record_); });
+    recording.option("-o,--output", record_.output, "FILE", "A video, or without an extension a folder")
+        ->required();
+    recording.camera(record_.camera);
+    recording.option("--index", record_.index, "N",
+                     "One of the rule's cameras; by default all, or for a video 0");
+    recording.option("--frames", record_.frames, "N", "End after so many")->check(CLI::Range(1, INT32_MAX));
+    recording
+        .option("--fps", record_.frames_per_second, "N", "The video's rate; by default, the application's")
+        ->check(CLI::Range(0.01, 1000.0));
+    recording.flag("--force", record_.force, "Replace the output if it exists");
+    recording.option("target", record_.target, "TARGET", "A process id, or a program's name or a glob");
   }
 
   void declare_the_rest() {
@@ -271,6 +303,8 @@ class CommandLine {
   CheckOptions check_;
   ListOptions list_;
   ImportOptions import_;
+  IntrinsicsOptions intrinsics_;
+  RecordOptions record_;
   ControlOptions control_;
   std::vector<std::string> set_;
   ChainOptions doctor_;

@@ -19,6 +19,7 @@ arguments = static_library('cupost_arguments', 'main.cpp',
   dependencies: [cli11, config, vulkan_names])
 
 cupost = executable('cupost',
+  'applications.cpp', 'frame_sinks.cpp', 'intrinsics.cpp', 'record.cpp', 'recording.cpp',
   'apply.cpp', 'chain_options.cpp', 'check.cpp', 'completion.cpp', 'control.cpp', 'doctor.cpp', 'import.cpp',
   'layer_frame.cpp', 'list.cpp', 'load_watcher.cpp', 'manual.cpp', 'obstacles.cpp', 'output.cpp',
   'picture_filter.cpp', 'run.cpp', 'schema.cpp', 'x_server.cpp',

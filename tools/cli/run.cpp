@@ -1,4 +1,6 @@
 // cupost run and cupost bench, both of which become another program.
+#include <filesystem>
+
 #include "cuda/filters/registry.hpp"
 #include "layer/config/locations.hpp"
 #include "layer/config/short_form.hpp"
@@ -54,7 +56,11 @@ int run(const RunOptions& options) {
   set("CUPOST_ROUTE", options.chain.route);
   set("CUPOST_STATS", full_path(options.stats));
   set("CUPOST_LOG", options.log);
-  set("CUPOST_LIST_IMAGES", options.list_images ? "1" : "");
+  set("CUPOST_LIST_IMAGES", options.all_images                                   ? "all"
+                            : options.list_images || !options.thumbnails.empty() ? "1"
+                                                                                 : "");
+  set("CUPOST_THUMBNAILS", full_path(options.thumbnails));
+  if (!options.thumbnails.empty()) std::filesystem::create_directories(options.thumbnails);
   set("CUPOST_DISPLAY_SIZE", options.headless);
   set("CUPOST_DISPLAY_SAVE", full_path(options.save));
   set("CUPOST_DISPLAY_FRAME", options.frame);

@@ -28,6 +28,14 @@ Json one_or_more(const std::string& description, const Json& item) {
 
 Json schema_of(const Parameter& parameter) {
   using Kind = Parameter::Kind;
+  if (parameter.kind == Kind::triple || (has_range(parameter) && !parameter.choices.empty())) {
+    const Json number =
+        Json::object({{"type", "number"}, {"minimum", parameter.low}, {"maximum", parameter.high}});
+    if (has_range(parameter))
+      return any_of(parameter.help, {number, Json::object({{"enum", parameter.choices}})});
+    return any_of(parameter.help,
+                  {number, list_of(number, 3, "Red, green and blue."), Json::object({{"type", "string"}})});
+  }
   const bool is_text =
       parameter.kind == Kind::choice || parameter.kind == Kind::text || parameter.kind == Kind::file;
   Json schema =
@@ -93,11 +101,19 @@ Json rule_schema() {
                              {Json::object({{"enum", format_names()}}), Json::object({{"type", "integer"}})});
   const Json usage =
       one_or_more("The image has all of these usages.", Json::object({{"enum", usage_names()}}));
-  const Json match = object_of({{"format", format}, {"usage", usage}},
-                               {keys::width(), keys::height(), keys::index(), keys::image_name()});
-  return object_of(
-      {{"name", path_name_schema(keys::rule_name())}, {"match", match}, {"filters", reference("filters")}},
-      {keys::when(), keys::color_space(), keys::description()}, {"match"});
+  const auto match = [&](std::vector<Parameter> more) {
+    for (Parameter& key : keys::image_match()) more.push_back(std::move(key));
+    return object_of({{"format", format}, {"usage", usage}}, more);
+  };
+  const Json depth = any_of("The depth image that goes with the picture.",
+                            {Json::object({{"const", "auto"}}), match(keys::plane(kDepth))});
+  const Json labels = any_of("An integer image that goes with the picture.", {match(keys::plane(kLabels))});
+  return object_of({{"name", path_name_schema(keys::rule_name())},
+                    {"match", match({})},
+                    {"depth", depth},
+                    {"labels", labels},
+                    {"filters", reference("filters")}},
+                   {keys::when(), keys::flip(), keys::color_space(), keys::description()}, {"match"});
 }
 
 /// The top level, or a profile.

@@ -36,13 +36,19 @@ Image::Image(const Device& device, const VkImageCreateInfo& info)
   check(vkBindImageMemory(device, handle_, memory_, 0), "vkBindImageMemory");
 }
 
+VkImageAspectFlags aspects_of(VkFormat format) {
+  if (format < VK_FORMAT_D16_UNORM || format > VK_FORMAT_D32_SFLOAT_S8_UINT) return VK_IMAGE_ASPECT_COLOR_BIT;
+  return (format != VK_FORMAT_S8_UINT ? VK_IMAGE_ASPECT_DEPTH_BIT : 0) |
+         (format >= VK_FORMAT_S8_UINT ? VK_IMAGE_ASPECT_STENCIL_BIT : 0);
+}
+
 Owned<VkImageView> image_view(const Device& device, VkImage image, VkFormat format) {
   return create(device, vkCreateImageView, vkDestroyImageView,
                 {.sType = VK_STRUCTURE_TYPE_IMAGE_VIEW_CREATE_INFO,
                  .image = image,
                  .viewType = VK_IMAGE_VIEW_TYPE_2D,
                  .format = format,
-                 .subresourceRange = kWholeImage},
+                 .subresourceRange = {aspects_of(format), 0, 1, 0, VK_REMAINING_ARRAY_LAYERS}},
                 "vkCreateImageView");
 }
 

@@ -39,6 +39,9 @@ class Image {
   Owned<VkImage> handle_;
 };
 
+/// All that the format has.
+VkImageAspectFlags aspects_of(VkFormat format);
+
 Owned<VkImageView> image_view(const Device& device, VkImage image, VkFormat format);
 
 /// One command buffer, with the fence that says when it may be recorded again.

@@ -1,19 +1,18 @@
 // The radial part of OpenCV's two camera models, and its inverse. For the host only.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cmath>
 #include <vector>
-
-#include "cuda/graph/filter.hpp"
 
 namespace cupost::filters::lens {
 
 class RadialModel {
  public:
-  explicit RadialModel(const Filter& filter) : is_fisheye_(filter.text("model") == "fisheye") {
-    for (size_t i = 0; i < k_.size(); ++i) k_.at(i) = filter.precise(formatted("k{}", i + 1));
-  }
+  RadialModel(bool is_fisheye, const std::array<double, 6>& k) : is_fisheye_(is_fisheye), k_(k) {}
+
+  bool operator==(const RadialModel&) const = default;
 
   bool is_neutral() const { return !is_fisheye_ && k_ == decltype(k_){}; }
   bool is_rational() const { return !is_fisheye_ && (k_[3] != 0 || k_[4] != 0 || k_[5] != 0); }

@@ -30,8 +30,8 @@ class PluginInstance final : public StepInstance {
   PluginInstance(const PluginInstance&) = delete;
   PluginInstance& operator=(const PluginInstance&) = delete;
 
-  void run(const StepArguments& call, void* stream) override {
-    frame_.stream = static_cast<CUstream_st*>(stream);
+  void run(const StepArguments& call, const FrameNotes& /*notes*/, StepStream* stream) override {
+    frame_.stream = stream != nullptr ? static_cast<CUstream_st*>(stream->handle()) : nullptr;
     frame_.input = reinterpret_cast<const void*>(call.input.handle);
     frame_.output = reinterpret_cast<void*>(call.output.handle);
     frame_.pitch = call.input.pitch;

@@ -15,9 +15,13 @@ struct Axis {
   }
 };
 
+/// The pixel under the output pixel's centre. On a border between two it is the first.
+constexpr Axis nearest(int from, int to) { return {from - 1, 2 * from, 2 * to, from - 1}; }
+
 struct Pick : ResampleStage {
   static constexpr bool only_moves = true;
   static constexpr bool is_brief = true;
+  static constexpr bool is_batched = true;
   struct Params {
     Axis across, down;
   };

@@ -1,5 +1,5 @@
-// Random numbers that depend on nothing but a seed, the frame and the place, and so are the same on
-// every route.
+// Random numbers that depend on nothing but a seed, the camera, the frame and the place, and so are the same
+// on every route.
 #pragma once
 
 #include "cuda/filters/authoring.hpp"
@@ -13,11 +13,17 @@ CUPOST_PORTABLE Word scrambled(Word value) {
   return value ^ value >> 16;
 }
 
-/// All but the last step is shared by the pixels of a row.
-CUPOST_PORTABLE Word bits_at(Word key, const Pixel& pixel) {
-  const Word row = scrambled(key + pixel.frame.number * 0x9E3779B9U + Word(pixel.y) * 0x632BE5ABU);
-  return scrambled(row ^ Word(pixel.x) * 0x85EBCA6BU);
+/// The same in every frame of a camera. All but the last step is shared by the pixels of a row.
+CUPOST_PORTABLE Word fixed_bits_at(Word key, const FrameValues& frame, int x, int y) {
+  return scrambled(scrambled(key + frame.salt + Word(y) * 0x632BE5ABU) ^ Word(x) * 0x85EBCA6BU);
 }
+
+CUPOST_PORTABLE Word bits_at(Word key, const Pixel& pixel) {
+  return fixed_bits_at(key + pixel.frame.number * 0x9E3779B9U, pixel.frame, pixel.x, pixel.y);
+}
+
+/// For FrameValues::salt. It is 0 for camera 0 under seed 0.
+CUPOST_PORTABLE Word salt_of(Word seed, Word camera) { return scrambled(scrambled(seed) + camera); }
 
 CUPOST_PORTABLE Word next(Word bits) { return scrambled(bits + 0x9E3779B9U); }
 

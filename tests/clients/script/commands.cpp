@@ -12,8 +12,11 @@ constexpr VkImageLayout kDestination = VK_IMAGE_LAYOUT_TRANSFER_DST_OPTIMAL;
 constexpr VkImageLayout kAttachment = VK_IMAGE_LAYOUT_COLOR_ATTACHMENT_OPTIMAL;
 constexpr VkPipelineStageFlags kAllStages = VK_PIPELINE_STAGE_ALL_COMMANDS_BIT;
 constexpr VkAccessFlags kAnyAccess = VK_ACCESS_MEMORY_READ_BIT | VK_ACCESS_MEMORY_WRITE_BIT;
-constexpr VkImageSubresourceRange kAll{VK_IMAGE_ASPECT_COLOR_BIT, 0, VK_REMAINING_MIP_LEVELS, 0,
-                                       VK_REMAINING_ARRAY_LAYERS};
+constexpr VkImageLayout kDepthAttachment = VK_IMAGE_LAYOUT_DEPTH_STENCIL_ATTACHMENT_OPTIMAL;
+
+VkImageSubresourceRange all_of(const VkImageCreateInfo& image) {
+  return {aspects_of(image.format), 0, VK_REMAINING_MIP_LEVELS, 0, VK_REMAINING_ARRAY_LAYERS};
+}
 
 VkImageLayout layout_named(const std::string& name) {
   static const std::map<std::string, VkImageLayout> layouts{
@@ -33,16 +36,18 @@ VkClearValue color_of(const std::string& word) {
 }
 
 /// [level=] [layer=] [layers=]
-VkImageSubresourceLayers subresource_of(const Line& line) {
-  return {VK_IMAGE_ASPECT_COLOR_BIT, line.number("level"), line.number("layer"), line.number("layers", 1)};
+VkImageSubresourceLayers subresource_of(const Line& line, VkFormat format) {
+  return {aspects_of(format) & ~VK_IMAGE_ASPECT_STENCIL_BIT, line.number("level"), line.number("layer"),
+          line.number("layers", 1)};
 }
 
 /// [offset=] [row=] [x=] [y=] [width=] [height=]
-VkBufferImageCopy region_of(const Line& line, VkExtent2D size) {
+VkBufferImageCopy region_of(const Line& line, const VkImageCreateInfo& image) {
+  const VkExtent3D size = image.extent;
   return {line.number("offset"),
           line.number("row"),
           0,
-          subresource_of(line),
+          subresource_of(line, image.format),
           {static_cast<int32_t>(line.number("x")), static_cast<int32_t>(line.number("y")), 0},
           {line.number("width", size.width), line.number("height", size.height), 1}};
 }
@@ -124,7 +129,7 @@ void Stage::barrier(const Line& line) {
       family("giver"),
       family("taker"),
       picture.image,
-      kAll};
+      all_of(picture.info)};
   picture.layout = barrier.newLayout;
   if (line.has("event")) {
     VkEvent event = keep(create(device_, vkCreateEvent, vkDestroyEvent, {VK_STRUCTURE_TYPE_EVENT_CREATE_INFO},
@@ -146,7 +151,7 @@ void Stage::barrier(const Line& line) {
                                      barrier.srcQueueFamilyIndex,
                                      barrier.dstQueueFamilyIndex,
                                      barrier.image,
-                                     kAll};
+                                     all_of(picture.info)};
   const VkDependencyInfo info{.sType = VK_STRUCTURE_TYPE_DEPENDENCY_INFO,
                               .imageMemoryBarrierCount = 1,
                               .pImageMemoryBarriers = &second};
@@ -165,7 +170,7 @@ VkImageLayout Stage::prepare(Picture& picture, VkImageLayout layout, const Line&
                                      VK_QUEUE_FAMILY_IGNORED,
                                      VK_QUEUE_FAMILY_IGNORED,
                                      picture.image,
-                                     kAll};
+                                     all_of(picture.info)};
   vkCmdPipelineBarrier(commands_, kAllStages, kAllStages, 0, 0, nullptr, 0, nullptr, 1, &barrier);
   return picture.layout = layout;
 }
@@ -189,7 +194,7 @@ void Stage::clear(const Line& line) {
 void Stage::upload(const Line& line) {
   VkBuffer buffer = named(buffers_, line[1]);
   Picture& picture = named(pictures_, line[2]);
-  const VkBufferImageCopy region = region_of(line, picture.size());
+  const VkBufferImageCopy region = region_of(line, picture.info);
   prepare(picture, kDestination, line, true);
   if (!line.has("v2")) {
     return vkCmdCopyBufferToImage(commands_, buffer, picture.image, kDestination, 1, &region);
@@ -209,7 +214,7 @@ void Stage::upload(const Line& line) {
 void Stage::download(const Line& line) {
   Picture& picture = named(pictures_, line[1]);
   VkBuffer buffer = named(buffers_, line[2]);
-  const VkBufferImageCopy region = region_of(line, picture.size());
+  const VkBufferImageCopy region = region_of(line, picture.info);
   const VkBufferImageCopy2 second = second_version(region);
   const VkCopyImageToBufferInfo2 info{
       VK_STRUCTURE_TYPE_COPY_IMAGE_TO_BUFFER_INFO_2, nullptr, picture.image, kSource, buffer, 1, &second};
@@ -233,7 +238,7 @@ void Stage::copy(const Line& line) {
   Picture& to = named(pictures_, line[2]);
   prepare(from, kSource, line);
   prepare(to, kDestination, line, true);
-  const VkBufferImageCopy part = region_of(line, from.size());
+  const VkBufferImageCopy part = region_of(line, from.info);
   if (line[0] == "blit") {
     VkImageBlit region{kFirstLayer, {{}, corner_of(from.size())}, kFirstLayer, {{}, corner_of(to.size())}};
     if (line.has("flip")) std::swap(region.srcOffsets[0].y, region.srcOffsets[1].y);
@@ -283,7 +288,8 @@ void Stage::fill(const Line& line) {
   order_all();
 }
 
-/// pass IMAGE NUMBER [final=LAYOUT] [resolve=IMAGE] [imageless] [v2]: a render pass that clears
+/// pass IMAGE NUMBER [final=LAYOUT] [resolve=IMAGE] [imageless] [v2] [depth=IMAGE z=]: a render pass that
+/// clears, and does not ask for its depth to be stored
 void Stage::pass(const Line& line) {
   std::vector<Picture*> pictures{&named(pictures_, line[1])};
   if (!line.text("resolve").empty()) pictures.push_back(&named(pictures_, line.text("resolve")));
@@ -301,12 +307,27 @@ void Stage::pass(const Line& line) {
     described.push_back({VK_STRUCTURE_TYPE_FRAMEBUFFER_ATTACHMENT_IMAGE_INFO, nullptr, info.flags, info.usage,
                          info.extent.width, info.extent.height, 1, 1, &info.format});
   }
+  std::vector<VkClearValue> values(views.size(), color_of(line[2]));
+  const VkAttachmentReference depth{count_of(views), kDepthAttachment};
+  if (!line.text("depth").empty()) {
+    Picture& picture = named(pictures_, line.text("depth"));
+    attachments.push_back({0, picture.info.format, picture.info.samples, VK_ATTACHMENT_LOAD_OP_CLEAR,
+                           VK_ATTACHMENT_STORE_OP_DONT_CARE, VK_ATTACHMENT_LOAD_OP_DONT_CARE,
+                           VK_ATTACHMENT_STORE_OP_DONT_CARE, VK_IMAGE_LAYOUT_UNDEFINED,
+                           picture.layout = kDepthAttachment});
+    views.push_back(view_of(picture));
+    values.push_back({.depthStencil = {std::stof(line.text("z"))}});
+  }
   const VkAttachmentReference color{0, kAttachment};
   const VkAttachmentReference resolve{1, kAttachment};
-  const VkSubpassDescription subpass{.colorAttachmentCount = 1,
-                                     .pColorAttachments = &color,
-                                     .pResolveAttachments = views.size() > 1 ? &resolve : nullptr};
-  constexpr VkPipelineStageFlags kOutput = VK_PIPELINE_STAGE_COLOR_ATTACHMENT_OUTPUT_BIT;
+  const VkSubpassDescription subpass{
+      .colorAttachmentCount = 1,
+      .pColorAttachments = &color,
+      .pResolveAttachments = pictures.size() > 1 ? &resolve : nullptr,
+      .pDepthStencilAttachment = views.size() > pictures.size() ? &depth : nullptr};
+  constexpr VkPipelineStageFlags kOutput = VK_PIPELINE_STAGE_COLOR_ATTACHMENT_OUTPUT_BIT |
+                                           VK_PIPELINE_STAGE_EARLY_FRAGMENT_TESTS_BIT |
+                                           VK_PIPELINE_STAGE_LATE_FRAGMENT_TESTS_BIT;
   const VkSubpassDependency dependencies[] = {
       {VK_SUBPASS_EXTERNAL, 0, kAllStages, kOutput, VK_ACCESS_MEMORY_WRITE_BIT, kAnyAccess},
       {0, VK_SUBPASS_EXTERNAL, kOutput, kAllStages, VK_ACCESS_MEMORY_WRITE_BIT, kAnyAccess}};
@@ -327,7 +348,6 @@ void Stage::pass(const Line& line) {
                   "vkCreateFramebuffer"));
   const VkRenderPassAttachmentBeginInfo given{VK_STRUCTURE_TYPE_RENDER_PASS_ATTACHMENT_BEGIN_INFO, nullptr,
                                               count_of(views), views.data()};
-  const std::vector<VkClearValue> values(views.size(), color_of(line[2]));
   const VkRenderPassBeginInfo info{VK_STRUCTURE_TYPE_RENDER_PASS_BEGIN_INFO,
                                    imageless ? &given : nullptr,
                                    pass,
@@ -344,7 +364,7 @@ void Stage::pass(const Line& line) {
   vkCmdEndRenderPass(commands_);
 }
 
-/// render IMAGE NUMBER [resolve=IMAGE] [suspend] [resume]: dynamic rendering that clears
+/// render IMAGE NUMBER [resolve=IMAGE] [suspend] [resume] [depth=IMAGE z=]: dynamic rendering that clears
 void Stage::render(const Line& line) {
   const auto ready = [&](const std::string& name) {
     Picture& picture = named(pictures_, name);
@@ -362,6 +382,15 @@ void Stage::render(const Line& line) {
                                         VK_ATTACHMENT_LOAD_OP_CLEAR,
                                         VK_ATTACHMENT_STORE_OP_STORE,
                                         color_of(line[2])};
+  VkRenderingAttachmentInfo depth{VK_STRUCTURE_TYPE_RENDERING_ATTACHMENT_INFO};
+  if (!line.text("depth").empty()) {
+    Picture& picture = named(pictures_, line.text("depth"));
+    depth.imageView = view_of(picture);
+    depth.imageLayout = prepare(picture, kDepthAttachment, line, true);
+    depth.loadOp = VK_ATTACHMENT_LOAD_OP_CLEAR;
+    depth.storeOp = VK_ATTACHMENT_STORE_OP_DONT_CARE;
+    depth.clearValue.depthStencil.depth = std::stof(line.text("z"));
+  }
   const VkRenderingFlags flags = (line.has("suspend") ? VK_RENDERING_SUSPENDING_BIT : 0) |
                                  (line.has("resume") ? VK_RENDERING_RESUMING_BIT : 0);
   const VkRenderingInfo info{VK_STRUCTURE_TYPE_RENDERING_INFO,
@@ -371,7 +400,8 @@ void Stage::render(const Line& line) {
                              1,
                              0,
                              1,
-                             &color};
+                             &color,
+                             depth.imageView ? &depth : nullptr};
   vkCmdBeginRendering(commands_, &info);
   vkCmdEndRendering(commands_);
 }

@@ -185,7 +185,10 @@ void Stage::make_image(const Line& line) {
       image_info(parse_size(line[2]), cupost::find_format(line.text("format", "R8G8B8A8_UNORM")).value(), 0);
   const char* const usual =
       line.has("linear") ? "transfer_dst" : "color_attachment,transfer_src,transfer_dst";
-  for (const std::string& usage : split(line.text("usage", usual), ',')) {
+  const bool is_depth = aspects_of(info.format) != VK_IMAGE_ASPECT_COLOR_BIT;
+  for (const std::string& usage :
+       split(line.text("usage", is_depth ? "depth_stencil_attachment,transfer_src,transfer_dst" : usual),
+             ',')) {
     info.usage |= cupost::find_usage(usage).value();
   }
   info.arrayLayers = line.number("layers", 1);

@@ -103,6 +103,8 @@ CUresult cuDevicePrimaryCtxRetain(CUcontext* context, CUdevice) {
   return fallible(__func__, [&] { *context = reinterpret_cast<CUcontext>(primary); });
 }
 
+CUresult cuDevicePrimaryCtxRelease(CUdevice) { return CUDA_SUCCESS; }
+
 CUresult cuCtxDestroy(CUcontext handle) {
   const std::unique_ptr<Context> context(reinterpret_cast<Context*>(handle));
   context->synchronize();

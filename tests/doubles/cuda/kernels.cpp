@@ -2,7 +2,7 @@
 
 #include "cuda/filters/host_stages.hpp"
 #include "cuda/filters/network/host_kernels.hpp"
-#include "cuda/filters/tap/store_arguments.hpp"
+#include "cuda/filters/texel/launches.hpp"
 #include "tests/doubles/sharing.hpp"
 
 namespace cupost::doubles {
@@ -16,9 +16,24 @@ std::vector<ImageView*> views_in(network::StoreArguments& store) {
 std::vector<ImageView*> views_in(auto& /*arguments*/) { return {}; }
 
 template <class Arguments>
+concept TexelKernel = requires(Arguments arguments) {
+  arguments.run(0, 0);
+};
+
+template <TexelKernel Arguments>
+std::vector<ImageView*> views_in(Arguments& kernel) {
+  std::vector<ImageView*> views;
+  if constexpr (requires { kernel.input; }) views.push_back(&kernel.input);
+  if constexpr (requires { kernel.output; }) views.push_back(&kernel.output);
+  return views;
+}
+
+template <class Arguments>
 HostKernel stand_in(const Arguments& arguments) {
   if constexpr (std::is_same_v<Arguments, PassArguments>) {
     return host_kernel_for(arguments);
+  } else if constexpr (TexelKernel<Arguments>) {
+    return texel::host_kernel(arguments);
   } else if constexpr (requires { network::host_kernel(arguments); }) {
     return network::host_kernel(arguments);
   } else {
@@ -43,6 +58,20 @@ void run_kernel(Arguments arguments, Context& context) {
   for (int item = 0; item < kernel.items; ++item) kernel.run(&arguments, item, scratch.data());
 }
 
+void run_kernel(CommitArguments copy, Context& /*context*/) {
+  if (*reinterpret_cast<const Word*>(copy.guard) != copy.ticket) return;
+  std::memcpy(reinterpret_cast<void*>(copy.to), reinterpret_cast<const void*>(copy.from), copy.size);
+}
+
+void run_kernel(CompletionArguments completion, Context& /*context*/) {
+  std::atomic_ref(*reinterpret_cast<Word*>(completion.word)) =
+      completion.first + (*reinterpret_cast<Word*>(completion.runs))++;
+}
+
+void run_kernel(WordArguments write, Context& /*context*/) {
+  std::atomic_ref(*reinterpret_cast<Word*>(write.word)) = write.value;
+}
+
 template <class Arguments>
 Work pass_kernel(void** parameters) {
   return [arguments = *static_cast<Arguments*>(parameters[0]), context = &current()] {
@@ -50,32 +79,12 @@ Work pass_kernel(void** parameters) {
   };
 }
 
-Work commit_kernel(void** parameters) {
-  return [copy = *static_cast<CommitArguments*>(parameters[0])] {
-    if (*reinterpret_cast<const Word*>(copy.guard) != copy.ticket) return;
-    std::memcpy(reinterpret_cast<void*>(copy.to), reinterpret_cast<const void*>(copy.from), copy.size);
-  };
-}
-
-Work completion_kernel(void** parameters) {
-  return [completion = *static_cast<CompletionArguments*>(parameters[0])] {
-    std::atomic_ref(*reinterpret_cast<Word*>(completion.word)) =
-        completion.first + (*reinterpret_cast<Word*>(completion.runs))++;
-  };
-}
-
-Work fetch_kernel(void** parameters) {
-  return [from = *static_cast<Address**>(parameters[0]), to = *static_cast<Address**>(parameters[1])] {
-    *to = std::atomic_ref(*from);
-  };
-}
-
-Work store_kernel(void** parameters) {
-  return [store = *static_cast<tap::StoreArguments*>(parameters[0]), context = &current()] {
-    PassArguments pass{
-        .input = store.input, .output = store.output, .width = store.width, .height = store.height};
-    if (pass.output.handle == 0) pass.output.handle = *reinterpret_cast<const Address*>(store.chosen);
-    if (pass.output.handle != 0) run_kernel(pass, *context);
+template <class Arguments>
+Work batch_kernel(void** parameters) {
+  return [batch = *static_cast<BatchArguments*>(parameters[0]), context = &current()] {
+    for (Address i = 0; i < batch.count; ++i) {
+      run_kernel(*reinterpret_cast<const Arguments*>(batch.first + i * batch.stride), *context);
+    }
   };
 }
 
@@ -89,13 +98,18 @@ Kernel pass_kernel_named(std::string_view symbol) {
 }  // namespace
 
 Kernel kernel_named(std::string_view symbol) {
-  if (symbol == CommitArguments::kKernel) return commit_kernel;
-  if (symbol == CompletionArguments::kKernel) return completion_kernel;
-  if (symbol == tap::kFetchKernel) return fetch_kernel;
-  if (symbol == tap::StoreArguments::kKernel) return store_kernel;
+#define CUPOST_FIND(name, Arguments)                  \
+  if (symbol == #name) return pass_kernel<Arguments>; \
+  if (symbol == #name "_batch") return batch_kernel<Arguments>;
+  using namespace texel;
+  CUPOST_TEXEL_KERNELS(CUPOST_FIND)
+  CUPOST_FIND(cupost_commit, CommitArguments)
+  CUPOST_FIND(cupost_complete, CompletionArguments)
+  CUPOST_FIND(cupost_write_word, WordArguments)
   if (symbol == network::StoreArguments::kDoublingKernel) return pass_kernel<network::StoreArguments>;
   // A template's mangled name ends with the type of its parameter.
   if (symbol.ends_with("PassArgumentsE")) return pass_kernel<PassArguments>;
+  if (symbol.ends_with("BatchArgumentsE")) return batch_kernel<PassArguments>;
   if (symbol.ends_with("ConvolutionArgumentsE")) return pass_kernel<network::ConvolutionArguments>;
   if (symbol.ends_with("StripArgumentsE")) return pass_kernel<network::StripArguments>;
   namespace operators = network::operators;

@@ -143,6 +143,12 @@ CUresult cuMemHostGetDevicePointer(CUdeviceptr* address, void* bytes, unsigned) 
   return fallible(__func__, [&] { *address = reinterpret_cast<CUdeviceptr>(find<void>(bytes).get()); });
 }
 
+CUresult cuMemHostRegister(void* bytes, size_t, unsigned) {
+  return fallible(__func__, [&] { adopt(&bytes, std::shared_ptr<void>(bytes, [](void*) {})); });
+}
+
+CUresult cuMemHostUnregister(void* bytes) { return release_when_idle(bytes); }
+
 CUresult cuMemFreeHost(void* bytes) { return release_when_idle(bytes); }
 
 // Memory that processes share is a file in memory.

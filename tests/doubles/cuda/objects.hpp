@@ -51,6 +51,7 @@ struct Context {
 
   std::mutex mutex;
   std::list<std::shared_ptr<Stream>> streams;
+  std::shared_ptr<Stream> default_stream;
   /// Everything else that lives in the context, by handle.
   std::map<const void*, std::shared_ptr<void>> objects;
 };

@@ -47,7 +47,7 @@ namespace {
 using Clock = std::chrono::steady_clock;
 
 struct Event {
-  std::atomic<int> pending = 0;
+  std::atomic<uint64_t> recorded = 0, reached = 0;
   std::atomic<Clock::time_point> time;
 };
 
@@ -55,9 +55,20 @@ struct Semaphore {
   SharedSemaphore* shared;
 };
 
+/// The default streams are one, which comes with its first use.
+std::shared_ptr<Stream> stream_of(CUstream handle) {
+  if (handle != nullptr && handle != CU_STREAM_LEGACY && handle != CU_STREAM_PER_THREAD)
+    return find<Stream>(handle);
+  Context& context = current();
+  const std::lock_guard lock(context.mutex);
+  if (!context.default_stream)
+    context.default_stream = context.streams.emplace_back(std::make_shared<Stream>());
+  return context.default_stream;
+}
+
 /// After a fault, nothing more runs.
 void queue(CUstream stream, Work work) {
-  find<Stream>(stream)->push([work = std::move(work)] {
+  stream_of(stream)->push([work = std::move(work)] {
     if (process().fault == CUDA_SUCCESS) work();
   });
 }
@@ -94,14 +105,14 @@ CUresult cuStreamDestroy(CUstream handle) {
 
 CUresult cuStreamQuery(CUstream stream) {
   return fallible(__func__, [&] {
-    if (!find<Stream>(stream)->is_idle()) throw Refused{CUDA_ERROR_NOT_READY};
+    if (!stream_of(stream)->is_idle()) throw Refused{CUDA_ERROR_NOT_READY};
     throw Refused{process().fault};
   });
 }
 
 CUresult cuStreamSynchronize(CUstream stream) {
   // A real one returns an error only when nothing more will run.
-  unfailing([&] { find<Stream>(stream)->synchronize(); });
+  unfailing([&] { stream_of(stream)->synchronize(); });
   return fallible(__func__, [] {});
 }
 
@@ -175,10 +186,19 @@ CUresult cuEventDestroy(CUevent event) {
 CUresult cuEventRecord(CUevent handle, CUstream stream) {
   return fallible(__func__, [&] {
     const std::shared_ptr<Event> event = find<Event>(handle);
-    ++event->pending;
+    ++event->recorded;
     queue(stream, [event] {
       event->time = Clock::now();
-      --event->pending;
+      ++event->reached;
+    });
+  });
+}
+
+CUresult cuStreamWaitEvent(CUstream stream, CUevent handle, unsigned) {
+  return fallible(__func__, [&] {
+    const std::shared_ptr<Event> event = find<Event>(handle);
+    queue(stream, [event, recorded = event->recorded.load()] {
+      while (event->reached < recorded && process().fault == CUDA_SUCCESS) std::this_thread::yield();
     });
   });
 }
@@ -196,7 +216,7 @@ CUresult cuCtxSynchronize() {
 
 CUresult cuEventQuery(CUevent event) {
   return fallible(__func__, [&] {
-    if (find<Event>(event)->pending != 0) throw Refused{CUDA_ERROR_NOT_READY};
+    if (find<Event>(event)->reached != find<Event>(event)->recorded) throw Refused{CUDA_ERROR_NOT_READY};
   });
 }
 

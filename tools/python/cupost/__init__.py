@@ -1,4 +1,4 @@
-"""The frames of a Vulkan application that runs under cupost, as DLPack tensors.
+"""A Vulkan application's frames as DLPack tensors, and cupost's filters for any array.
 
 For example::
 
@@ -6,8 +6,30 @@ For example::
         tensor = torch.from_dlpack(frame)
 """
 
+from cupost._array import Array
+from cupost._batch import Batch
+from cupost._chain import Chain
+from cupost._control import Control, control
+from cupost._errors import ChainError, ControlError, LibraryError, TapError
 from cupost._frame import Frame
-from cupost._protocol import TapError
-from cupost._reader import Reader, attach
+from cupost._reader import BatchReader, Reader, attach
+from cupost._server import ServedFrame, Server, serve
 
-__all__ = ["Frame", "Reader", "TapError", "attach"]
+__all__ = [
+    "Array",
+    "Batch",
+    "BatchReader",
+    "Chain",
+    "ChainError",
+    "Control",
+    "ControlError",
+    "Frame",
+    "LibraryError",
+    "Reader",
+    "ServedFrame",
+    "Server",
+    "TapError",
+    "attach",
+    "control",
+    "serve",
+]

@@ -1,18 +1,23 @@
-"""The few functions of the CUDA driver that a reader needs."""
+"""The few functions of the CUDA driver that the package needs."""
 
 import contextlib
 import ctypes
 import functools
-from collections.abc import Iterator
-from ctypes import byref, c_char_p, c_int, c_size_t, c_uint64, c_void_p
+import os
+import weakref
+from collections.abc import Callable, Iterator
+from ctypes import byref, c_char_p, c_int, c_size_t, c_uint32, c_uint64, c_void_p
 
-from cupost._protocol import TapError
+from cupost._errors import TapError
 
 _NOT_READY = 600
 _POSIX_FILE_DESCRIPTOR = 1
 _LOCATION_DEVICE = 1
 _READ_AND_WRITE = 3
 _EVENT_DISABLE_TIMING = 2
+_REGISTER_DEVICE_MAP = 2
+#: As CUDA and DLPack both number it.
+DEFAULT_STREAM = 1
 
 
 @functools.cache
@@ -71,6 +76,52 @@ class Device:
             _call("cuMemUnmap", c_uint64(address), c_size_t(size))
             _call("cuMemAddressFree", c_uint64(address), c_size_t(size))
 
+    def pin(self, address: int, size: int) -> int:
+        """Returns the address at which streams find this memory of the host's."""
+        mapped = c_uint64()
+        with self._current():
+            _call("cuMemHostRegister_v2", c_void_p(address), c_size_t(size), _REGISTER_DEVICE_MAP)
+            _call("cuMemHostGetDevicePointer_v2", byref(mapped), c_void_p(address), 0)
+        return mapped.value
+
+    def unpin(self, address: int) -> None:
+        with self._current():
+            _call("cuMemHostUnregister", c_void_p(address))
+
+    def allocate(self, size: int) -> int:
+        address = c_uint64()
+        with self._current():
+            _call("cuMemAlloc_v2", byref(address), c_size_t(size))
+        return address.value
+
+    def free(self, address: int) -> None:
+        with self._current():
+            _call("cuMemFree_v2", c_uint64(address))
+
+    def wait_for_word(self, stream: int, address: int, value: int) -> None:
+        """Holds the stream until the word has reached the value, modulo 2 ** 32."""
+        with self._current():
+            _call("cuStreamWaitValue32_v2", c_void_p(stream), c_uint64(address), c_uint32(value), 0)
+
+    def write_words(self, stream: int, addresses: list[int], value: int) -> None:
+        with self._current():
+            for address in addresses:
+                _call("cuStreamWriteValue32_v2", c_void_p(stream), c_uint64(address), c_uint32(value), 0)
+
+    def order(self, stream: int, *, after: int | None) -> None:
+        """Holds the stream until the work is done that the other has now, or with None that any has."""
+        if stream == after:
+            return
+        event = c_void_p()
+        with self._current():
+            _call("cuEventCreate", byref(event), _EVENT_DISABLE_TIMING)
+            if after is None:
+                _call("cuCtxRecordEvent", self._context, event)
+            else:
+                _call("cuEventRecord", event, c_void_p(after))
+            _call("cuStreamWaitEvent", c_void_p(stream), event, 0)
+            _call("cuEventDestroy_v2", event)
+
     def synchronize(self) -> None:
         with self._current():
             _call("cuCtxSynchronize")
@@ -92,6 +143,34 @@ class Device:
         return True
 
 
+class Allocation:
+    """GPU memory, for as long as something refers to it."""
+
+    def __init__(self, device: Device, size: int) -> None:
+        self.size = size
+        self.address = device.allocate(size)
+        when_gone(self, device.free, self.address)
+
+
+def when_gone(owner: object, undo: Callable[..., None], *arguments: object) -> None:
+    """Not at exit, nor in a forked child, and in silence after a fault: CUDA is gone then."""
+
+    def quietly(process: int) -> None:
+        with contextlib.suppress(TapError):
+            if os.getpid() == process:
+                undo(*arguments)
+
+    weakref.finalize(owner, quietly, os.getpid()).atexit = False
+
+
+@functools.cache
+def device_numbered(ordinal: int) -> Device:
+    handle = c_int()
+    _call("cuInit", 0)
+    _call("cuDeviceGet", byref(handle), ordinal)
+    return Device(ordinal, handle)
+
+
 @functools.cache
 def find_device(uuid: bytes) -> Device:
     _call("cuInit", 0)
@@ -102,5 +181,5 @@ def find_device(uuid: bytes) -> Device:
         _call("cuDeviceGet", byref(handle), ordinal)
         _call("cuDeviceGetUuid_v2", found, handle)
         if found.raw == uuid:
-            return Device(ordinal, handle)
+            return device_numbered(ordinal)
     raise TapError("this process does not see the application's GPU; check CUDA_VISIBLE_DEVICES")

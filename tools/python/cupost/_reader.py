@@ -1,116 +1,165 @@
-"""Attaching to a tap by its name."""
+"""Reading a tap, frame by frame or step by step."""
 
-import math
+import atexit
+import contextlib
 import os
-import sys
-import time
+import socket
+import threading
 import warnings
+from typing import overload
 
-from cupost import _protocol
+from cupost._batch import Batch, Gatherer
+from cupost._follower import Follower, Item
 from cupost._frame import Frame
-from cupost._protocol import TapError
-from cupost._session import Session
-
-#: Seconds between looks for the application, and for frames that another thread has let go of.
-_REST = 0.02
+from cupost._ring import Arrival
+from cupost._session import close_at_fork
+from cupost._tap_session import TapSession
 
 
-class Reader:
-    """An iterator over a tap's frames, and a context manager that closes it. For one thread at a time."""
+def _mark(name: str) -> socket.socket:
+    """Tells a layer in this process what it cannot learn from a connection that is yet to be made."""
+    marker = close_at_fork(socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM))
+    with contextlib.suppress(OSError):  # another reader has said the same
+        marker.bind(f"\0cupost/python/{os.getpid()}{name}")
+    return marker
+
+
+#: The first reader may be the thread that renders, so a tap keeps its first frames instead of waiting.
+_markers = [_mark("")]
+os.register_at_fork(after_in_child=lambda: _markers.append(_mark("")))
+atexit.register(lambda: _markers[-1].close())
+
+
+class _TapReader(Follower[Item, TapSession]):
+    _KIND = "tap"
 
     def __init__(self, name: str, *, timeout: float | None = None, reconnect: bool = False) -> None:
-        self._session: Session | None = None
-        if not 0 < len(os.fsencode(name)) <= _protocol.LONGEST_NAME or "\0" in name:
-            raise ValueError(f"a tap's name has 1 to {_protocol.LONGEST_NAME} bytes, none of them zero")
-        self.name = name
-        #: The longest wait for one frame, in seconds.
-        self.timeout = timeout
-        self._reconnect = reconnect
-        self._dropped_earlier = 0
-        self._is_closed = False
-        self._connect()
+        self._marker: tuple[int, socket.socket] | None = None
+        super().__init__(name, timeout=timeout, reconnect=reconnect)
+        self._mark_thread()
 
     @property
     def dropped(self) -> int:
         """How many frames this reader has missed, from attaching up to its latest frame."""
         return self._dropped_earlier + (self._session.dropped if self._session else 0)
 
-    def __iter__(self) -> "Reader":
-        return self
-
-    def __next__(self) -> Frame:
-        start = time.monotonic()
-        has_warned = False
-        while not self._is_closed:
-            if frame := self._poll():
-                return frame
-            waited = time.monotonic() - start
-            left = math.inf if self.timeout is None else self.timeout - waited
-            if self._is_closed:
-                break
-            if left <= 0:
-                cause = "sent no frame" if self._session else "was in no running application"
-                raise TimeoutError(f"tap {self.name} {cause} for {self.timeout:g} s")
-            if not self._session:
-                time.sleep(min(left, _REST))
-                continue
-            if waited > 1 and not has_warned and self._session.holds_whole_ring():
-                has_warned = True
-                warnings.warn(
-                    f"this process holds every buffer of tap {self.name}, so no frame can come: copy the "
-                    'tensors that it keeps, or raise the tap\'s "buffers"',
-                    stacklevel=2,
-                )
-            self._session.wait(min(left, _REST))
-        raise StopIteration
+    def __next__(self) -> Item:
+        self._mark_thread()
+        return super().__next__()
 
     def close(self) -> None:
-        """Lets the application run freely. Frames and tensors that still exist stay valid."""
-        self._is_closed = True
-        self._leave()
-
-    def __enter__(self) -> "Reader":
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.close()
+        super().close()
+        if self._marker:
+            self._marker[1].close()
 
     def __del__(self) -> None:
-        # A `break` out of `for frame in attach(...)` ends here.
-        if self._session and not sys.is_finalizing():
-            self.close()
+        super().__del__()
+        if self._marker:
+            self._marker[1].close()
 
-    def _connect(self) -> None:
-        if connection := _protocol.connect(self.name):
-            self._session = Session(connection)
+    def _mark_thread(self) -> None:
+        """A tap must not hold back the thread that is to read it."""
+        if self._is_closed or (self._marker and self._marker[0] == threading.get_ident()):
+            return
+        if self._marker:
+            self._marker[1].close()
+        self._marker = (threading.get_ident(), _mark(f"/{threading.get_native_id()}/{self.name}"))
+
+    def _begin(self, connection: socket.socket) -> TapSession:
+        return TapSession(connection)
+
+
+class Reader(_TapReader[Frame]):
+    """An iterator over a tap's frames, and a context manager that closes it. For one thread at a time."""
+
+    def _take(self, session: TapSession) -> Frame | None:
+        session.give_back()
+        arrival = session.poll(1)
+        return session.lend(arrival) if arrival else None
+
+    def _explain_wait(self, session: TapSession) -> bool:
+        if not session.holds_whole_ring():
+            return False
+        warnings.warn(
+            f"this process holds every buffer of tap {self.name}, so no frame can come: copy the tensors "
+            'that it keeps, or raise the tap\'s "buffers"',
+            stacklevel=4,
+        )
+        return True
+
+
+class BatchReader(_TapReader[Batch]):
+    """The same with one array for each step."""
+
+    def __init__(
+        self, name: str, size: int, *, timeout: float | None = None, reconnect: bool = False
+    ) -> None:
+        self._size = size
+        self._step: list[Arrival] = []
+        self._gather: Gatherer | None = None
+        self._short_steps = 0
+        super().__init__(name, timeout=timeout, reconnect=reconnect)
+        if size < 1:
+            raise ValueError(f"a batch has at least one camera, not {size}")
+
+    def _take(self, session: TapSession) -> Batch | None:
+        session.give_back()
+        while len(self._step) < self._size:
+            arrival = session.poll(self._size)
+            if not arrival:
+                return None
+            if self._step and self._step[0].ready.step != arrival.ready.step:
+                self._drop_step(session)
+            self._step.append(arrival)
+        step, self._step, self._short_steps = self._step, [], 0
+        try:
+            if not self._gather or self._gather.device != step[0].ring.device:
+                self._gather = Gatherer(step[0].ring.device)
+            return self._gather(step)
+        finally:
+            session.give_back(step)
+
+    def _drop_step(self, session: TapSession) -> None:
+        step, self._step = self._step, []
+        session.give_back(step)
+        self._dropped_earlier += len(step)
+        self._short_steps += 1
+        # One is usual, for a reader that attaches in the middle of a step.
+        if self._short_steps == 2:
+            warnings.warn(
+                f"steps of tap {self.name} are dropped: they have {len(step)} frames, not {self._size}",
+                stacklevel=6,
+            )
+
+    def _explain_wait(self, session: TapSession) -> bool:
+        if not self._gather:
+            warnings.warn(f"tap {self.name} has yet to have a step with {self._size} cameras", stacklevel=4)
+        return True
 
     def _leave(self) -> None:
-        session, self._session = self._session, None
-        if session:
-            self._dropped_earlier += session.dropped
-            session.detach()
-
-    def _poll(self) -> Frame | None:
-        if not self._session:
-            self._connect()
-        if not self._session:
-            return None
-        try:
-            return self._session.poll()
-        except EOFError:
-            # Without a greeting, the socket was closed before this reader was let in.
-            self._is_closed = self._session.is_greeted and not self._reconnect
-            self._leave()
-            return None
-        except TapError:
-            self.close()
-            raise
+        if self._session and self._step:
+            self._session.give_back(self._step)
+            self._step = []
+        super()._leave()
 
 
-def attach(name: str, *, timeout: float | None = None, reconnect: bool = False) -> Reader:
+@overload
+def attach(
+    name: str, *, batch: None = None, timeout: float | None = None, reconnect: bool = False
+) -> Reader: ...
+@overload
+def attach(
+    name: str, *, batch: int, timeout: float | None = None, reconnect: bool = False
+) -> BatchReader: ...
+def attach(
+    name: str, *, batch: int | None = None, timeout: float | None = None, reconnect: bool = False
+) -> Reader | BatchReader:
     """Reads the tap of that name, whose application may be running already or start later.
 
-    The iteration ends with the application, or with `reconnect` goes on to the next one. A wait of more than
-    `timeout` seconds for a frame raises TimeoutError, after which the reader can be used on.
+    With `batch`, each item holds the frames of so many cameras from one step. The iteration ends with the
+    application, or with `reconnect` goes on to the next one. A wait of more than `timeout` seconds for
+    a frame raises TimeoutError, after which the reader can be used on.
     """
-    return Reader(name, timeout=timeout, reconnect=reconnect)
+    if batch is None:
+        return Reader(name, timeout=timeout, reconnect=reconnect)
+    return BatchReader(name, batch, timeout=timeout, reconnect=reconnect)

@@ -16,8 +16,8 @@ struct KernelArguments {
   KernelImage input;
   KernelImage output;
   KernelImage history;       ///< two pictures, one below the other, that are written in turns
-  unsigned long long frame;  ///< the address of the frame's four values, or 0 if they are in `values`
-  unsigned values[4];
+  unsigned long long frame;  ///< the address of the frame's values, or 0 if they are in `values`
+  unsigned values[5];
   int width, height;
 };
 

@@ -1,0 +1,32 @@
+// Texel kernels: those that fit no shape of stage, and have a thread for each texel. Such a kernel is a
+// struct with its arguments, among them `width` and `height`, and a function run(x, y) that compiles for the
+// GPU and the host. A picture's views, which may be surfaces, are the members `input` and `output`.
+#pragma once
+
+#include "cuda/filters/texel/arrays.hpp"
+#include "cuda/filters/texel/exposure.hpp"
+#include "cuda/filters/texel/jpeg.hpp"
+#include "cuda/filters/texel/plane_kernels.hpp"
+
+/// Each with its kKernel.
+#define CUPOST_TEXEL_KERNELS(X)              \
+  X(cupost_unpack, Unpack)                   \
+  X(cupost_pack, Pack)                       \
+  X(cupost_share, Share)                     \
+  X(cupost_copy_bytes, CopyBytes)            \
+  X(cupost_fetch_buffer, FetchBuffer)        \
+  X(cupost_choose_result, ChooseResult)      \
+  X(cupost_take_result, TakeResult)          \
+  X(cupost_pick_planes, MovePlanes<Axes>)    \
+  X(cupost_distort_planes, MovePlanes<Lens>) \
+  X(cupost_delay_planes, DelayPlanes)        \
+  X(cupost_depth_noise, DepthNoise)          \
+  X(cupost_exposure, Exposure)               \
+  X(cupost_jpeg_blocks, JpegBlocks)          \
+  X(cupost_jpeg_merge, JpegMerge)
+
+namespace cupost::texel {
+
+constexpr unsigned kBlockWidth = 32, kBlockHeight = 8;
+
+}  // namespace cupost::texel

@@ -1,0 +1,1 @@
+filter_sources += files('launches.cpp', 'planes.cpp')

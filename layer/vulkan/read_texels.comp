@@ -1,0 +1,38 @@
+// Copies one layer of an image of any format into rows of 32-bit channels, taking the nearest texel where the sizes
+// differ. TEXTURE is the image's type, and a multisampled one gives its first sample.
+#version 450
+#extension GL_EXT_samplerless_texture_functions : require
+
+layout(local_size_x = 32, local_size_y = 4) in;
+
+layout(set = 0, binding = 0) uniform TEXTURE source;
+layout(set = 1, binding = 0, std430) writeonly buffer Rows { uint words[]; };
+
+// As TexelReader's Constants.
+layout(push_constant) uniform Constants {
+  ivec2 source_size, size;
+  int offset, pitch;  // in words
+  int first_channel, channels;
+  bool gives_integers;
+  uint fill;
+  float scale, inverse_far, inverse_span;
+  bool is_reversed;
+};
+
+uint converted(float stored) {
+  if (gives_integers) return uint(int(round(stored * scale)));
+  if (inverse_span == 0) return floatBitsToUint(stored * scale);
+  const float nearness = is_reversed ? stored : 1 - stored;
+  return nearness <= 0 ? fill : floatBitsToUint(1 / (inverse_far + nearness * inverse_span));
+}
+uint converted(uint stored) { return gives_integers ? stored : converted(float(stored)); }
+uint converted(int stored) { return gives_integers ? uint(stored) : converted(float(stored)); }
+
+void main() {
+  const ivec2 at = ivec2(gl_GlobalInvocationID.xy);
+  if (any(greaterThanEqual(at, size))) return;
+  const TEXEL texel = texelFetch(source, (2 * at + 1) * source_size / (2 * size), 0);
+  for (int i = 0; i < channels; ++i) {
+    words[offset + at.y * pitch + at.x * channels + i] = converted(texel[first_channel + i]);
+  }
+}
