@@ -7,6 +7,7 @@ import shutil
 import pytest
 
 from rig import PREFIX, noise, read_png, write_png
+from rig.taps import tap
 
 pytestmark = pytest.mark.gpu
 
@@ -53,3 +54,19 @@ def test_every_filter_on_an_awkward_size(rig, tool, format):
         rig, tool, [PREFIX / "bin/cupost", "apply", "-c", "all.json", "in.png", "out.png"], layer=False
     )
     assert read_png(rig.folder / "out.png").shape == (134, 266, 4)  # upscale has doubled it
+
+
+def test_a_batch_of_cameras_with_depth_and_labels(rig):
+    names = ["flip", "depth_noise", "rolling_shutter", "sensor_noise"]
+    filters = [{"type": "lens", "k1": -0.2, "width": 45}, *({"type": name} for name in names)]
+    rule = {
+        "match": {"format": "R8G8B8A8_UNORM"},
+        "when": "submit",
+        "depth": {"near": 1},
+        "labels": {"format": "R32_UINT"},
+        "filters": [*filters, tap(channels="rgb", layout="nchw")],
+    }
+    program = PREFIX / "libexec/cupost/cupost-bench"
+    command = [program, "--client", "plain", "--cameras", 3, "--size", "37x21"]
+    result = run_checked(rig, "memcheck", command, config={"deadline_ms": 30000, "offscreen": [rule]})
+    assert (result.stats["frames_filtered"] > 0, result.stats["frames_passed"]) == (True, 0)

@@ -24,6 +24,8 @@ def invert(frame):
     if frame.device == "cpu":
         picture = numpy.asarray(frame)[..., :3]
         picture[:] = 255 - picture
+    elif sys.argv[2] == "simulated":
+        return cupost.Chain("invert")(frame)
     else:
         picture = torch.from_dlpack(frame)[..., :3]
         picture[:] = model(picture.float())
@@ -34,13 +36,14 @@ if sys.argv[2] == "interop":
     model(torch.zeros(9, 9, 3).cuda())
 print("ready")
 for frame in cupost.serve(sys.argv[1], reconnect=len(sys.argv) > 3):
-    invert(frame)
-    frame.commit()
+    frame.commit(invert(frame))
 """
 
 
 def start_server(rig, filter, *more):
-    server = start_python(rig, "-c", SERVER, filter["name"], rig.route, *more)
+    server = start_python(
+        rig, "-c", SERVER, filter["name"], "simulated" if rig.simulated else rig.route, *more
+    )
     server.wait_until(lambda: "ready" in server.stdout)
     return server
 
@@ -200,8 +203,9 @@ def test_a_second_server_is_refused(rig, route):
             next(serve(filter))
 
 
+@pytest.mark.routes("cpu", "simulated", "interop")
 def test_killing_the_server_at_random_moments_never_harms_the_application(rig, route):
-    filter, after, moments = remote(timeout_ms=2000), tap(), random.Random(1)
+    filter, after, moments = remote(timeout_ms=2000), tap(memory="host"), random.Random(1)
     run = start_showing(rig, PICTURES, FOR_EVER, filters=[filter, after])
     with attach(after) as reader:
         for _ in range(6):
@@ -214,8 +218,9 @@ def test_killing_the_server_at_random_moments_never_harms_the_application(rig, r
     assert not [line for line in run.complaints if "remote" not in line]
 
 
+@pytest.mark.routes("cpu", "simulated", "interop")
 def test_killing_the_application_at_random_moments_never_harms_the_server(rig, route):
-    filter, after, moments = remote(), tap(), random.Random(2)
+    filter, after, moments = remote(), tap(memory="host"), random.Random(2)
     server = start_server(rig, filter, "reconnect")
     for _ in range(12):
         with start_showing(rig, PICTURES, FOR_EVER, filters=[filter, after]), attach(after) as reader:

@@ -104,7 +104,11 @@ void Commands::record_barrier(VkPipelineStageFlags stages, VkAccessFlags accesse
 
 void Commands::add(VkImage image, VkImageLayout from, VkImageLayout to, uint32_t giver, uint32_t taker) {
   // The parts of one barrier have no order among themselves.
-  if (std::ranges::count(images_, image, &VkImageMemoryBarrier::image) != 0) next();
+  const size_t hash = (std::hash<VkImage>()(image) * 0x9E3779B97F4A7C15U >> 40) % may_be_among_images_.size();
+  if (may_be_among_images_[hash] && std::ranges::count(images_, image, &VkImageMemoryBarrier::image) != 0)
+    next();
+  if (images_.empty()) may_be_among_images_.reset();
+  may_be_among_images_.set(hash);
   images_.push_back({VK_STRUCTURE_TYPE_IMAGE_MEMORY_BARRIER, nullptr, VK_ACCESS_MEMORY_WRITE_BIT, 0, from, to,
                      giver, taker, image, kFirstLevel});
   barrier();

@@ -1,6 +1,7 @@
 // A command buffer of the layer's, and the few things that it records again and again.
 #pragma once
 
+#include <bitset>
 #include <vector>
 
 #include "cuda/graph/frame_format.hpp"
@@ -90,6 +91,7 @@ class Commands {
   bool with_host_ = false;
   bool are_independent_ = false;
   std::vector<VkImageMemoryBarrier> images_;
+  std::bitset<1 << 14> may_be_among_images_;  // by a hash of the handle, as there may be thousands
   std::vector<VkBufferMemoryBarrier> buffers_;
 };
 

@@ -4,7 +4,6 @@
 #include "common/json.hpp"
 #include "tools/bench/bare_switch.hpp"
 #include "tools/bench/client.hpp"
-#include "tools/vulkan_client/swapchain.hpp"
 
 namespace cupost::bench {
 namespace {
@@ -85,8 +84,10 @@ class Camera {
 std::string run_camera_client(Extent size, uint32_t count, ClientMode mode) {
   using Clock = std::chrono::steady_clock;
   using Microseconds = std::chrono::duration<double, std::micro>;
-  const Instance instance({.version = VK_API_VERSION_1_2, .extensions = headless_extensions()});
-  const Device device(instance, device_options(mode));
+  const Instance instance({.version = VK_API_VERSION_1_2});
+  DeviceOptions options = device_options(mode);
+  std::erase(options.extensions, std::string_view(VK_KHR_SWAPCHAIN_EXTENSION_NAME));
+  const Device device(instance, options);
   Switch bare_switch;
 #if CUPOST_HAS_CUDA
   if (mode == ClientMode::bare_switch) bare_switch = make_bare_switch(device);

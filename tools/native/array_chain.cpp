@@ -68,6 +68,13 @@ bool is_image(const Array& array, PixelFormat pixels) {
              0;
 }
 
+/// Whether RepackRgb takes it, beside an image of this format.
+bool is_rgb_in_words(const Array& array, PixelFormat pixels) {
+  return pixels == PixelFormat::rgba8 && array.type == layout_of(pixels).channel && array.channels == 3 &&
+         array.channel_stride == 1 && array.pixel_stride == 3 &&
+         (array.address | array.picture_stride | array.row_stride | array.width) % 4 == 0;
+}
+
 texel::ArrayFormat layout_for(const Array& array) {
   return {.type = array.type,
           .channels = static_cast<int>(array.channels),
@@ -91,7 +98,8 @@ ArrayChain::ArrayChain(std::shared_ptr<const LoadedConfig> loaded, int device)
     : loaded_(std::move(loaded)),
       device_(ArrayDevice::open(device)),
       unpack_(device_->context().get()),
-      pack_(device_->context().get()) {}
+      pack_(device_->context().get()),
+      repack_(device_->context().get()) {}
 
 Graph ArrayChain::plan(const std::string& values, const FrameFormat& format, const GraphOptions& options) {
   if (values.empty()) return make_graph(loaded_->config.filters, format, options);
@@ -146,23 +154,29 @@ Extent ArrayChain::prepare(const Array& source, const Call& call) {
 
 void ArrayChain::run(const Array& source, const Array& target, const Moment& moment, uintptr_t stream) {
   const bool goes_on = std::exchange(last_frame_, moment.frame) == moment.frame - 1;
-  device_->run(stream, source.count, [&](size_t place, StepStream* on) {
+  std::vector<FrameValues> values(source.count);
+  for (size_t place = 0; place < values.size(); ++place) {
     Lane& lane = lanes_[place];
     if (!goes_on) lane.age = 0;
     const Word salt = moment.seeds.size() == 1 ? filters::random::salt_of(moment.seeds[0], place)
                                                : filters::random::salt_of(moment.seeds[place], 0);
-    run(lane, place, source, target, {moment.frame, lane.age++, moment.time, moment.delta, salt}, on);
+    values[place] = {moment.frame, lane.age++, moment.time, moment.delta, salt};
+  }
+  const Address uploaded = device_->upload(stream, values);
+  device_->run(stream, source.count, [&](size_t place, StepStream* on) {
+    run(place, source, target, values[place], uploaded != 0 ? uploaded + place * sizeof(FrameValues) : 0, on);
   });
 }
 
-void ArrayChain::run(Lane& lane, size_t place, const Array& source, const Array& target,
-                     const FrameValues& values, StepStream* stream) {
+void ArrayChain::run(size_t place, const Array& source, const Array& target, const FrameValues& values,
+                     Address uploaded, StepStream* stream) {
+  Lane& lane = lanes_[place];
   const Graph& graph = lane.executor->graph();
   const PixelFormat pixels = graph.input.pixels;
   const ImageView from = rows_of(source, place, pixels), to = rows_of(target, place, pixels);
   if (!graph.has_picture()) {
     if (graph.passes.empty()) return device_->copy({from.handle, to.handle, source.picture_stride}, stream);
-    return lane.executor->run({from, to}, stream, values, *lane.parameters);
+    return lane.executor->run({from, to, uploaded}, stream, values, *lane.parameters);
   }
 
   const auto staged = [&](size_t offset, const FrameFormat& format) {
@@ -172,17 +186,22 @@ void ArrayChain::run(Lane& lane, size_t place, const Array& source, const Array&
     return ImageView{lane.staging->address + offset, format.pitch(), pixels};
   };
   ImageView picture = from;
-  if (!is_image(source, pixels)) {
+  if (is_rgb_in_words(source, pixels)) {
+    picture = staged(0, graph.input);
+    repack_({from, picture, int(source.width / 4), int(source.height), true}, stream);
+  } else if (!is_image(source, pixels)) {
     picture = staged(0, graph.input);
     unpack_({from, picture, int(source.width), int(source.height), layout_for(source)}, stream);
   }
   if (!graph.passes.empty()) {
     const bool is_final = is_image(target, pixels);
     const ImageView result = is_final ? to : staged(graph.input.byte_size(), graph.output);
-    lane.executor->run({picture, result}, stream, values, *lane.parameters);
+    lane.executor->run({picture, result, uploaded}, stream, values, *lane.parameters);
     if (is_final) return;
     picture = result;
   }
+  if (is_rgb_in_words(target, pixels))
+    return repack_({to, picture, int(target.width / 4), int(target.height), false}, stream);
   pack_({picture, to, int(target.width), int(target.height), layout_for(target)}, stream);
 }
 

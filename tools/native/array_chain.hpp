@@ -61,13 +61,14 @@ class ArrayChain {
   };
 
   Graph plan(const std::string& values, const FrameFormat& format, const GraphOptions& options);
-  void run(Lane& lane, size_t place, const Array& source, const Array& target, const FrameValues& values,
-           StepStream* stream);
+  void run(size_t place, const Array& source, const Array& target, const FrameValues& values,
+           Address uploaded, StepStream* stream);
 
   const std::shared_ptr<const LoadedConfig> loaded_;
   const std::unique_ptr<ArrayDevice> device_;
   const texel::Runner<texel::Unpack> unpack_;
   const texel::Runner<texel::Pack> pack_;
+  const texel::Runner<texel::RepackRgb> repack_;
   std::vector<Lane> lanes_;
   std::optional<Word> last_frame_;
   std::vector<std::string> warnings_;

@@ -70,20 +70,37 @@ class Gpu final : public ArrayDevice {
     return std::make_unique<OnGpu>(context_, std::move(graph), static_cast<const OnGpu*>(predecessor));
   }
 
+  /// A batch's arguments are then the same in every call, and are not uploaded again.
+  Address upload(uintptr_t handle, std::span<const FrameValues> values) override {
+    if (values.size() < gpu::Launcher::kLeastBatch || values.size() > kMostValues) return 0;
+    const gpu::Context::Current current(*context_);
+    if (!values_) values_ = gpu::allocate(context_, kMostValues * sizeof(FrameValues));
+    gpu::upload(values_.get(), std::as_bytes(values), enter(handle));
+    return values_.get();
+  }
+
   void run(uintptr_t handle, size_t items, const Work& work) override {
     const gpu::Context::Current current(*context_);
-    auto* const stream = reinterpret_cast<CUstream>(handle);
-    if (std::exchange(last_stream_, stream) != stream)
-      gpu::check(gpu::driver().cuStreamWaitEvent(stream, finished_.get(), 0), "changing streams");
+    auto* const stream = enter(handle);
     launcher_.use_stream(stream);
     launcher_.run_frames(items, [&](size_t item) { work(item, &launcher_); });
     gpu::check(gpu::driver().cuEventRecord(finished_.get(), stream), "queueing the work");
   }
 
  private:
+  static constexpr size_t kMostValues = 4096;
+
+  CUstream enter(uintptr_t handle) {
+    auto* const stream = reinterpret_cast<CUstream>(handle);
+    if (std::exchange(last_stream_, stream) != stream)
+      gpu::check(gpu::driver().cuStreamWaitEvent(stream, finished_.get(), 0), "changing streams");
+    return stream;
+  }
+
   const sharing::Context context_;
   gpu::Launcher launcher_;
   gpu::Event finished_;
+  gpu::Memory values_;
   CUstream last_stream_ = nullptr;
 };
 #endif

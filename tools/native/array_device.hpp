@@ -29,6 +29,9 @@ class ArrayDevice {
   virtual sharing::Context context() const { return nullptr; }
   virtual std::unique_ptr<ArrayExecutor> prepare(Graph graph, const ArrayExecutor* predecessor) = 0;
 
+  /// Puts them where the next run() on this stream finds them. 0 if they are to travel with the launches.
+  virtual Address upload(uintptr_t /*stream*/, std::span<const FrameValues> /*values*/) { return 0; }
+
   using Work = std::function<void(size_t item, StepStream* stream)>;
   /// Calls `work` for items that do not depend on each other. A GPU's work goes on the CUstream, after this
   /// object's earlier work, and is not waited for.

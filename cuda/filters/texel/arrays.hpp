@@ -87,6 +87,36 @@ struct Pack {
   CUPOST_PORTABLE void run(int x, int y) const { array.write(output, x, y, load(input, x, y)); }
 };
 
+/// Unpack or Pack for the commonest array, RGB in bytes. A thread takes four pixels, and `width` counts
+/// those.
+struct RepackRgb {
+  static constexpr const char* kKernel = "cupost_repack_rgb";
+
+  ImageView rgb, rgba;
+  int width, height;
+  bool gives_rgba;
+
+  struct alignas(16) Four {
+    Word first, second, third, fourth;
+  };
+
+  CUPOST_PORTABLE void run(int x, int y) const {
+    constexpr Word kAlpha = 0xFF000000;
+    Word* const narrow = &at<Word>(rgb.handle + Address{rgb.pitch} * y + Address{12} * x);
+    Four& wide = at<Four>(rgba.handle + Address{rgba.pitch} * y + sizeof(Four) * x);
+    if (gives_rgba) {
+      const Word left = narrow[0], middle = narrow[1], right = narrow[2];
+      wide = {left | kAlpha, left >> 24 | middle << 8 | kAlpha, middle >> 16 | right << 16 | kAlpha,
+              right >> 8 | kAlpha};
+    } else {
+      const Four four = wide;
+      narrow[0] = (four.first & ~kAlpha) | four.second << 24;
+      narrow[1] = (four.second & ~kAlpha) >> 8 | four.third << 16;
+      narrow[2] = (four.third & ~kAlpha) >> 16 | four.fourth << 8;
+    }
+  }
+};
+
 /// Writes a picture and its planes into a buffer that another process reads. Rows have no padding there.
 struct Share {
   static constexpr const char* kKernel = "cupost_share";

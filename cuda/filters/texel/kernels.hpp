@@ -12,6 +12,7 @@
 #define CUPOST_TEXEL_KERNELS(X)              \
   X(cupost_unpack, Unpack)                   \
   X(cupost_pack, Pack)                       \
+  X(cupost_repack_rgb, RepackRgb)            \
   X(cupost_share, Share)                     \
   X(cupost_copy_bytes, CopyBytes)            \
   X(cupost_fetch_buffer, FetchBuffer)        \

@@ -9,8 +9,10 @@ import warnings
 from collections.abc import Mapping, Sequence
 from typing import Any, Literal, TypeVar, cast
 
+import numpy as np
+
 from cupost._errors import ChainError
-from cupost._foreign import Foreign, View
+from cupost._foreign import Foreign
 from cupost._library import library
 from cupost._protocol import COLOR_SPACES
 from cupost._values import as_json
@@ -19,21 +21,22 @@ AnyArray = TypeVar("AnyArray")
 
 _PLANES = {"picture": -1, "depth": 0, "labels": 1}
 _DTYPES = {
-    "picture": ("uint8", "uint16", "float16", "float32"),
-    "depth": ("float16", "float32"),
-    "labels": ("uint8", "uint16", "uint32", "int8", "int16", "int32"),
+    "picture": [*map(np.dtype, ("uint8", "uint16", "float16", "float32"))],
+    "depth": [*map(np.dtype, ("float16", "float32"))],
+    "labels": [*map(np.dtype, ("uint8", "uint16", "uint32", "int8", "int16", "int32"))],
 }
 _LARGEST_SIDE = 16384
 
 
-def _axes_of(view: View, layout: str) -> str:
+@functools.lru_cache
+def _axes_of(shape: tuple[int, ...], layout: str) -> str:
     if layout not in ("nhwc", "nchw"):
         raise ValueError(f'layout is "nhwc" or "nchw", not {layout!r}')
-    axes = {2: "hw", 3: layout[1:], 4: layout}.get(len(view.shape), "")
-    sides = dict(zip(axes, view.shape, strict=False))
-    if not axes or sides.get("c", 1) > 4 or 0 in view.shape or max(sides["h"], sides["w"]) > _LARGEST_SIDE:
+    axes = {2: "hw", 3: layout[1:], 4: layout}.get(len(shape), "")
+    sides = dict(zip(axes, shape, strict=False))
+    if not axes or sides.get("c", 1) > 4 or 0 in shape or max(sides["h"], sides["w"]) > _LARGEST_SIDE:
         raise ValueError(
-            f"an array of shape {view.shape} is no picture or batch in layout {layout}, with 1 to 4 "
+            f"an array of shape {shape} is no picture or batch in layout {layout}, with 1 to 4 "
             f'channels and 1 to {_LARGEST_SIDE} pixels a side; for channels first, pass layout="nchw"'
         )
     return axes
@@ -122,16 +125,16 @@ class Chain:
             raise ValueError(f"kind is one of {', '.join(_PLANES)}, not {kind!r}")
         foreign = Foreign(array)
         view = foreign.view()
-        if view.dtype.name not in _DTYPES[kind]:
+        if view.dtype not in _DTYPES[kind]:
             hint = (
                 '; for integer labels, pass kind="labels"'
                 if kind == "picture" and view.dtype.kind == "i"
                 else ""
             )
             raise TypeError(
-                f"a {kind} array has one of {', '.join(_DTYPES[kind])}, not {view.dtype.name}{hint}"
+                f"a {kind} array has one of {', '.join(map(str, _DTYPES[kind]))}, not {view.dtype.name}{hint}"
             )
-        axes = _axes_of(view, layout)
+        axes = _axes_of(view.shape, layout)
         source = view.pictures(axes, is_data=kind == "labels")
         count = source[2][0]
         seeds = [_word(one, "seed") for one in _one_or_each(seed, count, "seed")]

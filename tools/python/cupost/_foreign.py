@@ -25,20 +25,31 @@ class View(NamedTuple):
 
     @staticmethod
     def compact(address: int, dtype: np.dtype[Any], shape: tuple[int, ...], owner: object = None) -> "View":
-        strides = tuple(math.prod(shape[axis + 1 :]) * dtype.itemsize for axis in range(len(shape)))
-        return View(address, dtype, shape, strides, owner)
+        return View(address, dtype, shape, _compact_strides(shape, dtype.itemsize), owner)
 
     def pictures(self, axes: str, is_data: bool = False) -> Pictures:
         """`axes` has one of the letters n, h, w and c for each of its own."""
-        shape = tuple(self.shape[axes.index(axis)] if axis in axes else 1 for axis in "nhwc")
-        # A side of 1 has any stride, so it gets the one that it would have in a compact array.
-        compact = View.compact(0, self.dtype, shape).strides
-        strides = tuple(
-            self.strides[axes.index(axis)] if side > 1 else usual
-            for axis, side, usual in zip("nhwc", shape, compact, strict=True)
-        )
         kind = {"u": 2 if is_data else 0, "f": 1, "i": 3}[self.dtype.kind]
-        return self.address, (kind, self.dtype.itemsize), shape, strides
+        size = self.dtype.itemsize
+        return self.address, (kind, size), *_as_nhwc(self.shape, self.strides, axes, size)
+
+
+# These two are cached because they would take longer than a small batch's kernels.
+@functools.lru_cache
+def _compact_strides(shape: tuple[int, ...], item_size: int) -> tuple[int, ...]:
+    return tuple(math.prod(shape[axis + 1 :]) * item_size for axis in range(len(shape)))
+
+
+@functools.lru_cache
+def _as_nhwc(
+    shape: tuple[int, ...], strides: tuple[int, ...], axes: str, item_size: int
+) -> tuple[tuple[int, ...], tuple[int, ...]]:
+    sides = tuple(shape[axes.index(axis)] if axis in axes else 1 for axis in "nhwc")
+    # A side of 1 has any stride, so it gets the one that it would have in a compact array.
+    return sides, tuple(
+        strides[axes.index(axis)] if side > 1 else usual
+        for axis, side, usual in zip("nhwc", sides, _compact_strides(sides, item_size), strict=True)
+    )
 
 
 def _home_of(array: object) -> Any:
