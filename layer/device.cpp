@@ -153,8 +153,8 @@ void Device::start(const DeviceRequest* request, const VkDeviceCreateInfo& origi
             .crop_guard = crop_guard ? &*crop_guard : nullptr});
   }
   has_route_ = true;
-  log::info("{}; device {}; route {}; {}", loaded->origin, vulkan.properties.deviceName,
-            context->routes.description(), describe_work(loaded->config));
+  log::info("{}; device {}; route {}; {}", loaded->origin.empty() ? "no config" : loaded->origin,
+            vulkan.properties.deviceName, context->routes.description(), describe_work(loaded->config));
 }
 
 bool Device::shut_down() noexcept {

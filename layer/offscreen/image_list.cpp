@@ -29,19 +29,26 @@ struct Group {
   size_t others = 0;
 };
 
+uint64_t area_of(const ListedImage& image) { return uint64_t{image.facts.width} * image.facts.height; }
+
 auto rank(const Group& group) {
   const ListedImage& image = group.first;
   return std::tuple(image.is_output(), image.is_drawn(), image.times_shown,
-                    image.is_drawn() ? uint64_t{image.facts.width} * image.facts.height : 0);
+                    image.is_drawn() ? area_of(image) : 0);
 }
 
 std::vector<Group> groups_of(std::span<const ListedImage> images, bool folds) {
   const bool folds_outputs =
       folds && std::cmp_greater(std::ranges::count_if(images, &ListedImage::is_output), kMostRows);
+  uint64_t largest_output = 0;
+  for (const ListedImage& image : images) {
+    if (image.is_output()) largest_output = std::max(largest_output, area_of(image));
+  }
   std::vector<Group> groups;
   std::map<std::tuple<uint32_t, uint32_t, VkFormat, VkImageUsageFlags, bool>, size_t> places;
   for (const ListedImage& image : images) {
-    if (folds && !image.is_output() && !image.is_drawn()) continue;
+    const bool is_minor = !image.is_drawn() || area_of(image) < largest_output / 16;
+    if (folds && !image.is_output() && is_minor) continue;
     const ImageFacts& facts = image.facts;
     const auto [place, is_new] = places.try_emplace(
         {facts.width, facts.height, facts.format, facts.usage, image.is_output()}, groups.size());

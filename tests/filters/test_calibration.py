@@ -108,11 +108,14 @@ def test_what_opencv_writes_is_read_and_scaled_to_the_image(cpu, tmp_path):
         (ROS[: ROS.index("distortion_co")], "is it cut off"),
         (ROS.replace("410.5", "410,5"), "camera.yaml:7: .* decimal commas"),
         (ROS.replace("395", ".nan"), 'camera.yaml:7: ".nan" is not a number'),
-        (ROS.replace("plumb_bob", "fov"), "camera.yaml:8: the distortion model fov is not supported"),
+        (ROS.replace("plumb_bob", "fov"), 'camera.yaml:8: the distortion model "fov" is not supported'),
         (KALIBR, "it has 2 cameras; choose one"),
-        (KALIBR[: KALIBR.index("cam1")].replace("pinhole", "omni"), "camera.yaml:2: the camera model omni"),
+        (KALIBR[: KALIBR.index("cam1")].replace("pinhole", "omni"), 'camera.yaml:2: the camera model "omni"'),
+        (ROS.replace("\n  ", "\n\t"), "camera.yaml:5: .* indented with tabs"),
+        (ROS.replace("width: ", "width:\xa0"), "no-break space"),
+        (f"```yaml\n{ROS}```", "remove the lines of ```"),
     ],
-    ids=range(11),
+    ids=range(14),
 )
 def test_a_bad_file_is_named_with_its_cause(cpu, tmp_path, text, cause):
     with pytest.raises(Refused, match=cause):

@@ -29,11 +29,11 @@ def test_the_output_comes_first_and_the_rest_is_folded(rig):
     )
     script += "".join(f"image G{i} 64x64;" for i in range(30)) + f"image A {SIZE}; begin X;"
     script += "".join(f"clear T{i} 1;" for i in range(300)) + "".join(f"pass G{i} 1;" for i in range(30))
-    script += "pass A 1; download A B; submit X; wait"
+    script += "image glyph 3x3; pass glyph 1; pass A 1; download A B; submit X; wait"
     text, rows, _ = listed(rig, script)
     assert [row[:2] for row in rows] == [["330", SIZE], ["300", "and"]]
-    assert "300 more are textures" in text
-    assert len(listed(rig, script, "--all-images")[1]) == 331
+    assert "301 more are textures" in text
+    assert len(listed(rig, script, "--all-images")[1]) == 332
 
 
 def test_what_is_drawn_last_before_a_present_counts_as_shown(rig):

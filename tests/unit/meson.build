@@ -2,6 +2,7 @@ executable('unit_tests',
   'display_names_test.cpp',
   'graph_test.cpp',
   'input_test.cpp',
+  'remote_test.cpp',
   'submit_analyzer_test.cpp',
   'tap_test.cpp',
   dependencies: [

@@ -43,6 +43,14 @@ std::optional<YAML::Node> matrix_of(const YAML::Node& camera) {
   return member(camera, {"cameramatrix", "intrinsics", "intrinsicmatrix", "k", "mtx"});
 }
 
+/// The library names what it expected, and not these, which cannot be seen or were not meant as part of the
+/// file.
+std::string cause_of(const YAML::Exception& error, std::string_view text) {
+  if (text.find("\xC2\xA0") != std::string_view::npos) return "it has a no-break space; type a plain one";
+  if (text.find("\n\t") != std::string_view::npos) return "it is indented with tabs; use spaces";
+  return trimmed(text).starts_with("```") ? "remove the lines of ``` around it" : abridged(error.msg);
+}
+
 class Reader {
  public:
   explicit Reader(std::string path) : path_(std::move(path)) {}
@@ -56,7 +64,7 @@ class Reader {
     try {
       return YAML::Load(text);
     } catch (const YAML::Exception& error) {
-      fail("{}:{}: this is not YAML: {}", path_, error.mark.line + 1, abridged(error.msg));
+      fail("{}:{}: this is not YAML: {}", path_, error.mark.line + 1, cause_of(error, text));
     }
   }
 
@@ -88,7 +96,7 @@ class Reader {
   Calibration read(const YAML::Node& camera, bool is_fisheye) {
     if (const auto model = member(camera, {"cameramodel"}); model && plain(model->Scalar()) != "pinhole") {
       refuse(*model,
-             formatted("the camera model {} is not supported, only pinhole", abridged(model->Scalar())));
+             formatted("the camera model \"{}\" is not supported, only pinhole", abridged(model->Scalar())));
     }
     read_matrix(*matrix_of(camera));
     read_size(camera);
@@ -174,10 +182,11 @@ class Reader {
     if (is_among(name, {"equidistant", "equi", "fisheye", "kannalabrandt"})) return true;
     if (is_among(name, {"plumbbob", "rationalpolynomial", "radtan", "radialtangential", "none"}))
       return false;
-    refuse(*model,
-           formatted("the distortion model {} is not supported; plumb_bob, rational_polynomial, radtan and "
-                     "equidistant are",
-                     abridged(model->Scalar())));
+    refuse(
+        *model,
+        formatted("the distortion model \"{}\" is not supported; plumb_bob, rational_polynomial, radtan and "
+                  "equidistant are",
+                  abridged(model->Scalar())));
   }
 
   void read_distortion(const YAML::Node& camera, bool is_fisheye) {

@@ -105,13 +105,16 @@ struct Request {
 /// The layer's stream fills a buffer and writes `ready`. The server's stream waits for that, does its work,
 /// and writes `committed` if there is a result, then `done`, then `gate`, for which the layer's stream waits.
 /// If that takes too long, the layer's thread writes `voided` and `gate`, and no result up to that ticket is
-/// taken.
+/// taken. A killed server's stream runs on for a moment, and may set `gate` back. So the thread writes that
+/// until the layer's stream has written `passed`, and no result counts past `lost[0]` and up to `lost[1]`.
 struct RemoteSignals {
   alignas(64) uint32_t ready;
   alignas(64) uint32_t committed;
   alignas(64) uint32_t done;
   alignas(64) uint32_t gate;
   alignas(64) uint32_t voided;
+  std::array<uint32_t, 2> lost;
+  uint32_t passed;
 };
 
 static_assert(sizeof(RingOpened) == 184 && sizeof(FrameReady) == 80 && sizeof(Request) == 12);

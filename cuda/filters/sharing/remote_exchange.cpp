@@ -21,6 +21,11 @@ void raise(uint32_t& word, uint32_t ticket) {
   if (!has_reached(read(word), ticket)) write(word, ticket);
 }
 
+void force_gate(RemoteRing& ring) {
+  ring.forced_gate = ring.last_ticket;
+  ring.forced_at = Clock::now();
+}
+
 void forget_done(RemoteRing& ring, const auto& on_done) {
   const uint32_t done = read(ring.signals->done);
   for (; !ring.pending.empty() && has_reached(done, ring.pending.front().offer.frame.ticket);
@@ -77,6 +82,7 @@ std::optional<RemoteTicket> RemoteExchange::offer(RemoteRing& ring, const FrameV
   offer.frame.buffer = *buffer;
   offer.frame.ticket = ring.last_ticket = (next == 0 ? kStep : next) + *buffer;
   ring.pending.push_back({std::move(offer), is_patient_ && !has_latency});
+  if (ring.pending.back().is_awaited) ring.last_awaited = ring.last_ticket;
   send_ready(ring);
   return RemoteTicket{ring.last_ticket, ring.pending.back().is_awaited};
 }
@@ -128,7 +134,9 @@ void RemoteExchange::lose_server() {
   for (RemoteRing* ring : rings_) {
     forget_done(*ring, [](const RemoteRing::Pending& /*done*/) {});
     if (ring->settings.has_latency) write(ring->signals->voided, ring->last_ticket);
-    ring->forced_gate = ring->last_ticket;
+    write(ring->signals->lost[0], read(ring->signals->done));
+    write(ring->signals->lost[1], ring->last_ticket);
+    force_gate(*ring);
     ring->pending.clear();
   }
   is_patient_ = false;
@@ -152,7 +160,7 @@ void RemoteExchange::advance() {
     if (!ring->forced_gate) continue;
     // Again in every round, since a late server sets the word back.
     raise(ring->signals->gate, *ring->forced_gate);
-    if (ring->pending.empty()) ring->forced_gate.reset();
+    if (ring->pending.empty() && read(ring->signals->passed) == ring->last_awaited) ring->forced_gate.reset();
   }
 }
 
@@ -194,7 +202,7 @@ void RemoteExchange::give_up() {
 
 void RemoteExchange::give_up(RemoteRing& ring) {
   write(ring.signals->voided, ring.last_ticket);
-  ring.forced_gate = ring.last_ticket;
+  force_gate(ring);
 }
 
 void RemoteExchange::say_once(const std::string& message) {
@@ -206,8 +214,9 @@ void RemoteExchange::say_once(const std::string& message) {
 std::optional<Clock::time_point> RemoteExchange::busy_since() const {
   std::optional<Clock::time_point> since;
   for (const RemoteRing* ring : rings_) {
-    if (ring->pending.empty()) continue;
-    const Clock::time_point offered = ring->pending.front().offer.time();
+    if (ring->pending.empty() && !ring->forced_gate) continue;
+    const Clock::time_point offered =
+        ring->pending.empty() ? ring->forced_at : ring->pending.front().offer.time();
     since = std::min(since.value_or(offered), offered);
   }
   return since;

@@ -20,10 +20,12 @@ struct RemoteRing : Ring {
 
   bool is_dismissed = false;
   uint32_t last_ticket = 0;
+  uint32_t last_awaited = 0;
   /// What the server has yet to be done with.
   std::deque<Pending> pending;
   /// The layer's stream may stand at any gate up to this one, and is to be let through.
   std::optional<uint32_t> forced_gate;
+  Clock::time_point forced_at;
 };
 
 struct RemoteTicket {

@@ -37,7 +37,8 @@ class RemoteWriter final : public StepInstance {
     const SignalWriter signal{*signals_, stream, *outlet_};
     RemoteSignals& signals = *ring_.signals;
     const auto choose = [&](uint32_t wanted) {
-      choose_({signal.address_of(&signals.committed), signal.address_of(&signals.voided), wanted,
+      choose_({signal.address_of(&signals.committed), signal.address_of(&signals.voided),
+               signal.address_of(signals.lost.data()), signal.address_of(&signals.passed), wanted,
                ring_.layout.buffers, ring_.address + ring_.layout.result.offset, ring_.layout.stride,
                buffers_.scratch()},
               stream);

@@ -41,6 +41,7 @@ CUPOST_PORTABLE Word to_half(float value) { return HalfCodec::pack(value, 0); }
 
 /// A word that another process or the host may write meanwhile.
 CUPOST_PORTABLE Word shared_word(Address address) { return at<volatile Word>(address); }
+CUPOST_PORTABLE void set_shared_word(Address address, Word value) { at<volatile Word>(address) = value; }
 
 #else
 
@@ -56,6 +57,9 @@ inline float from_half(Word bits) { return host::HalfChannel::decode(bits); }
 inline Word to_half(float value) { return host::HalfChannel::encode(value); }
 
 inline Word shared_word(Address address) { return __atomic_load_n(&at<Word>(address), __ATOMIC_ACQUIRE); }
+inline void set_shared_word(Address address, Word value) {
+  __atomic_store_n(&at<Word>(address), value, __ATOMIC_RELEASE);
+}
 
 #endif
 

@@ -192,8 +192,8 @@ struct ChooseResult {
   /// A ticket's remainder by this is its buffer.
   static constexpr Word kMostBuffers = 8;
 
-  Address committed, voided;  ///< of the two tickets
-  Word wanted;                ///< 0 for the newest
+  Address committed, voided, lost, passed;  ///< of the signals
+  Word wanted;                              ///< 0 for the newest
   Word buffers;
   Address first, stride;  ///< of the results
   Address to;
@@ -201,9 +201,12 @@ struct ChooseResult {
 
   CUPOST_PORTABLE void run(int /*x*/, int /*y*/) const {
     const Word ticket = shared_word(committed);
-    const bool counts = static_cast<int>(ticket - shared_word(voided)) > 0 &&
+    const Word last_done = shared_word(lost);
+    const bool is_lost = ticket - last_done - 1 < shared_word(lost + sizeof(Word)) - last_done;
+    const bool counts = static_cast<int>(ticket - shared_word(voided)) > 0 && !is_lost &&
                         (wanted == 0 || ticket == wanted) && ticket % kMostBuffers < buffers;
     at<Address>(to) = counts ? first + ticket % kMostBuffers * stride : 0;
+    if (wanted != 0) set_shared_word(passed, wanted);
   }
 };
 
