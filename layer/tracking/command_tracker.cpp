@@ -182,7 +182,8 @@ void CommandTracker::add_pass(VkCommandBuffer commands, const Pass& pass) {
   }
   std::vector<ImageUse> uses = attachments_.uses(pass);
   // So they count as drawn before the picture.
-  std::ranges::stable_partition(uses, [](const ImageUse& use) { return use.image->is_companion.load(); });
+  std::stable_partition(uses.begin(), uses.end(),
+                        [](const ImageUse& use) { return use.image->is_companion.load(); });
   for (ImageUse& use : uses) add(command_buffers_.at(commands), std::move(use));
 }
 

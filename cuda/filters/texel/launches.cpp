@@ -18,7 +18,7 @@ class TexelKernels final : public Module {
   bool is_user_code() const override { return false; }
 
   std::vector<std::string> entries() const override {
-#define CUPOST_NAMES(name, Kernel) #name, #name "_batch",
+#define CUPOST_NAMES(name, Kernel) #name, std::string(#name) + BatchArguments::kSuffix,
     return {CUPOST_TEXEL_KERNELS(CUPOST_NAMES)};
   }
 

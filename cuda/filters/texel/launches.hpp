@@ -24,8 +24,8 @@ Extent grid_for(const Kernel& kernel) {
 
 /// With slots for the members `input`, `output` and `frame`, where it has them.
 template <class Kernel>
-KernelStep step_for(const Kernel& kernel, std::string part = "") {
-  KernelStep step{.part = std::move(part),
+KernelStep step_for(const Kernel& kernel, const std::string& part = "") {
+  KernelStep step{.part = part,
                   .launch = {kernels(),
                              Kernel::kKernel,
                              grid_for(kernel),
