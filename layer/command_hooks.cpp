@@ -272,8 +272,9 @@ std::span<const DeviceHook> command_hooks() {
   static const auto hooks = std::to_array<DeviceHook>({
       {"vkCmdPipelineBarrier", barrier, Device::tracks_commands},
       {"vkCmdPipelineBarrier2", barrier_2, Device::tracks_commands},
-      {"vkBeginCommandBuffer", begin_commands, kPasses},
-      watch_before<&DeviceFunctions::ResetCommandBuffer>("vkResetCommandBuffer", kReset),
+      {"vkBeginCommandBuffer", begin_commands, kPasses | Device::finds_scene},
+      watch_before<&DeviceFunctions::ResetCommandBuffer>("vkResetCommandBuffer", kReset,
+                                                         Device::tracks_commands | Device::finds_scene),
       watch_before<&DeviceFunctions::CmdExecuteCommands>("vkCmdExecuteCommands", kExecute),
       watch_before<&DeviceFunctions::CmdWaitEvents>("vkCmdWaitEvents", kWaitEvents),
       watch_before<&DeviceFunctions::CmdWaitEvents2>("vkCmdWaitEvents2", kWaitEvents2),

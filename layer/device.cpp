@@ -34,6 +34,31 @@ bool separates_depth_and_stencil(const VkDeviceCreateInfo& info) {
   return (all && all->separateDepthStencilLayouts) || (own && own->separateDepthStencilLayouts);
 }
 
+scene::Wanted wanted_of(const Instance& instance, const VkDeviceCreateInfo& info) {
+  constexpr std::array kOtherBindings{"VK_KHR_push_descriptor",   "VK_KHR_maintenance6",
+                                      "VK_EXT_descriptor_buffer", "VK_EXT_descriptor_heap",
+                                      "VK_EXT_shader_object",     "VK_EXT_device_generated_commands"};
+  const std::shared_ptr<const LoadedConfig> loaded = instance.config();
+  const Config& config = loaded->config;
+  return {.depth = config.finds_depth(),
+          .hud = config.finds_hud(),
+          .depth_match = config.depth ? config.depth->match : std::nullopt,
+          .sees_compute_state =
+              VK_API_VERSION_MINOR(instance.version) < 4 &&
+              std::ranges::none_of(kOtherBindings, [&](const char* name) { return enables(info, name); }),
+          .is_opengl = instance.application.engine.ends_with("zink"),
+          .has_imageless_framebuffers = tracking::ImagelessFramebuffer::are_enabled(info)};
+}
+
+void tell_of_restart(const Config& config, const scene::Wanted& wanted) {
+  if (config.finds_depth() &&
+      (!wanted.depth || (config.depth ? config.depth->match : std::nullopt) != wanted.depth_match))
+    log::warn(R"(this "depth" needs a restart, since the application started {})",
+              wanted.depth ? "with another" : "without any");
+  if (config.finds_hud() && !wanted.hud)
+    log::warn(R"("hud": "auto" needs a restart; until then all is filtered)");
+}
+
 }  // namespace
 
 /// The best first. None where the device is to be left alone.
@@ -143,6 +168,8 @@ void Device::start(const DeviceRequest* request, const VkDeviceCreateInfo& origi
   if (!request) return;
   if (can_present) {
     if (instance.render_scale) crop_guard.emplace(*instance.render_scale);
+    if (loaded->config.finds_depth() || loaded->config.finds_hud())
+      scene.emplace(*context, wanted_of(instance, original));
     swapchains.emplace(
         *context, queues, tracking->images,
         SwapchainAbilities{
@@ -150,7 +177,8 @@ void Device::start(const DeviceRequest* request, const VkDeviceCreateInfo& origi
             .aliases = std::min(instance.version, vulkan.properties.apiVersion) >= VK_API_VERSION_1_1 ||
                        enables(original, VK_KHR_BIND_MEMORY_2_EXTENSION_NAME),
             .render_scale = crop_guard ? &*instance.render_scale : nullptr,
-            .crop_guard = crop_guard ? &*crop_guard : nullptr});
+            .crop_guard = crop_guard ? &*crop_guard : nullptr,
+            .scene = scene ? &*scene : nullptr});
   }
   has_route_ = true;
   log::info("{}; device {}; route {}; {}", loaded->origin.empty() ? "no config" : loaded->origin,
@@ -185,6 +213,7 @@ void Device::destroy_parts() {
   swapchains.reset();
   crop_guard.reset();
   tracking.reset();
+  scene.reset();
   submitter.reset();
   queues.clear();
   context.reset();
@@ -215,6 +244,7 @@ void Device::follow_config() {
     log::warn("the route stays {}: a change to {} needs a restart", route, to_string(loaded->config.route));
   }
   if (swapchains) swapchains->compare = loaded->config.compare;
+  if (swapchains) tell_of_restart(loaded->config, scene ? scene->wanted : scene::Wanted());
   if (offscreen) {
     offscreen->check_rules(loaded->config);
   } else if (!loaded->config.offscreen.empty()) {

@@ -14,7 +14,7 @@ class DeviceRequest;
 class Device {
  public:
   /// What a device needs hooks for. A hook serves one or more of these.
-  enum Need : unsigned { presents = 1, imageless_twins = 2, tracks_commands = 4 };
+  enum Need : unsigned { presents = 1, imageless_twins = 2, tracks_commands = 4, finds_scene = 8 };
 
   explicit Device(Instance& instance) : instance(instance) {}
 
@@ -31,7 +31,7 @@ class Device {
 
   unsigned needs() const {
     return (swapchains ? presents : 0U) | (swapchains && imageless_ ? imageless_twins : 0U) |
-           (offscreen ? tracks_commands : 0U);
+           (offscreen ? tracks_commands : 0U) | (scene ? finds_scene : 0U);
   }
   bool is_filtered() const { return has_route_; }
   /// Whether passes must store depth that the application would throw away.
@@ -58,6 +58,8 @@ class Device {
   std::optional<FilterContext> context;
   std::optional<FrameSubmitter> submitter;
   std::optional<tracking::Tracking> tracking;
+  /// Only beside swapchains whose depth or HUD is to be found.
+  std::optional<scene::Scene> scene;
   /// Only beside swapchains under `render_scale`, with the functions that its hooks call.
   std::optional<CropGuard> crop_guard;
   DeviceFunctions below_crop_guard;

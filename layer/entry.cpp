@@ -1,13 +1,24 @@
 // The library's one exported function, and the life of instances and devices.
+#include <dlfcn.h>
+
+#include "layer/config/locations.hpp"
 #include "layer/hooks.hpp"
 #include "layer/process.hpp"
 
 namespace cupost {
 namespace {
 
+/// The layer has several manifests, as manifest/meson.build explains, and may be installed more than once.
+bool is_cupost(PFN_vkGetInstanceProcAddr layer) {
+  Dl_info found{};
+  return dladdr(reinterpret_cast<void*>(layer), &found) != 0 &&
+         name_of(found.dli_fname) == "libVkLayer_cupost.so";
+}
+
 VkResult create_instance(const VkInstanceCreateInfo* info, const VkAllocationCallbacks* allocator,
                          VkInstance* created) {
   return guarded([&] {
+    layer_kit::drop_links(*info, is_cupost);
     auto instance = std::make_unique<Instance>(*info);
     const VkResult result = instance->create(*info, allocator, created);
     if (result == VK_SUCCESS) Instances::add(*created, std::move(instance));
@@ -31,16 +42,24 @@ PFN_vkVoidFunction from_hook_table(VkDevice handle, const char* name) {
   return below;
 }
 
+PFN_vkVoidFunction from_scene_hooks(VkDevice handle, const char* name) {
+  const PFN_vkVoidFunction below = from_hook_table(handle, name);
+  const PFN_vkVoidFunction hook = below && Devices::at(handle).scene ? find_scene_hook(name) : nullptr;
+  return hook ? hook : below;
+}
+
 VkResult create_device(VkPhysicalDevice physical, const VkDeviceCreateInfo* info,
                        const VkAllocationCallbacks* allocator, VkDevice* created) {
   return guarded([&] {
     if (!Instances::at(physical).is_idle()) Process::get().catch_up(Instances::at(physical));
+    layer_kit::drop_links(*info, is_cupost);
     auto device = std::make_unique<Device>(Instances::at(physical));
     const VkResult result = device->create(physical, *info, allocator, created);
     if (result != VK_SUCCESS) return result;
     Devices::add(*created, std::move(device));
     Device& added = Devices::at(*created);
-    if (added.crop_guard) added.below_crop_guard.load(from_hook_table, *created);
+    if (added.scene) added.scene->below.load(from_hook_table, *created);
+    if (added.crop_guard) added.below_crop_guard.load(from_scene_hooks, *created);
     if (!Instances::at(physical).is_idle()) Process::get().add(added);
     return result;
   });
@@ -59,7 +78,7 @@ PFN_vkVoidFunction get_device_function(VkDevice handle, const char* name) {
   static const auto hooks = std::to_array<layer_kit::Hook>(
       {{"vkDestroyDevice", destroy_device}, {"vkGetDeviceProcAddr", get_device_function}});
   if (const PFN_vkVoidFunction hook = layer_kit::find_hook(hooks, name)) return hook;
-  const PFN_vkVoidFunction below = from_hook_table(handle, name);
+  const PFN_vkVoidFunction below = from_scene_hooks(handle, name);
   const PFN_vkVoidFunction hook = below && Devices::at(handle).crop_guard ? find_crop_hook(name) : nullptr;
   return hook ? hook : below;
 }

@@ -37,6 +37,9 @@ PFN_vkVoidFunction find_naming_hook(std::string_view name);
 PFN_vkVoidFunction find_surface_size_hook(std::string_view name);
 PFN_vkVoidFunction find_crop_hook(std::string_view name);
 
+// Only where depth or the HUD is looked for: between those and the table.
+PFN_vkVoidFunction find_scene_hook(std::string_view name);
+
 inline std::string_view without_khr(std::string_view name) {
   return name.ends_with("KHR") ? name.substr(0, name.size() - 3) : name;
 }

@@ -2,6 +2,7 @@ subdir('config')
 subdir('control')
 subdir('vulkan')
 subdir('routes')
+subdir('scene')
 
 # Apart from the layer, since the unit tests use it too.
 tracking = declare_dependency(
@@ -17,7 +18,7 @@ tracking = declare_dependency(
 
 layer_sources = files(
   'command_hooks.cpp', 'crop_hooks.cpp', 'device.cpp', 'device_request.cpp', 'entry.cpp', 'instance.cpp',
-  'object_hooks.cpp', 'process.cpp', 'queue_hooks.cpp', 'statistics.cpp', 'surface_size_hooks.cpp',
+  'object_hooks.cpp', 'process.cpp', 'queue_hooks.cpp', 'scene_hooks.cpp', 'statistics.cpp', 'surface_size_hooks.cpp',
   'swapchain_hooks.cpp',
   'frames/filter_context.cpp', 'frames/frame_submitter.cpp', 'frames/target.cpp',
   'offscreen/binary_waits.cpp', 'offscreen/image_frames.cpp', 'offscreen/image_list.cpp',
@@ -37,7 +38,7 @@ if nvcc.found()
 endif
 
 # It stays loaded: it has an exit handler, and CUDA cannot be unloaded anyway.
-shared_module('VkLayer_cupost', layer_sources, compose_shaders,
+shared_module('VkLayer_cupost', layer_sources, compose_shaders, scene_sources,
   dependencies: [config, control, engine, forced_unwind, tracking, vulkan_headers],
   link_args: guest_link_args + ['-Wl,--version-script=' + meson.current_source_dir() / 'exports.map',
                                 '-Wl,-z,nodelete', '-Wl,--no-undefined'],

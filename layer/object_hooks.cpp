@@ -11,6 +11,8 @@ using tracking::ImagePointer;
 
 constexpr unsigned kImages = Device::presents | Device::tracks_commands;
 constexpr unsigned kAttachments = Device::imageless_twins | Device::tracks_commands;
+constexpr unsigned kFollowing = Device::tracks_commands | Device::finds_scene;
+constexpr unsigned kCommandBuffers = kAttachments | kFollowing;
 
 VkResult create_image(VkDevice handle, const VkImageCreateInfo* info, Allocator allocator, VkImage* image) {
   Device& device = Devices::at(handle);
@@ -20,8 +22,16 @@ VkResult create_image(VkDevice handle, const VkImageCreateInfo* info, Allocator 
       *image = alias;
       return VK_SUCCESS;
     }
-    return device.offscreen ? device.offscreen->selector.create_image(*info, allocator, image)
-                            : device.vulkan.CreateImage(handle, info, allocator, image);
+    VkImageCreateInfo changed = *info;
+    if (device.scene) changed.usage = device.scene->objects.usage_for(*info);
+    if (device.offscreen)
+      return device.offscreen->selector.create_image(*info, changed.usage, allocator, image);
+    const VkResult result = device.vulkan.CreateImage(handle, &changed, allocator, image);
+    if (result == VK_SUCCESS && device.scene) {
+      device.tracking->images.add(std::make_shared<tracking::TrackedImage>(
+          *image, tracking::ImageFacts(*info), tracking::Widening{tracking::ImageFacts(changed).usage}));
+    }
+    return result;
   });
 }
 
@@ -47,9 +57,14 @@ void get_requirements(VkDevice handle, const VkDeviceImageMemoryRequirements* qu
                       VkMemoryRequirements2* answer) {
   Device& device = Devices::at(handle);
   std::unique_ptr<const offscreen::ImageRequest> request;
-  logging_failure([&] { request = device.offscreen->selector.request_for(*question->pCreateInfo); });
+  VkImageCreateInfo widened = *question->pCreateInfo;
+  logging_failure([&] {
+    if (device.scene) widened.usage = device.scene->objects.usage_for(widened);
+    if (device.offscreen)
+      request = device.offscreen->selector.request_for(*question->pCreateInfo, widened.usage);
+  });
   VkDeviceImageMemoryRequirements changed = *question;
-  if (request) changed.pCreateInfo = &request->info();
+  changed.pCreateInfo = request ? &request->info() : &widened;
   device.vulkan.GetDeviceImageMemoryRequirements(handle, &changed, answer);
 }
 
@@ -92,14 +107,18 @@ VkResult create_pass(VkDevice handle, const Info* info, Allocator allocator, VkR
   });
 }
 
+void name_image(Device& device, VkImage handle, const char* name) {
+  if (device.offscreen) return device.offscreen->selector.set_name(handle, name);
+  if (const ImagePointer image = device.scene ? device.tracking->images.find(handle) : nullptr)
+    image->set_name(name ? name : "");
+}
+
 /// Any device of the instance may call this, with or without offscreen rules.
 VkResult set_name(VkDevice handle, const VkDebugUtilsObjectNameInfoEXT* info) {
   Device& device = Devices::at(handle);
-  if (device.offscreen && info->objectType == VK_OBJECT_TYPE_IMAGE) {
-    logging_failure([&] {
-      device.offscreen->selector.set_name(std::bit_cast<VkImage>(info->objectHandle), info->pObjectName);
-    });
-  }
+  if (info->objectType == VK_OBJECT_TYPE_IMAGE)
+    logging_failure(
+        [&] { name_image(device, std::bit_cast<VkImage>(info->objectHandle), info->pObjectName); });
   const PFN_vkVoidFunction below =
       device.instance.next(device.instance.handle, "vkSetDebugUtilsObjectNameEXT");
   return reinterpret_cast<PFN_vkSetDebugUtilsObjectNameEXT>(below)(handle, info);
@@ -107,7 +126,7 @@ VkResult set_name(VkDevice handle, const VkDebugUtilsObjectNameInfoEXT* info) {
 
 constexpr auto kSetMarker = [](Device& device, VkDevice, const VkDebugMarkerObjectNameInfoEXT* info) {
   if (info->objectType != VK_DEBUG_REPORT_OBJECT_TYPE_IMAGE_EXT) return;
-  device.offscreen->selector.set_name(std::bit_cast<VkImage>(info->object), info->pObjectName);
+  name_image(device, std::bit_cast<VkImage>(info->object), info->pObjectName);
 };
 
 /// Serves every call that has the shape of vkCreateFence.
@@ -177,27 +196,28 @@ std::span<const DeviceHook> object_hooks() {
       {"vkCreateRenderPass", create_pass_1, Device::tracks_commands},
       {"vkCreateRenderPass2", create_pass_2, Device::tracks_commands},
       {"vkDestroyImage", destroy_image, kImages},
-      {"vkGetDeviceImageMemoryRequirements", get_requirements, Device::tracks_commands},
-      {"vkSetDebugUtilsObjectNameEXT", set_name, Device::tracks_commands},
-      watch_before<&DeviceFunctions::DebugMarkerSetObjectNameEXT>("vkDebugMarkerSetObjectNameEXT",
-                                                                  kSetMarker),
+      {"vkGetDeviceImageMemoryRequirements", get_requirements, kFollowing},
+      {"vkSetDebugUtilsObjectNameEXT", set_name, kFollowing},
+      watch_before<&DeviceFunctions::DebugMarkerSetObjectNameEXT>("vkDebugMarkerSetObjectNameEXT", kSetMarker,
+                                                                  kFollowing),
       watch_after<&DeviceFunctions::AllocateCommandBuffers>("vkAllocateCommandBuffers", kAllocateCommands,
-                                                            kAttachments),
+                                                            kCommandBuffers),
       watch_after<&DeviceFunctions::AllocateMemory>("vkAllocateMemory", kCreate),
       watch_after<&DeviceFunctions::CreateBuffer>("vkCreateBuffer", kCreate),
-      watch_after<&DeviceFunctions::CreateCommandPool>("vkCreateCommandPool", kCreate, kAttachments),
+      watch_after<&DeviceFunctions::CreateCommandPool>("vkCreateCommandPool", kCreate, kCommandBuffers),
       watch_after<&DeviceFunctions::CreateFramebuffer>("vkCreateFramebuffer", kCreate, kAttachments),
       watch_after<&DeviceFunctions::CreateSemaphore>("vkCreateSemaphore", kCreate),
       // Once a handle is destroyed below, another thread may get it for a new object.
       watch_before<&DeviceFunctions::DestroyBuffer>("vkDestroyBuffer", kDestroy),
-      watch_before<&DeviceFunctions::DestroyCommandPool>("vkDestroyCommandPool", kDestroy, kAttachments),
+      watch_before<&DeviceFunctions::DestroyCommandPool>("vkDestroyCommandPool", kDestroy, kCommandBuffers),
       watch_before<&DeviceFunctions::DestroyFramebuffer>("vkDestroyFramebuffer", kDestroy, kAttachments),
       watch_before<&DeviceFunctions::DestroyImageView>("vkDestroyImageView", kDestroy, kImages),
       watch_before<&DeviceFunctions::DestroyRenderPass>("vkDestroyRenderPass", kDestroy),
       watch_before<&DeviceFunctions::DestroySemaphore>("vkDestroySemaphore", kDestroy),
-      watch_before<&DeviceFunctions::FreeCommandBuffers>("vkFreeCommandBuffers", kFreeCommands, kAttachments),
+      watch_before<&DeviceFunctions::FreeCommandBuffers>("vkFreeCommandBuffers", kFreeCommands,
+                                                         kCommandBuffers),
       watch_before<&DeviceFunctions::FreeMemory>("vkFreeMemory", kDestroy),
-      watch_before<&DeviceFunctions::ResetCommandPool>("vkResetCommandPool", kResetPool),
+      watch_before<&DeviceFunctions::ResetCommandPool>("vkResetCommandPool", kResetPool, kFollowing),
   });
   return hooks;
 }

@@ -23,6 +23,7 @@ ORDER = [
     ["layer/routes"],
     ["layer/frames"],
     ["layer/tracking"],
+    ["layer/scene"],
     ["layer/swapchain", "layer/offscreen", "layer/overlay"],
     ["layer"],
 ]

@@ -5,6 +5,9 @@
 
 namespace cupost {
 
+/// The bits of every texel in a frame that has no depth: a NaN.
+constexpr Word kNoDepth = 0xFFFFFFFF;
+
 struct DepthEncoding {
   /// Metres for a stored 1, where the values are proportional to the distance.
   float scale = 1;

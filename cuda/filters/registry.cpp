@@ -76,6 +76,7 @@ const StageLibrary& stage_library() {
                                                       host_kernel_for,
                                                       filters::resize::fit,
                                                       texel::fit_planes,
+                                                      texel::keep_hud,
                                                       texel::add_unpack,
                                                       texel::add_pack};
   return *library;

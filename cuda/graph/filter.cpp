@@ -118,6 +118,12 @@ bool needs_stream(const Chain& chain) {
       chain, [](const Filter& filter) { return filter.enabled && filter.type->needs_stream; });
 }
 
+bool needs_depth(const Chain& chain) {
+  return std::ranges::any_of(chain, [](const Filter& filter) {
+    return filter.type->needs_depth || (filter.asset && filter.asset->reads_depth);
+  });
+}
+
 bool has_user_code(const Chain& chain) {
   return std::ranges::any_of(
       chain, [](const Filter& filter) { return filter.enabled && filter.type->is_user_code; });

@@ -71,6 +71,7 @@ struct Asset {
   virtual ~Asset() = default;
   /// Its code for the GPU, if any. Loading that waits for all streams, so a route does it ahead of need.
   virtual std::shared_ptr<const Module> module() const { return nullptr; }
+  bool reads_depth = false;
   /// If not empty, a line about it for `cupost check`.
   std::string summary;
   /// Further files whose change calls for a reload.
@@ -143,5 +144,7 @@ std::string values_as_json(const Chain& chain);
 /// As a Graph's, for the enabled filters.
 bool needs_stream(const Chain& chain);
 bool has_user_code(const Chain& chain);
+/// Disabled filters count, since they may be switched on later.
+bool needs_depth(const Chain& chain);
 
 }  // namespace cupost

@@ -30,7 +30,7 @@ struct Group {
 /// output yet. Otherwise it waits, to join the start of the next tile pass or to get a pass with others.
 class Fuser {
  public:
-  explicit Fuser(Graph& graph) : graph_(graph), size_(graph.input.size()) {}
+  explicit Fuser(Graph& graph) : graph_(graph), current_(graph.first_picture), size_(graph.input.size()) {}
 
   void add(const Step& step, const Step* next) {
     if (step.kernel || step.stream) return add_alone(step);
@@ -59,7 +59,7 @@ class Fuser {
     flush_waiting();
     if (!graph_.has_picture()) return std::move(groups_);
     if (!open_) start_copy();
-    groups_.back().output = Graph::kOutput;
+    set_output(Graph::kOutput);
     return std::move(groups_);
   }
 
@@ -81,15 +81,16 @@ class Fuser {
   void add_alone(const Step& step) {
     flush_waiting();
     const std::optional<PixelFormat> fixed = step.stream ? step.stream->fixed_format() : std::nullopt;
-    const bool fits = current_ != Graph::kInput && graph_.images[current_].format.pixels == fixed;
-    if (fixed && !open_ && !fits) start_copy();
-    close(fixed);
+    const bool amends = step.kernel && step.kernel->amends;
+    const bool fits = current_ != graph_.first_picture && graph_.images[current_].format.pixels == fixed;
+    if (!open_ && (amends || (fixed && !fits))) start_copy();
+    if (!amends) close(fixed);
     size_ = step.size;
     Group& group = start_group();
     group.name =
         step.kernel && !step.kernel->part.empty() ? step.filter + ":" + step.kernel->part : step.filter;
     group.alone = &step;
-    open_ = step.stream ? step.stream->writes() : step.kernel->output_at.has_value();
+    open_ = step.stream ? step.stream->writes() : amends || step.kernel->output_at;
     if (fixed) close(fixed);
   }
 
@@ -112,13 +113,21 @@ class Fuser {
     return groups_.back();
   }
 
+  /// Of the open group, and of those whose picture it amends.
+  void set_output(size_t image) {
+    for (auto group = groups_.rbegin();; ++group) {
+      group->output = image;
+      if (group->alone == nullptr || !group->alone->kernel || !group->alone->kernel->amends) break;
+    }
+  }
+
   /// Gives the open group a transient image to write.
   void close(std::optional<PixelFormat> fixed = std::nullopt) {
     if (!open_) return;
     open_ = false;
     FrameFormat format = graph_.input.with_size(size_);
     format.pixels = fixed.value_or(is_8_bit(format.pixels) ? PixelFormat::rgba16f : PixelFormat::rgba32f);
-    groups_.back().output = current_ = graph_.images.size();
+    set_output(current_ = graph_.images.size());
     graph_.images.push_back({format, Lifetime::transient});
   }
 
@@ -126,7 +135,7 @@ class Fuser {
   std::vector<Group> groups_;
   std::vector<const Step*> waiting_;
   bool open_ = false;
-  size_t current_ = Graph::kInput;
+  size_t current_;
   Extent size_;
 };
 

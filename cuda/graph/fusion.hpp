@@ -14,7 +14,10 @@ struct KernelStep {
   std::string entry_for_bytes;  ///< if any, it is launched instead where the input has 8 bits a channel
   Bytes arguments;
   std::optional<size_t> input_at, output_at;  ///< where the picture's ImageViews go in the arguments
-  std::vector<Slot> slots;                    ///< all others, but for what GraphBuilder gave as a Table
+  std::optional<size_t> depth_at;             ///< the same for the depth at this place, which must exist
+  /// It changes the picture where that lies, as its output, and has no input.
+  bool amends = false;
+  std::vector<Slot> slots;  ///< all others, but for what GraphBuilder gave as a Table
 };
 
 /// The blocks that cover a picture, each with a tile of it.

@@ -34,12 +34,22 @@ size_t plane_offset(const PerPlane<std::optional<Plane>>& planes, Extent size, s
   return offset;
 }
 
-bool Graph::reads_planes() const {
-  return std::ranges::any_of(passes, [this](const Pass& pass) {
-    return std::ranges::any_of(pass.slots, [this](const Slot& slot) {
-      return slot.names_image() && slot.index != kInput && images[slot.index].lifetime == Lifetime::input;
+bool Graph::reads_plane(size_t kind) const {
+  if (kind == kScene) return first_picture != kInput;
+  if (!options.planes[kind]) return false;
+  const size_t offset = plane_offset(options.planes, input.size(), kind);
+  return std::ranges::any_of(passes, [&](const Pass& pass) {
+    return std::ranges::any_of(pass.slots, [&](const Slot& slot) {
+      return slot.names_image() && slot.index != kInput && images[slot.index].lifetime == Lifetime::input &&
+             images[slot.index].offset == offset;
     });
   });
+}
+
+size_t Graph::plane_bytes() const {
+  const size_t of_planes = plane_offset(options.planes, input.size(), kScene);
+  if (reads_plane(kScene)) return of_planes + input.byte_size();
+  return reads_plane(kDepth) || reads_plane(kLabels) ? of_planes : 0;
 }
 
 bool Graph::needs_stream() const {
@@ -66,8 +76,7 @@ std::vector<std::string> Graph::externals() const {
 
 size_t Graph::bytes_needed() const {
   // The tables lie in the Parameters, and again where the passes run.
-  size_t bytes = transient_bytes + 2 * parameters->tables.size();
-  if (reads_planes()) bytes += plane_offset(options.planes, input.size(), options.planes.size());
+  size_t bytes = transient_bytes + 2 * parameters->tables.size() + plane_bytes();
   for (const GraphImage& image : images) {
     if (image.lifetime == Lifetime::history) bytes += image.format.byte_size();
   }

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "cuda/graph/filter.hpp"
+#include "cuda/graph/hud.hpp"
 #include "cuda/graph/pass.hpp"
 #include "cuda/graph/shared_table.hpp"
 
@@ -62,11 +63,15 @@ struct GraphOptions {
   PerPlane<std::optional<Plane>> planes;
   std::optional<PlaneAlone> alone;
   CameraName camera;
+  std::optional<Hud> hud;
 
   bool operator==(const GraphOptions&) const = default;
 };
 
-/// The bytes ahead of a plane in the memory for all of them; for a `kind` past the last, those of all.
+/// Follows the planes, in the input's format. See Hud::has_scene.
+constexpr size_t kScene = kPlaneNames.size();
+
+/// The bytes ahead of a plane, or of the scene, in the memory for all of them.
 size_t plane_offset(const PerPlane<std::optional<Plane>>& planes, Extent size, size_t kind);
 
 struct Graph {
@@ -76,6 +81,7 @@ struct Graph {
   FrameFormat input;
   FrameFormat output;
   std::vector<GraphImage> images;
+  size_t first_picture = kInput;  ///< what the chain starts from
   /// None if the chain would change nothing. Otherwise one of them writes the output.
   std::vector<Pass> passes;
   size_t transient_bytes = 0;
@@ -97,8 +103,10 @@ struct Graph {
 
   /// False where the input is depth or labels.
   bool has_picture() const { return !options.alone && !is_data(input.pixels); }
-  /// Whether a pass reads GraphOptions::planes, which the caller otherwise need not fill.
-  bool reads_planes() const;
+  /// Whether a pass reads this plane or the scene, which the caller otherwise need not fill.
+  bool reads_plane(size_t kind) const;
+  /// Of the memory for all of those; 0 if no pass reads any.
+  size_t plane_bytes() const;
   /// Whether a pass is a stream step, which rules out the inline route.
   bool needs_stream() const;
   /// Whether a pass is a kernel file or a plugin.

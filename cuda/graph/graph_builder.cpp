@@ -86,6 +86,10 @@ void GraphBuilder::add_filters(const Chain& chain) {
 
   // Disabled filters count too, so that switching one off leaves its namesakes their history.
   std::map<std::string, int> namesakes;
+  // Taps at the end see what the screen shows.
+  const auto last_change = std::find_if(chain.rbegin(), chain.rend(), [](const Filter& filter) {
+    return filter.enabled && filter.type->name != "tap";
+  });
   for (const Filter& filter : chain) {
     const std::string name = filter.type->name + "/" + filter.id;
     history_prefix_ = formatted("{}/{}/", name, namesakes[name]++);
@@ -94,6 +98,7 @@ void GraphBuilder::add_filters(const Chain& chain) {
     use(filter.type->light);
     filter.type->plan(filter, *this);
     if (plane_size_ != format_.size()) graph_.library->fit_planes(*this);
+    if (last_change != chain.rend() && &filter == &*last_change) add_hud();
   }
   if (needs_stream(chain)) parameters_.values = values_as_json(chain);
 
@@ -107,6 +112,21 @@ void GraphBuilder::add_filters(const Chain& chain) {
   if (graph_.options.alone || std::ranges::none_of(chain, &Filter::enabled)) return;
   graph_.skipped.emplace_back(
       "the chain does nothing to depth or labels: only filters that move pixels act on them");
+}
+
+void GraphBuilder::add_hud() {
+  const std::optional<Hud>& hud = graph_.options.hud;
+  if (!hud || steps_.empty()) return;
+  if (hud->has_scene) {
+    graph_.first_picture = graph_.images.size();
+    graph_.images.push_back({.format = graph_.input,
+                             .lifetime = Lifetime::input,
+                             .offset = plane_offset(graph_.options.planes, graph_.input.size(), kScene)});
+  }
+  use(Light::stored);
+  convert_light();
+  filter_ = history_prefix_ = "hud";
+  graph_.library->keep_hud(*this);
 }
 
 void GraphBuilder::finish_plane() {
@@ -176,6 +196,10 @@ Step& GraphBuilder::add_step() {
 
 void GraphBuilder::add_kernel(KernelStep kernel, std::optional<Extent> size) {
   convert_light();
+  if (kernel.depth_at && graph_.has_picture()) {
+    add_plane_changes(false);
+    kernel.slots.push_back({Slot::Kind::image, *kernel.depth_at, plane_images_[kDepth].value().image});
+  }
   if (size) set_size(*size);
   if (graph_.has_picture()) add_step().kernel = std::move(kernel);
 }

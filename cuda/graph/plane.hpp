@@ -25,6 +25,7 @@ struct Plane {
   double fill = 0;
   /// Of depth whose distances are known.
   std::optional<DepthEncoding> metres;
+  bool is_reversed = false;  ///< of a z-buffer's own values: near is 1
 
   /// What a plane of this format is, where nothing more is said.
   static Plane usual(PixelFormat pixels) {

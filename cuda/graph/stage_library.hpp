@@ -34,6 +34,8 @@ struct StageLibrary {
   void (*fit)(GraphBuilder& builder, Extent size);
   /// Brings the planes to the picture's size.
   void (*fit_planes)(GraphBuilder& builder);
+  /// Puts back what GraphOptions::hud asks for.
+  void (*keep_hud)(GraphBuilder& builder);
   /// Between the input's format, which has no codec, and that of the stages.
   void (*unpack)(GraphBuilder& builder, PixelFormat from);
   void (*pack)(GraphBuilder& builder, PixelFormat to);

@@ -39,6 +39,7 @@ struct FrameNotes {
   std::optional<int64_t> tag;  ///< of the last step that the application announced
   uint64_t steps = 0;          ///< how many it has announced
   int thread = 0;              ///< that handed the frame over
+  bool lacks_depth = false;    ///< its depth is all kNoDepth
   /// Parameters::serial and Parameters::values, which the executor fills in.
   uint64_t values_serial = 0;
   std::string_view values;

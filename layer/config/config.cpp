@@ -5,6 +5,7 @@
 #include "common/files.hpp"
 #include "common/spelling.hpp"
 #include "layer/config/application.hpp"
+#include "layer/config/hud_reader.hpp"
 #include "layer/config/key_combination.hpp"
 #include "layer/config/keys.hpp"
 #include "layer/config/offscreen_rules.hpp"
@@ -16,7 +17,7 @@ namespace {
 /// The keys of the top level or of a profile.
 std::vector<std::string> section_keys(std::initializer_list<const char*> own) {
   std::vector<std::string> known = names_of(keys::settings());
-  known.insert(known.end(), {"filters", "offscreen", "description"});
+  known.insert(known.end(), {"filters", "offscreen", "depth", "hud", "description"});
   known.insert(known.end(), own.begin(), own.end());
   return known;
 }
@@ -188,6 +189,8 @@ class ConfigLoader {
     if (const auto filters = section.member("filters")) {
       config.filters = chains_.read(*filters, depth(stays("filters") && source_.filters.text.empty()));
     }
+    if (const auto found = section.member("depth")) config.depth = read_window_depth(*found);
+    if (const auto hud = section.member("hud")) config.hud = read_hud(*hud, depth(stays("hud")).open_files);
     if (const auto rules = section.member("offscreen")) {
       config.offscreen = read_offscreen_rules(*rules, chains_, depth(stays("offscreen")));
     }

@@ -10,6 +10,7 @@
 
 #include "cuda/graph/filter.hpp"
 #include "cuda/graph/frame_format.hpp"
+#include "cuda/graph/hud.hpp"
 #include "cuda/graph/memory_budget.hpp"
 #include "cuda/graph/plane.hpp"
 
@@ -44,13 +45,14 @@ struct ImageMatch {
   bool operator==(const ImageMatch&) const = default;
 };
 
-/// A rule's `depth` or `labels`.
+/// A window's `depth`, or a rule's `depth` or `labels`.
 struct PlaneRule {
   std::optional<ImageMatch> match;  ///< none for the z-buffer that was drawn with the picture
   std::optional<int> channel;
   std::optional<double> fill;
   std::optional<DepthEncoding> metres;
-  bool is_reversed = false;
+  std::optional<bool> is_reversed;
+  std::optional<bool> is_upside_down;  ///< of a window's depth
 
   bool operator==(const PlaneRule&) const = default;
 };
@@ -72,6 +74,9 @@ struct Config {
   RouteName route = RouteName::automatic;
   Chain filters;
   std::vector<OffscreenRule> offscreen;
+  /// Of windows. Only what is looked for as the application starts has the hooks that it needs.
+  std::optional<PlaneRule> depth;
+  std::optional<Hud> hud;
   /// Whether filtering starts switched on.
   bool enabled = true;
   /// Off, every stage gets a pass of its own, and so its own time in the statistics.
@@ -88,6 +93,9 @@ struct Config {
   /// How long CUDA may take over one frame before the watchdog gives it up.
   std::chrono::milliseconds deadline{500};
   size_t memory_limit_mib = MemoryBudget::kDefaultMebibytes;
+
+  bool finds_depth() const { return depth || needs_depth(filters); }
+  bool finds_hud() const { return hud && hud->has_scene; }
 };
 
 /// What profiles are matched against.

@@ -161,6 +161,16 @@ std::vector<Parameter> plane(size_t kind) {
   return {channel(), fill(), near(), far(), reversed(), scale()};
 }
 
+Parameter auto_or_off() { return Parameter::choice("value", {"auto", "off"}, ""); }
+
+std::vector<Parameter> window_depth() {
+  return {width(), height(), index(), image_name(), near(), far(), reversed(), flip()};
+}
+
+Parameter mask() {
+  return Parameter::file("mask", "A PNG of any size, which is white where the HUD is.").optional();
+}
+
 std::vector<Parameter> application_match() {
   return {optional_text("executable", "The program's file name; under Wine, the .exe."),
           optional_text("application", "The application name that the program gives Vulkan."),

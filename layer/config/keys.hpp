@@ -60,6 +60,11 @@ std::vector<Parameter> plane(size_t kind);
 /// In a profile's match. Each takes a glob or a list of them.
 std::vector<Parameter> application_match();
 
+// Of a window's `depth` and `hud`.
+Parameter auto_or_off();
+std::vector<Parameter> window_depth();
+Parameter mask();
+
 }  // namespace keys
 
 /// The enumerator that a choice stands for.

@@ -1,7 +1,7 @@
 x11_protocol = dependency('xproto')  # only for the names of keys
 
 config_sources = files(
-  'application.cpp', 'chain_reader.cpp', 'config.cpp', 'field.cpp', 'key_combination.cpp',
+  'application.cpp', 'chain_reader.cpp', 'config.cpp', 'field.cpp', 'hud_reader.cpp', 'key_combination.cpp',
   'keys.cpp', 'locations.cpp', 'new_values.cpp', 'offscreen_rules.cpp', 'parameter_path.cpp',
   'short_form.cpp')
 

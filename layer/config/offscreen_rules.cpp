@@ -75,7 +75,8 @@ std::optional<double> number_at(const Field& field, const Parameter& key) {
 void read_distances(const Field& field, PlaneRule& depth) {
   const std::optional<double> near = number_at(field, keys::near()), far = number_at(field, keys::far());
   const std::optional<double> scale = number_at(field, keys::scale());
-  depth.is_reversed = std::get<bool>(field.member_value(keys::reversed()).value_or(false));
+  if (const auto reversed = field.member_value(keys::reversed()))
+    depth.is_reversed = std::get<bool>(*reversed);
   if (scale && (near || far))
     return field.error(R"(takes "near" and "far" for a z-buffer or "scale", not both)");
   if (scale == 0) return field.error(R"("scale" must not be 0)");
@@ -87,7 +88,7 @@ void read_distances(const Field& field, PlaneRule& depth) {
   if (!near) return;
   const double inverse_far = far ? 1 / *far : 0;
   depth.metres = {1, static_cast<float>(inverse_far), static_cast<float>(1 / *near - inverse_far),
-                  depth.is_reversed};
+                  depth.is_reversed.value_or(false)};
 }
 
 PlaneRule read_plane(const Field& field, size_t kind) {
@@ -141,6 +142,23 @@ std::string read_name(const Field& field, const std::vector<OffscreenRule>& earl
 
 }  // namespace
 
+std::optional<PlaneRule> read_window_depth(const Field& field) {
+  PlaneRule depth;
+  if (field.json().kind == Json::Kind::string)
+    return field.value(keys::auto_or_off()) == Value("off") ? std::nullopt : std::optional(depth);
+  if (!field.is_object()) return std::nullopt;
+  std::vector<std::string> known = names_of(keys::window_depth());
+  known.insert(known.end(), {"format", "usage"});
+  field.allow_keys(known);
+  if (const ImageMatch match = read_match(field); match != ImageMatch()) depth.match = match;
+  if (depth.match && depth.match->format &&
+      (depth.match->format < VK_FORMAT_D16_UNORM || depth.match->format > VK_FORMAT_D32_SFLOAT_S8_UINT))
+    field.member("format")->error("a window's depth is a z-buffer, such as D32_SFLOAT");
+  if (const auto flip = field.member_value(keys::flip())) depth.is_upside_down = std::get<bool>(*flip);
+  read_distances(field, depth);
+  return depth;
+}
+
 std::vector<OffscreenRule> read_offscreen_rules(const Field& list, ChainReader& chains,
                                                 ChainReader::Depth depth) {
   std::vector<OffscreenRule> rules;
@@ -157,9 +175,7 @@ std::vector<OffscreenRule> read_offscreen_rules(const Field& list, ChainReader& 
       rule.color_space = chosen<ColorSpace>(keys::color_space(), *space);
     }
     if (const auto filters = field.member("filters")) rule.filters = chains.read(*filters, depth);
-    const auto needs_depth = [](const Filter& filter) { return filter.type->needs_depth; };
-    if (!rule.planes[kDepth] && std::ranges::any_of(rule.filters, needs_depth))
-      rule.planes[kDepth] = PlaneRule();
+    if (!rule.planes[kDepth] && needs_depth(rule.filters)) rule.planes[kDepth] = PlaneRule();
   }
   return rules;
 }

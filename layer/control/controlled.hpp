@@ -20,6 +20,8 @@ struct TargetStatus {
   uint64_t frames = 0;
   double frames_per_second = 0;
   std::vector<PassTime> passes;
+  /// What was found in a window's last frame, or why nothing was; empty unless it is looked for.
+  std::string depth, hud;
 };
 
 struct DeviceStatus {

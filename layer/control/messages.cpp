@@ -26,6 +26,8 @@ Json json_of(const TargetStatus& target) {
   return Json::object({{"name", target.name},
                        {"chain", target.chain},
                        {"problem", target.problem},
+                       {"depth", target.depth},
+                       {"hud", target.hud},
                        {"frames", static_cast<double>(target.frames)},
                        {"frames_per_second", tenths(target.frames_per_second)},
                        {"passes", passes}});

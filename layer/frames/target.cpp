@@ -66,7 +66,7 @@ Chain Target::whole_chain(const Config& config) const {
 }
 
 GraphOptions Target::options_in(const Config& config) const {
-  GraphOptions wanted = options();
+  GraphOptions wanted = options(config);
   wanted.fuse = config.fuse;
   wanted.fit = result_format_.size();
   return wanted;
@@ -205,6 +205,7 @@ TargetStatus Target::status() const {
   lock.unlock();
   if (chain && chain->is_off()) status.problem = chain->problem();
   if (chain) status.passes = chain->pass_times();
+  add_to(status);
   return status;
 }
 

@@ -53,8 +53,9 @@ class Target {
   virtual FrameFormat format_in(const Config& /*config*/) const { return format_; }
   /// Its offscreen rule's place in this config.
   virtual std::optional<size_t> rule_in(const Config& /*config*/) const { return std::nullopt; }
-  /// Its planes and its camera. Called under prepare()'s lock.
-  virtual GraphOptions options() const { return {}; }
+  /// Its planes, its camera and its HUD. Called under prepare()'s lock.
+  virtual GraphOptions options(const Config& config) const = 0;
+  virtual void add_to(TargetStatus& /*status*/) const {}
   virtual bool is_upside_down() const { return false; }
   /// Asked when a route is first to run a chain on the target. Throws Error.
   virtual TargetSource source() = 0;

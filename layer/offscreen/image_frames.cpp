@@ -65,7 +65,8 @@ void ImageFrames::review_companions() {
     const PreparedChain& chain = *frames[i].job->chain;
     for (size_t kind = 0; kind < frame.companions.size(); ++kind) {
       Glance& companion = frame.companions[kind];
-      if (!rule.planes[kind] || frame.camera.alone || !chain.graph().needs_stream()) {
+      if (!rule.planes[kind] || frame.camera.alone ||
+          (!chain.graph().needs_stream() && !needs_depth(rule.filters) && chain.planes() == nullptr)) {
         companion = {};
         continue;
       }

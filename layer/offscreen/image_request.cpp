@@ -44,8 +44,10 @@ bool may_be_companion(const ImageFacts& facts, const std::vector<OffscreenRule>&
 }  // namespace
 
 ImageRequest::ImageRequest(const VulkanDevice& device, const VkImageCreateInfo& original,
-                           const std::vector<OffscreenRule>& rules, Reach wanted, bool reads_all)
+                           VkImageUsageFlags usage, const std::vector<OffscreenRule>& rules, Reach wanted,
+                           bool reads_all)
     : info_(original) {
+  info_.usage = usage;
   const ImageFacts facts(original);
   if (((reads_all && facts.is_drawable()) || may_be_companion(facts, rules)) && !facts.has_extended_flags &&
       facts.obstacle_to_reading().empty() && allows_sampling(device, original)) {

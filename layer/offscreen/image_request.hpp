@@ -14,8 +14,9 @@ class ImageRequest {
   /// How a chain could reach the image without a mirror.
   enum class Reach { none, storage_view, exported };
 
-  /// With `reads_all`, whatever is drawn into may be sampled. Throws nothing but for a lack of memory.
-  ImageRequest(const VulkanDevice& device, const VkImageCreateInfo& original,
+  /// `usage` takes the place of the original's. With `reads_all`, whatever is drawn into may be sampled.
+  /// Throws nothing but for a lack of memory.
+  ImageRequest(const VulkanDevice& device, const VkImageCreateInfo& original, VkImageUsageFlags usage,
                const std::vector<OffscreenRule>& rules, Reach wanted, bool reads_all);
   ImageRequest(const ImageRequest&) = delete;
   ImageRequest& operator=(const ImageRequest&) = delete;

@@ -70,18 +70,19 @@ ImageSelector::ImageSelector(FilterContext& context, const std::vector<Offscreen
   }
 }
 
-std::unique_ptr<const ImageRequest> ImageSelector::request_for(const VkImageCreateInfo& info) const {
-  return std::make_unique<ImageRequest>(context_.vulkan, info, rules_, wanted_reach_,
+std::unique_ptr<const ImageRequest> ImageSelector::request_for(const VkImageCreateInfo& info,
+                                                               VkImageUsageFlags usage) const {
+  return std::make_unique<ImageRequest>(context_.vulkan, info, usage, rules_, wanted_reach_,
                                         report_.thumbnails.are_wanted());
 }
 
-VkResult ImageSelector::create_image(const VkImageCreateInfo& info, const VkAllocationCallbacks* allocator,
-                                     VkImage* image) {
+VkResult ImageSelector::create_image(const VkImageCreateInfo& info, VkImageUsageFlags least_usage,
+                                     const VkAllocationCallbacks* allocator, VkImage* image) {
   const VulkanDevice& vulkan = context_.vulkan;
   if (layer_kit::find_next<void>(info.pNext, VK_STRUCTURE_TYPE_IMAGE_SWAPCHAIN_CREATE_INFO_KHR)) {
     return vulkan.CreateImage(vulkan.handle, &info, allocator, image);
   }
-  const std::unique_ptr<const ImageRequest> request = request_for(info);
+  const std::unique_ptr<const ImageRequest> request = request_for(info, least_usage);
   const ImageFacts facts(info);
   Reach reach = request->reach();
   VkImageUsageFlags usage = ImageFacts(request->info()).usage;

@@ -18,9 +18,10 @@ class ImageSelector {
                 ImageTracker& images, ImageTargets& targets, Report& report);
 
   /// What create_image() would pass on for `info`.
-  std::unique_ptr<const ImageRequest> request_for(const VkImageCreateInfo& info) const;
-  VkResult create_image(const VkImageCreateInfo& info, const VkAllocationCallbacks* allocator,
-                        VkImage* image);
+  std::unique_ptr<const ImageRequest> request_for(const VkImageCreateInfo& info,
+                                                  VkImageUsageFlags usage) const;
+  VkResult create_image(const VkImageCreateInfo& info, VkImageUsageFlags least_usage,
+                        const VkAllocationCallbacks* allocator, VkImage* image);
   /// An exported image lasts until CUDA has let go of it. Any other, the layer's or not, goes at once.
   void destroy_image(VkImage image, const VkAllocationCallbacks* allocator);
 

@@ -51,7 +51,7 @@ std::optional<size_t> ImageTarget::rule_in(const Config& config) const {
   return current_place(config, rules_, rule_).value_or(SIZE_MAX - rule_);
 }
 
-GraphOptions ImageTarget::options() const {
+GraphOptions ImageTarget::options(const Config& /*config*/) const {
   GraphOptions options{.alone = view().alone, .camera = identity_.name};
   const PerPlane<std::optional<PlaneRule>>& wanted = view().rule->planes;
   if (const auto& alone = view().alone) {

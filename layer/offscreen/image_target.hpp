@@ -47,7 +47,7 @@ class ImageTarget final : public Target {
  private:
   Chain chain_in(const Config& config) const override;
   std::optional<size_t> rule_in(const Config& config) const override;
-  GraphOptions options() const override;
+  GraphOptions options(const Config& config) const override;
   bool is_upside_down() const override { return view().rule->is_upside_down; }
   TargetSource source() override;
 

@@ -1,7 +1,5 @@
 #include "layer/offscreen/matching.hpp"
 
-#include <fnmatch.h>
-
 #include "common/spelling.hpp"
 #include "common/text.hpp"
 #include "layer/config/vulkan_names.hpp"
@@ -18,18 +16,8 @@ Json format_as_json(VkFormat format) {
 
 }  // namespace
 
-bool fits(const ImageMatch& match, const ImageFacts& facts) {
-  return match.width.value_or(facts.width) == facts.width &&
-         match.height.value_or(facts.height) == facts.height &&
-         match.format.value_or(facts.format) == facts.format && (match.usage & ~facts.usage) == 0;
-}
-
 bool means(const ImageMatch& match, const ImageFacts& facts) {
   return match.format || match.name || has_codec(pixel_format_of(facts.format).value_or(PixelFormat::rgba8));
-}
-
-bool fits_name(const ImageMatch& match, const std::string& name) {
-  return !match.name || (!name.empty() && fnmatch(match.name->c_str(), name.c_str(), 0) == 0);
 }
 
 std::vector<std::string> differences(const ImageMatch& match, const ImageFacts& facts,

@@ -9,10 +9,6 @@ namespace cupost::offscreen {
 
 using namespace tracking;
 
-/// The keys on size, format and usage.
-bool fits(const ImageMatch& match, const ImageFacts& facts);
-bool fits_name(const ImageMatch& match, const std::string& name);
-
 /// Whether a rule that fits is meant for such an image. One for a size alone is not meant for the depth,
 /// labels and masks of that size.
 bool means(const ImageMatch& match, const ImageFacts& facts);

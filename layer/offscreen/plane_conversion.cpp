@@ -7,9 +7,11 @@ namespace cupost::offscreen {
 Plane stored_plane(const PlaneRule& rule, size_t kind, PixelFormat pixels) {
   Plane plane{pixels, rule.channel, rule.fill.value_or(0), rule.metres};
   if (kind == kLabels) return plane;
+  plane.is_reversed = rule.is_reversed.value_or(false);
   if (rule.metres && !plane.channel) plane.channel = 0;
   const bool has_planes = rule.metres && rule.metres->inverse_span != 0;
-  if (has_planes || (is_z_buffer(pixels) && !rule.fill)) plane.fill = rule.is_reversed ? 0 : 1;
+  if (has_planes || (is_z_buffer(pixels) && !rule.fill))
+    plane.fill = rule.is_reversed.value_or(false) ? 0 : 1;
   if (!plane.metres && !is_z_buffer(pixels)) plane.metres.emplace();
   return plane;
 }

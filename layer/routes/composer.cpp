@@ -73,7 +73,11 @@ std::shared_ptr<Staging> Composer::make_staging(const FrameFormat& format) const
 }
 
 const ShaderLayout& Composer::layout() {
-  if (!layout_) layout_.emplace(device_, VK_DESCRIPTOR_TYPE_STORAGE_IMAGE, 2, sizeof(PushConstants));
+  if (!layout_)
+    layout_.emplace(
+        device_,
+        ShaderLayout::Sets{{VK_DESCRIPTOR_TYPE_STORAGE_IMAGE, 2}, {VK_DESCRIPTOR_TYPE_STORAGE_BUFFER}},
+        sizeof(PushConstants));
   return *layout_;
 }
 
@@ -99,7 +103,7 @@ void Composer::dispatch(Commands& commands, const ImagePair& pair, const FrameFo
   const PushConstants shape{format.width, format.height,
                             static_cast<uint32_t>(format.pitch() / bytes_per_pixel(format.pixels)), split};
   const size_t shader = shader_for(format.pixels, result != VK_NULL_HANDLE);
-  layout_->bind(handle, pipelines_[shader][encoding_for(pair, format.pixels)], pair.images.set, result,
+  layout_->bind(handle, pipelines_[shader][encoding_for(pair, format.pixels)], {pair.images.set, result},
                 &shape);
   device_.CmdDispatch(handle, (format.width - 1) / kGroupWidth + 1, (format.height - 1) / kGroupHeight + 1,
                       1);

@@ -50,14 +50,14 @@ InlineExecutor::~InlineExecutor() {
   cache_.free_unused();
 }
 
-void InlineExecutor::record(Commands& commands, TimelinePoint end, const ImageView& source,
-                            const ImageView& target, const FrameValues& frame, const Parameters& parameters) {
+void InlineExecutor::record(Commands& commands, TimelinePoint end, const Binding& binding,
+                            const FrameValues& frame, const Parameters& parameters) {
   record_uploads(commands, end, parameters);
   const bool timed = begin_timing(commands, frame);
   for (size_t pass = 0; pass < graph_.passes.size(); ++pass) {
     commands.barrier();
     if (timed) stamp(commands, pass);
-    record_launch(commands, pass, memory_.arguments(pass, parameters, {source, target}, &frame));
+    record_launch(commands, pass, memory_.arguments(pass, parameters, binding, &frame));
   }
   commands.barrier();
   if (timed) stamp(commands, graph_.passes.size());

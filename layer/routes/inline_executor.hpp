@@ -23,8 +23,8 @@ class InlineExecutor {
   /// Records one frame between two barriers, into commands that are submitted at most once and end at `end`.
   /// Source and target are surfaces, or rows by device address. The queue must run compute shaders. Allocates
   /// nothing, and needs the parameters no longer when it returns.
-  void record(Commands& commands, TimelinePoint end, const ImageView& source, const ImageView& target,
-              const FrameValues& frame, const Parameters& parameters);
+  void record(Commands& commands, TimelinePoint end, const Binding& binding, const FrameValues& frame,
+              const Parameters& parameters);
 
   /// Says that the commands last recorded are on their queue. Without it, the next frame clears and uploads
   /// again whatever they would have.

@@ -41,11 +41,13 @@ class InlineChain final : public PreparedChain {
       : PreparedChain(resources->route, {{resources->input ? resources->input->get() : VK_NULL_HANDLE},
                                          resources->result.rows()}),
         resources_(std::move(resources)),
+        planes_(PlaneBuffer::make(resources_->route.context, graph, MemoryKind::addressable)),
         executor_(resources_->route.cache, std::move(graph),
                   predecessor != nullptr ? &predecessor->executor_ : nullptr) {}
 
   const Graph& graph() const override { return executor_.graph(); }
   std::vector<PassTime> pass_times() override { return executor_.pass_times(); }
+  const PlaneBuffer* planes() const override { return planes_.get(); }
 
   void record(Submission& submission, const Job& job, const ImagePair& pair, uint32_t split) override {
     const PixelFormat pixels = graph().input.pixels;
@@ -71,10 +73,13 @@ class InlineChain final : public PreparedChain {
 
   void record_passes(Submission& submission, const Job& job, const ImageView& source,
                      const ImageView& target) {
-    executor_.record(submission.after(), submission.end(), source, target, job.values, *job.parameters);
+    executor_.record(submission.after(), submission.end(),
+                     {source, target, 0, planes_ ? planes_->buffer.address() : 0}, job.values,
+                     *job.parameters);
   }
 
   std::shared_ptr<InlineResources> resources_;
+  std::unique_ptr<PlaneBuffer> planes_;
   InlineExecutor executor_;
 };
 

@@ -5,8 +5,8 @@
 namespace cupost {
 
 std::unique_ptr<PlaneBuffer> PlaneBuffer::make(RouteContext& context, const Graph& graph, MemoryKind kind) {
-  if (!graph.reads_planes()) return nullptr;
-  const size_t bytes = plane_offset(graph.options.planes, graph.input.size(), graph.options.planes.size());
+  const size_t bytes = graph.plane_bytes();
+  if (bytes == 0) return nullptr;
   auto made = std::make_unique<PlaneBuffer>(PlaneBuffer{Buffer(context.vulkan, bytes, kind)});
   made->described = context.texel_reader.describe(made->buffer);
   return made;

@@ -16,7 +16,7 @@ void PresentedFrames::begin(const VkPresentInfoKHR& info, float compare) {
 
 void PresentedFrames::add(Swapchain& swapchain, uint32_t index, bool can_filter) {
   indices_.push_back(index);
-  frames.push_back({&swapchain, swapchain.next_job(index, can_filter)});
+  frames.push_back({&swapchain, swapchain.begin_frame(index, can_filter)});
 }
 
 FrameSource::Hints PresentedFrames::hints() const {

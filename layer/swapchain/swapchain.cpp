@@ -9,12 +9,14 @@
 namespace cupost {
 
 Swapchain::Swapchain(FilterContext& context, std::string name, const FrameFormat& format, Extent drawn,
-                     const VkSwapchainCreateInfoKHR& info, const RealSwapchain& real, bool aliases)
+                     const VkSwapchainCreateInfoKHR& info, const RealSwapchain& real, bool aliases,
+                     scene::Scene* scene)
     : Target(context, std::move(name), format, real.size, true),
       real_(real),
       drawn_(drawn),
       usage_(info.imageUsage),
       is_pass_through_(info.imageColorSpace == VK_COLOR_SPACE_PASS_THROUGH_EXT),
+      finds_hud_(scene != nullptr && scene->wanted.hud),
       screenshots_(context.vulkan, format, result_format()) {
   const VulkanDevice& vulkan = context.vulkan;
   uint32_t count = 0;
@@ -40,6 +42,12 @@ Swapchain::Swapchain(FilterContext& context, std::string name, const FrameFormat
     if (uses_shaders()) composer.prepare(pairs_.back(), format.pixels);
     written_.push_back(make_binary_semaphore(vulkan));
   }
+  if (scene != nullptr) {
+    std::vector<tracking::ImagePointer> described;
+    described.reserve(count);
+    for (const auto& stand_in : stand_ins_) described.push_back(describe(stand_in->image.get()));
+    window_ = std::make_unique<scene::Window>(*scene, context, described);
+  }
   context.counters.images += count;
 }
 
@@ -64,6 +72,7 @@ void Swapchain::describe_stand_ins(const VkSwapchainCreateInfoKHR& info, bool al
                  .sharingMode = info.imageSharingMode,
                  .queueFamilyIndexCount = count_of(families_),
                  .pQueueFamilyIndices = families_.data()};
+  if (finds_hud_) image_info_.usage |= VK_IMAGE_USAGE_SAMPLED_BIT;
   if (uses_shaders()) {
     image_info_.flags |= kAnyViewFormat;
     image_info_.usage |= VK_IMAGE_USAGE_STORAGE_BIT;
@@ -91,6 +100,25 @@ FrameFormat Swapchain::format_in(const Config& config) const {
   FrameFormat result = format();
   if (is_pass_through_) result.color_space = config.color_space.value_or(result.color_space);
   return result;
+}
+
+GraphOptions Swapchain::options(const Config& config) const {
+  GraphOptions options;
+  if (window_) window_->configure(config, options);
+  if (config.finds_hud() && !finds_hud_) return options;
+  options.hud = config.hud;
+  if (options.hud) options.hud->blends_light = without_srgb(image_info_.format) != image_info_.format;
+  return options;
+}
+
+void Swapchain::add_to(TargetStatus& status) const {
+  if (window_) window_->describe(status);
+}
+
+std::optional<Job> Swapchain::begin_frame(uint32_t index, bool can_filter) {
+  std::optional<Job> job = next_job(index, can_filter);
+  if (window_) window_->take(index, job);
+  return job;
 }
 
 std::vector<VkImage> Swapchain::images() const {
@@ -121,7 +149,9 @@ uint32_t Swapchain::split_at(float compare) const {
 }
 
 ReuseKey Swapchain::reuse_key(const Job& job, float compare) const {
-  return screenshots_.wants_frame() ? ReuseKey{} : ReuseKey{job.chain->serial, job.source, split_at(compare)};
+  return screenshots_.wants_frame() || job.chain->planes() != nullptr
+             ? ReuseKey{}
+             : ReuseKey{job.chain->serial, job.source, split_at(compare)};
 }
 
 void Swapchain::record(Submission& submission, const Queue& queue, uint32_t index,
@@ -131,6 +161,7 @@ void Swapchain::record(Submission& submission, const Queue& queue, uint32_t inde
   submission.before().transition(pair.source.image, kPresent, VK_IMAGE_LAYOUT_GENERAL);
   submission.after().transition(pair.destination.image, VK_IMAGE_LAYOUT_UNDEFINED, VK_IMAGE_LAYOUT_GENERAL);
   if (job) {
+    if (job->chain->planes() != nullptr) window_->record(submission, index, *job->chain);
     job->chain->hand_over(submission, &pair.source);
     job->chain->record(submission, *job, pair, split_at(compare));
   } else if (queue.computes()) {
@@ -148,6 +179,7 @@ void Swapchain::finish() {
   context_.remove(*this);
   screenshots_.close();
   pairs_.clear();
+  if (window_) window_->close();
 }
 
 std::vector<OwnedSemaphore> Swapchain::release() {

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "layer/frames/target.hpp"
+#include "layer/scene/scene.hpp"
 #include "layer/swapchain/real_swapchain.hpp"
 #include "layer/swapchain/screenshot_capture.hpp"
 #include "layer/tracking/tracked_image.hpp"
@@ -13,9 +14,11 @@ namespace cupost {
 class Swapchain final : public Target {
  public:
   /// `drawn` is the size that the application's frames had before it stretched them, or else the format's.
-  /// With `aliases`, the application may bind images of its own to the stand-ins' memory. Throws Error.
+  /// With `aliases`, the application may bind images of its own to the stand-ins' memory. `scene` may be
+  /// null. Throws Error.
   Swapchain(FilterContext& context, std::string name, const FrameFormat& format, Extent drawn,
-            const VkSwapchainCreateInfoKHR& info, const RealSwapchain& real, bool aliases);
+            const VkSwapchainCreateInfoKHR& info, const RealSwapchain& real, bool aliases,
+            scene::Scene* scene);
 
   VkSwapchainKHR handle() const { return real_.handle; }
   bool is_scaled() const { return real_.size != format().size(); }
@@ -29,6 +32,8 @@ class Swapchain final : public Target {
   VkImage make_alias(const VkAllocationCallbacks* allocator) const;
   VkDeviceMemory memory(uint32_t index) const { return stand_ins_.at(index)->memory.get(); }
 
+  /// As next_job().
+  std::optional<Job> begin_frame(uint32_t index, bool can_filter);
   /// What record() would make of this job, or none if the frame needs commands of its own.
   ReuseKey reuse_key(const Job& job, float compare) const;
   /// All that a present of this image needs. Without a job it is one copy.
@@ -45,6 +50,8 @@ class Swapchain final : public Target {
  private:
   Chain chain_in(const Config& config) const override;
   FrameFormat format_in(const Config& config) const override;
+  GraphOptions options(const Config& config) const override;
+  void add_to(TargetStatus& status) const override;
   TargetSource source() override { return {format(), TargetSource::Kind::images, stand_ins_, real_.size}; }
   /// Only a shader can stretch a frame that passes unfiltered, whatever the route.
   bool uses_shaders() const { return context_.routes.uses_shaders() || is_scaled(); }
@@ -55,6 +62,7 @@ class Swapchain final : public Target {
   const Extent drawn_;
   const VkImageUsageFlags usage_;
   const bool is_pass_through_;
+  const bool finds_hud_;
 
   VkImageCreateInfo image_info_{};
   VkImageFormatListCreateInfo format_list_{VK_STRUCTURE_TYPE_IMAGE_FORMAT_LIST_CREATE_INFO};
@@ -65,6 +73,7 @@ class Swapchain final : public Target {
   std::vector<ImagePair> pairs_;
   std::vector<OwnedSemaphore> written_;
   ScreenshotCapture screenshots_;
+  std::unique_ptr<scene::Window> window_;  // where depth or the HUD is to be found
 };
 
 }  // namespace cupost

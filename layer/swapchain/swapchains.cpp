@@ -113,8 +113,8 @@ VkResult Swapchains::create_at(const RenderScale::Choice& choice, const VkSwapch
     if (is_scaled) name += formatted(", shown at {}x{}", screen.width, screen.height);
     if (drawn != format.size()) name += formatted(", drawn at {}x{}", drawn.width, drawn.height);
     if (drawn != screen) log::info("render_scale: {}", name);
-    const auto swapchain =
-        std::make_shared<Swapchain>(context_, std::move(name), format, drawn, info, real, abilities_.aliases);
+    const auto swapchain = std::make_shared<Swapchain>(context_, std::move(name), format, drawn, info, real,
+                                                       abilities_.aliases, abilities_.scene);
     if (Swapchain* const old = find(info.oldSwapchain)) old->end_reservation();
     context_.add(swapchain);
     for (VkImage image : swapchain->images()) track(*swapchain, image);
@@ -183,7 +183,7 @@ VkResult Swapchains::get_images(VkSwapchainKHR handle, uint32_t* count, VkImage*
 PresentedFrames& Swapchains::frames_of(const Queue& queue, const VkPresentInfoKHR& info) {
   PresentedFrames& frames = presented_.at(&queue);
   frames.begin(info, compare);
-  const bool can_filter = queue.computes() || !context_.routes.uses_shaders();
+  const bool can_filter = queue.computes() || (!context_.routes.uses_shaders() && !abilities_.scene);
   for (uint32_t i = 0; i < info.swapchainCount; ++i) {
     Swapchain* const swapchain = find(info.pSwapchains[i]);
     if (swapchain == nullptr) {

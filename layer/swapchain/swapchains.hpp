@@ -16,6 +16,7 @@ struct SwapchainAbilities {
   /// Both or neither, for `render_scale`. They outlive the swapchains.
   RenderScale* render_scale = nullptr;
   CropGuard* crop_guard = nullptr;
+  scene::Scene* scene = nullptr;  ///< the same, where depth or the HUD is to be found
 };
 
 class Swapchains {

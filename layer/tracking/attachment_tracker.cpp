@@ -7,13 +7,6 @@
 namespace cupost::tracking {
 namespace {
 
-/// Those of an imageless framebuffer.
-std::span<const VkImageView> given_views(const VkRenderPassBeginInfo& begin) {
-  const auto* given = layer_kit::find_next<VkRenderPassAttachmentBeginInfo>(
-      begin.pNext, VK_STRUCTURE_TYPE_RENDER_PASS_ATTACHMENT_BEGIN_INFO);
-  return given ? std::span(given->pAttachments, given->attachmentCount) : std::span<const VkImageView>();
-}
-
 /// Calls `test` for the attachments but the stencil, until it is true.
 template <class Test>
 bool any_attachment(const VkRenderingInfo& rendering, Test test) {

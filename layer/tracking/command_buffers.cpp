@@ -6,6 +6,7 @@ namespace {
 void forget_commands(Recording& recording) {
   recording.commands.clear();
   recording.suspends.reset();
+  recording.scene.reset();
 }
 
 }  // namespace
@@ -55,7 +56,7 @@ Recording* CommandBuffers::find(VkCommandBuffer buffer) {
 Recording& CommandBuffers::at(VkCommandBuffer buffer) {
   Recording* const recording = find(buffer);
   if (recording == nullptr) {
-    fail("offscreen rules cannot follow a command buffer that the layer has not seen");
+    fail("the layer cannot follow a command buffer that it has not seen");
   }
   return *recording;
 }

@@ -1,5 +1,7 @@
 #include "layer/tracking/image_facts.hpp"
 
+#include <fnmatch.h>
+
 #include "common/text.hpp"
 #include "layer/config/vulkan_names.hpp"
 #include "layer/vulkan/formats.hpp"
@@ -56,6 +58,16 @@ std::string ImageFacts::obstacle_to_reading() const {
     return formatted("it is past the limit of {} a side", kLargestSide);
   }
   return {};
+}
+
+bool fits(const ImageMatch& match, const ImageFacts& facts) {
+  return match.width.value_or(facts.width) == facts.width &&
+         match.height.value_or(facts.height) == facts.height &&
+         match.format.value_or(facts.format) == facts.format && (match.usage & ~facts.usage) == 0;
+}
+
+bool fits_name(const ImageMatch& match, const std::string& name) {
+  return !match.name || (!name.empty() && fnmatch(match.name->c_str(), name.c_str(), 0) == 0);
 }
 
 std::string in_quotes(const std::string& name) {

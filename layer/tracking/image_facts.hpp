@@ -3,6 +3,7 @@
 
 #include <string>
 
+#include "layer/config/config.hpp"
 #include "layer/vulkan/newer_vulkan.hpp"
 
 namespace cupost::tracking {
@@ -45,6 +46,10 @@ struct ImageFacts {
   /// Its usage or flags come in a chained structure, which the layer reads but does not add to.
   bool has_extended_flags;
 };
+
+/// The keys on size, format and usage.
+bool fits(const ImageMatch& match, const ImageFacts& facts);
+bool fits_name(const ImageMatch& match, const std::string& name);
 
 /// With JSON's escapes, so that no name can garble a terminal.
 std::string in_quotes(const std::string& name);

@@ -55,7 +55,7 @@ VkResult ImageTracker::create_view(const VkImageViewCreateInfo& info, const VkAl
   VkImageViewUsageCreateInfo original{VK_STRUCTURE_TYPE_IMAGE_VIEW_USAGE_CREATE_INFO, info.pNext};
   if (image && image->widening.usage != image->facts.usage && !find_next<void>(info.pNext, original.sType) &&
       !find_next<void>(info.pNext, newer::kImageViewUsage2)) {
-    original.usage = image->facts.usage;
+    original.usage = image->facts.usage & image->widening.usage;
     changed.pNext = &original;
   }
   const VkResult result = vulkan_.CreateImageView(vulkan_.handle, &changed, allocator, view);

@@ -51,4 +51,10 @@ VkFramebuffer ImagelessFramebuffer::twin(const VulkanDevice& vulkan, std::span<c
   return twin.get();
 }
 
+std::span<const VkImageView> given_views(const VkRenderPassBeginInfo& begin) {
+  const auto* given = layer_kit::find_next<VkRenderPassAttachmentBeginInfo>(
+      begin.pNext, VK_STRUCTURE_TYPE_RENDER_PASS_ATTACHMENT_BEGIN_INFO);
+  return given ? std::span(given->pAttachments, given->attachmentCount) : std::span<const VkImageView>();
+}
+
 }  // namespace cupost::tracking

@@ -11,6 +11,9 @@
 namespace cupost::tracking {
 
 /// Owns the twins of one framebuffer. For one thread at a time.
+/// Those that a pass begins with, if its framebuffer is imageless.
+std::span<const VkImageView> given_views(const VkRenderPassBeginInfo& begin);
+
 class ImagelessFramebuffer {
  public:
   /// What a framebuffer must say of an image.

@@ -79,6 +79,8 @@ struct Recording {
   /// Whether it ends inside a suspended render pass, so that nothing may come between it and the next. None
   /// if it neither suspends nor resumes.
   std::optional<bool> suspends;
+  /// What layer/scene knows of these commands.
+  std::shared_ptr<void> scene;
 };
 
 }  // namespace cupost::tracking

@@ -2,22 +2,21 @@
 
 namespace cupost {
 
-ShaderLayout::ShaderLayout(const VulkanDevice& device, VkDescriptorType image_type, uint32_t images,
-                           uint32_t constant_bytes)
-    : device_(device),
-      image_type_(image_type),
-      constant_bytes_(constant_bytes),
-      images_(make_set_layout(image_type, images)),
-      buffer_(make_set_layout(VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, 1)) {
-  const VkDescriptorSetLayout sets[] = {images_.get(), buffer_.get()};
+ShaderLayout::ShaderLayout(const VulkanDevice& device, Sets sets, uint32_t constant_bytes)
+    : device_(device), sets_(std::move(sets)), constant_bytes_(constant_bytes) {
+  std::vector<VkDescriptorSetLayout> handles;
+  handles.reserve(sets_.size());
+  for (const Set set : sets_) handles.push_back(set_layouts_.emplace_back(make_set_layout(set)).get());
   const VkPushConstantRange range{VK_SHADER_STAGE_COMPUTE_BIT, 0, constant_bytes};
   layout_ = {device_,
              device_.CreatePipelineLayout,
-             {VK_STRUCTURE_TYPE_PIPELINE_LAYOUT_CREATE_INFO, nullptr, 0, count_of(sets), sets, 1, &range},
+             {VK_STRUCTURE_TYPE_PIPELINE_LAYOUT_CREATE_INFO, nullptr, 0, count_of(handles), handles.data(),
+              constant_bytes != 0 ? 1U : 0U, &range},
              "creating a pipeline layout"};
 }
 
-ShaderLayout::SetLayout ShaderLayout::make_set_layout(VkDescriptorType type, uint32_t count) const {
+ShaderLayout::SetLayout ShaderLayout::make_set_layout(Set set) const {
+  const auto [type, count] = set;
   std::vector<VkDescriptorSetLayoutBinding> bindings(count);
   for (uint32_t i = 0; i < count; ++i) bindings[i] = {i, type, 1, VK_SHADER_STAGE_COMPUTE_BIT};
   return {device_,
@@ -44,26 +43,26 @@ Pipeline ShaderLayout::make_pipeline(std::span<const uint32_t> shader, uint32_t 
   return {device_, pipeline};
 }
 
-DescriptorSet ShaderLayout::make_set(const SetLayout& layout, VkDescriptorType type, uint32_t count) const {
-  const VkDescriptorPoolSize size{type, count};
+DescriptorSet ShaderLayout::make_set(size_t set) const {
+  const VkDescriptorPoolSize size{sets_[set].type, sets_[set].count};
   DescriptorSet made{{device_,
                       device_.CreateDescriptorPool,
                       {VK_STRUCTURE_TYPE_DESCRIPTOR_POOL_CREATE_INFO, nullptr, 0, 1, 1, &size},
                       "creating a descriptor pool"}};
-  VkDescriptorSetLayout handle = layout.get();
+  VkDescriptorSetLayout handle = set_layouts_[set].get();
   const VkDescriptorSetAllocateInfo info{VK_STRUCTURE_TYPE_DESCRIPTOR_SET_ALLOCATE_INFO, nullptr,
                                          made.pool.get(), 1, &handle};
   check(device_.AllocateDescriptorSets(device_.handle, &info, &made.set), "allocating a descriptor set");
   return made;
 }
 
-DescriptorSet ShaderLayout::describe(std::initializer_list<VkImageView> views) const {
-  DescriptorSet made = make_set(images_, image_type_, count_of(views));
+DescriptorSet ShaderLayout::describe(std::initializer_list<VkImageView> views, size_t set) const {
+  DescriptorSet made = make_set(set);
   uint32_t binding = 0;
   for (VkImageView view : views) {
     const VkDescriptorImageInfo image{VK_NULL_HANDLE, view, VK_IMAGE_LAYOUT_GENERAL};
     const VkWriteDescriptorSet write{
-        VK_STRUCTURE_TYPE_WRITE_DESCRIPTOR_SET, nullptr, made.set, binding++, 0, 1, image_type_, &image};
+        VK_STRUCTURE_TYPE_WRITE_DESCRIPTOR_SET, nullptr, made.set, binding++, 0, 1, sets_[set].type, &image};
     device_.UpdateDescriptorSets(device_.handle, 1, &write, 0, nullptr);
   }
   return made;
@@ -73,7 +72,7 @@ DescriptorSet ShaderLayout::describe(const Buffer& buffer) const {
   if (buffer.size() > device_.properties.limits.maxStorageBufferRange) {
     fail("the image is larger than this device's storage buffers");
   }
-  DescriptorSet made = make_set(buffer_, VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, 1);
+  DescriptorSet made = make_set(1);
   const VkDescriptorBufferInfo whole{buffer.get(), 0, VK_WHOLE_SIZE};
   const VkWriteDescriptorSet write{VK_STRUCTURE_TYPE_WRITE_DESCRIPTOR_SET, nullptr, made.set, 0, 0, 1,
                                    VK_DESCRIPTOR_TYPE_STORAGE_BUFFER,      nullptr, &whole};
@@ -81,14 +80,14 @@ DescriptorSet ShaderLayout::describe(const Buffer& buffer) const {
   return made;
 }
 
-void ShaderLayout::bind(VkCommandBuffer commands, const Pipeline& pipeline, VkDescriptorSet images,
-                        VkDescriptorSet buffer, const void* constants) const {
-  const VkDescriptorSet sets[] = {images, buffer};
+void ShaderLayout::bind(VkCommandBuffer commands, const Pipeline& pipeline,
+                        std::initializer_list<VkDescriptorSet> sets, const void* constants) const {
   device_.CmdBindPipeline(commands, VK_PIPELINE_BIND_POINT_COMPUTE, pipeline.get());
-  device_.CmdBindDescriptorSets(commands, VK_PIPELINE_BIND_POINT_COMPUTE, layout_.get(), 0, buffer ? 2 : 1,
-                                sets, 0, nullptr);
-  device_.CmdPushConstants(commands, layout_.get(), VK_SHADER_STAGE_COMPUTE_BIT, 0, constant_bytes_,
-                           constants);
+  device_.CmdBindDescriptorSets(commands, VK_PIPELINE_BIND_POINT_COMPUTE, layout_.get(), 0,
+                                count_of(sets) - (*std::rbegin(sets) ? 0 : 1), sets.begin(), 0, nullptr);
+  if (constants != nullptr)
+    device_.CmdPushConstants(commands, layout_.get(), VK_SHADER_STAGE_COMPUTE_BIT, 0, constant_bytes_,
+                             constants);
 }
 
 }  // namespace cupost

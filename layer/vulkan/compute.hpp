@@ -14,33 +14,38 @@ struct DescriptorSet {
   VkDescriptorSet set = VK_NULL_HANDLE;
 };
 
-/// For shaders with images in set 0, a storage buffer in set 1, and push constants. Immutable.
+/// For shaders with one kind of descriptor in each set, and perhaps push constants. Immutable.
 class ShaderLayout {
  public:
-  ShaderLayout(const VulkanDevice& device, VkDescriptorType image_type, uint32_t images,
-               uint32_t constant_bytes);
+  struct Set {
+    VkDescriptorType type;
+    uint32_t count = 1;
+  };
+  using Sets = std::vector<Set>;
+
+  ShaderLayout(const VulkanDevice& device, Sets sets, uint32_t constant_bytes);
 
   /// `constant` is the shader's specialisation constant 0.
   Pipeline make_pipeline(std::span<const uint32_t> shader, uint32_t constant = 0) const;
   /// The images are in the general layout.
-  DescriptorSet describe(std::initializer_list<VkImageView> views) const;
+  DescriptorSet describe(std::initializer_list<VkImageView> views, size_t set = 0) const;
+  /// For set 1.
   DescriptorSet describe(const Buffer& buffer) const;
 
-  /// `buffer` may be null.
-  void bind(VkCommandBuffer commands, const Pipeline& pipeline, VkDescriptorSet images,
-            VkDescriptorSet buffer, const void* constants) const;
+  /// The last of the sets may be null.
+  void bind(VkCommandBuffer commands, const Pipeline& pipeline, std::initializer_list<VkDescriptorSet> sets,
+            const void* constants = nullptr) const;
 
  private:
   using SetLayout = Owned<VkDescriptorSetLayout, &DeviceFunctions::DestroyDescriptorSetLayout>;
 
-  SetLayout make_set_layout(VkDescriptorType type, uint32_t count) const;
-  DescriptorSet make_set(const SetLayout& layout, VkDescriptorType type, uint32_t count) const;
+  SetLayout make_set_layout(Set set) const;
+  DescriptorSet make_set(size_t set) const;
 
   const VulkanDevice& device_;
-  const VkDescriptorType image_type_;
+  const Sets sets_;
   const uint32_t constant_bytes_;
-  const SetLayout images_;
-  const SetLayout buffer_;
+  std::vector<SetLayout> set_layouts_;
   Owned<VkPipelineLayout, &DeviceFunctions::DestroyPipelineLayout> layout_;
 };
 

@@ -35,13 +35,18 @@ namespace cupost {
   X(BindBufferMemory)                 \
   X(BindImageMemory)                  \
   X(BindImageMemory2)                 \
+  X(CmdBeginConditionalRenderingEXT)  \
+  X(CmdBeginQuery)                    \
+  X(CmdBeginQueryIndexedEXT)          \
   X(CmdBeginRenderPass)               \
   X(CmdBeginRenderPass2)              \
   X(CmdBeginRendering)                \
+  X(CmdBeginTransformFeedbackEXT)     \
   X(CmdBindDescriptorSets)            \
   X(CmdBindPipeline)                  \
   X(CmdBlitImage)                     \
   X(CmdBlitImage2)                    \
+  X(CmdClearAttachments)              \
   X(CmdClearColorImage)               \
   X(CmdClearDepthStencilImage)        \
   X(CmdCopyBuffer)                    \
@@ -56,9 +61,24 @@ namespace cupost {
   X(CmdDispatch)                      \
   X(CmdDispatchBase)                  \
   X(CmdDispatchIndirect)              \
+  X(CmdDraw)                          \
+  X(CmdDrawIndexed)                   \
+  X(CmdDrawIndexedIndirect)           \
+  X(CmdDrawIndexedIndirectCount)      \
+  X(CmdDrawIndirect)                  \
+  X(CmdDrawIndirectCount)             \
+  X(CmdDrawMeshTasksEXT)              \
+  X(CmdDrawMeshTasksIndirectCountEXT) \
+  X(CmdDrawMeshTasksIndirectEXT)      \
+  X(CmdDrawMultiEXT)                  \
+  X(CmdDrawMultiIndexedEXT)           \
+  X(CmdEndConditionalRenderingEXT)    \
+  X(CmdEndQuery)                      \
+  X(CmdEndQueryIndexedEXT)            \
   X(CmdEndRenderPass)                 \
   X(CmdEndRenderPass2)                \
   X(CmdEndRendering)                  \
+  X(CmdEndTransformFeedbackEXT)       \
   X(CmdExecuteCommands)               \
   X(CmdFillBuffer)                    \
   X(CmdPipelineBarrier)               \
@@ -67,6 +87,13 @@ namespace cupost {
   X(CmdResetQueryPool)                \
   X(CmdResolveImage)                  \
   X(CmdResolveImage2)                 \
+  X(CmdSetColorBlendEnableEXT)        \
+  X(CmdSetDepthCompareOp)             \
+  X(CmdSetDepthCompareOpEXT)          \
+  X(CmdSetDepthTestEnable)            \
+  X(CmdSetDepthTestEnableEXT)         \
+  X(CmdSetDepthWriteEnable)           \
+  X(CmdSetDepthWriteEnableEXT)        \
   X(CmdSetViewport)                   \
   X(CmdSetViewportWithCount)          \
   X(CmdSetViewportWithCountEXT)       \
@@ -86,6 +113,7 @@ namespace cupost {
   X(CreateDescriptorPool)             \
   X(CreateDescriptorSetLayout)        \
   X(CreateFramebuffer)                \
+  X(CreateGraphicsPipelines)          \
   X(CreateImage)                      \
   X(CreateImageView)                  \
   X(CreatePipelineLayout)             \
@@ -162,10 +190,16 @@ struct DeviceFunctions {
     CUPOST_DEVICE_FUNCTIONS(CUPOST_FIND_FUNCTION);
     CmdCopyImageToMemory = reinterpret_cast<newer::CopyMemoryImage>(find("vkCmdCopyImageToMemory"));
     CmdCopyMemoryToImage = reinterpret_cast<newer::CopyMemoryImage>(find("vkCmdCopyMemoryToImage"));
+    CmdSetRenderingAttachmentLocations =
+        reinterpret_cast<newer::SetState>(find("vkCmdSetRenderingAttachmentLocations"));
+    CmdSetRenderingInputAttachmentIndices =
+        reinterpret_cast<newer::SetState>(find("vkCmdSetRenderingInputAttachmentIndices"));
   }
   CUPOST_DEVICE_FUNCTIONS(CUPOST_DECLARE_FUNCTION)
   newer::CopyMemoryImage CmdCopyImageToMemory = nullptr;
   newer::CopyMemoryImage CmdCopyMemoryToImage = nullptr;
+  newer::SetState CmdSetRenderingAttachmentLocations = nullptr;
+  newer::SetState CmdSetRenderingInputAttachmentIndices = nullptr;
 };
 
 }  // namespace cupost

@@ -52,6 +52,24 @@ inline VkLayerDeviceLink take_link(const VkDeviceCreateInfo& create) {
   return *std::exchange(info->u.pLayerInfo, info->u.pLayerInfo->pNext);
 }
 
+/// Takes the layers further down for which `is_unwanted` holds out of the chain. It gets a layer's
+/// vkGetInstanceProcAddr.
+template <class Create, class Test>
+void drop_links(const Create& create, Test is_unwanted) {
+  constexpr bool kIsDevice = std::is_same_v<Create, VkDeviceCreateInfo>;
+  using Info = std::conditional_t<kIsDevice, VkLayerDeviceCreateInfo, VkLayerInstanceCreateInfo>;
+  constexpr VkStructureType kType =
+      kIsDevice ? VK_STRUCTURE_TYPE_LOADER_DEVICE_CREATE_INFO : VK_STRUCTURE_TYPE_LOADER_INSTANCE_CREATE_INFO;
+  for (auto** link = &find_loader_info<Info>(create.pNext, kType, VK_LAYER_LINK_INFO)->u.pLayerInfo;
+       *link != nullptr;) {
+    if (is_unwanted((*link)->pfnNextGetInstanceProcAddr)) {
+      *link = (*link)->pNext;
+    } else {
+      link = &(*link)->pNext;
+    }
+  }
+}
+
 /// Undoes what the layers below did to the chain, for a second attempt after take_link.
 inline void rewind_link(const VkInstanceCreateInfo& create, const VkLayerInstanceLink& taken) {
   find_loader_info<VkLayerInstanceCreateInfo>(create.pNext, VK_STRUCTURE_TYPE_LOADER_INSTANCE_CREATE_INFO,

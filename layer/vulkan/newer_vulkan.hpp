@@ -49,4 +49,15 @@ struct CopyMemoryImageInfo {
 
 using CopyMemoryImage = void (*)(VkCommandBuffer, const CopyMemoryImageInfo*);
 
+/// VkPipelineCreateFlags2CreateInfo.
+constexpr auto kPipelineFlags2 = static_cast<VkStructureType>(1000470005);
+struct PipelineFlags2 {
+  VkStructureType sType;
+  const void* pNext;
+  uint64_t flags;
+};
+
+/// The commands of VK_KHR_dynamic_rendering_local_read.
+using SetState = void (*)(VkCommandBuffer, const void* info);
+
 }  // namespace cupost::newer

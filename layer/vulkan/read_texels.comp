@@ -3,6 +3,7 @@
 #version 450
 #extension GL_EXT_samplerless_texture_functions : require
 
+const int kRows = 4;
 layout(local_size_x = 32, local_size_y = 4) in;
 
 layout(set = 0, binding = 0) uniform TEXTURE source;
@@ -16,12 +17,12 @@ layout(push_constant) uniform Constants {
   bool gives_integers;
   uint fill;
   float scale, inverse_far, inverse_span;
-  bool is_reversed;
+  bool is_reversed, flips;
 };
 
 uint converted(float stored) {
   if (gives_integers) return uint(int(round(stored * scale)));
-  if (inverse_span == 0) return floatBitsToUint(stored * scale);
+  if (inverse_span == 0) return floatBitsToUint(is_reversed ? 1 - stored : stored * scale);
   const float nearness = is_reversed ? stored : 1 - stored;
   return nearness <= 0 ? fill : floatBitsToUint(1 / (inverse_far + nearness * inverse_span));
 }
@@ -29,10 +30,17 @@ uint converted(uint stored) { return gives_integers ? stored : converted(float(s
 uint converted(int stored) { return gives_integers ? uint(stored) : converted(float(stored)); }
 
 void main() {
-  const ivec2 at = ivec2(gl_GlobalInvocationID.xy);
-  if (any(greaterThanEqual(at, size))) return;
-  const TEXEL texel = texelFetch(source, (2 * at + 1) * source_size / (2 * size), 0);
-  for (int i = 0; i < channels; ++i) {
-    words[offset + at.y * pitch + at.x * channels + i] = converted(texel[first_channel + i]);
+  const ivec2 first = ivec2(gl_GlobalInvocationID.xy) * ivec2(1, kRows);
+  if (first.x >= size.x) return;
+  TEXEL texels[kRows];
+  for (int row = 0; row < kRows; ++row) {
+    ivec2 at = ivec2(first.x, min(first.y + row, size.y - 1));
+    if (flips) at.y = size.y - 1 - at.y;
+    texels[row] = texelFetch(source, source_size == size ? at : (2 * at + 1) * source_size / (2 * size), 0);
+  }
+  for (int row = 0; row < kRows && first.y + row < size.y; ++row) {
+    for (int i = 0; i < channels; ++i) {
+      words[offset + (first.y + row) * pitch + first.x * channels + i] = converted(texels[row][first_channel + i]);
+    }
   }
 }

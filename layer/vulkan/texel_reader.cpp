@@ -15,7 +15,7 @@ constexpr std::array<std::span<const uint32_t>, 6> kShaders{
     read_texture2d, read_texture2dms, read_utexture2d, read_utexture2dms, read_itexture2d, read_itexture2dms};
 
 // As in read_texels.comp.
-constexpr Extent kGroup{32, 4};
+constexpr Extent kGroup{32, 16};
 struct Constants {
   Extent source_size, size;
   uint32_t offset, pitch;
@@ -23,13 +23,16 @@ struct Constants {
   VkBool32 gives_integers;
   Word fill;
   float scale, inverse_far, inverse_span;
-  VkBool32 is_reversed;
+  VkBool32 is_reversed, flips;
 };
 
 }  // namespace
 
 const ShaderLayout& TexelReader::layout() {
-  if (!layout_) layout_.emplace(device_, VK_DESCRIPTOR_TYPE_SAMPLED_IMAGE, 1, sizeof(Constants));
+  if (!layout_)
+    layout_.emplace(
+        device_, ShaderLayout::Sets{{VK_DESCRIPTOR_TYPE_SAMPLED_IMAGE}, {VK_DESCRIPTOR_TYPE_STORAGE_BUFFER}},
+        sizeof(Constants));
   return *layout_;
 }
 
@@ -65,7 +68,7 @@ void TexelReader::record(Commands& commands, const Source& source, const Convers
                          const DescriptorSet& buffer, size_t offset) const {
   const DepthEncoding& encoding = conversion.encoding;
   const Constants constants{
-      source.size,
+      conversion.part.value_or(source.size),
       size,
       static_cast<uint32_t>(offset / sizeof(Word)),
       FrameFormat{size.width, size.height, conversion.pixels}.pitch() / Word{sizeof(Word)},
@@ -76,9 +79,10 @@ void TexelReader::record(Commands& commands, const Source& source, const Convers
       encoding.scale,
       encoding.inverse_far,
       encoding.inverse_span,
-      encoding.is_reversed};
+      encoding.is_reversed,
+      conversion.flips};
   VkCommandBuffer handle = commands.next_shader();
-  layout_->bind(handle, *source.pipeline, source.described.set, buffer.set, &constants);
+  layout_->bind(handle, *source.pipeline, {source.described.set, buffer.set}, &constants);
   device_.CmdDispatch(handle, (size.width - 1) / kGroup.width + 1, (size.height - 1) / kGroup.height + 1, 1);
 }
 

@@ -24,8 +24,10 @@ class TexelReader {
   struct Conversion {
     PixelFormat pixels;  ///< with channels of 32 bits
     int first_channel = 0;
-    DepthEncoding encoding;  ///< of integers, only the scale counts
-    Word fill = 0;           ///< stands for the far plane of a z-buffer that is turned into distances
+    DepthEncoding encoding;      ///< of integers, only the scale counts
+    Word fill = 0;               ///< stands for the far plane of a z-buffer that is turned into distances
+    std::optional<Extent> part;  ///< of the image, from its corner, if not all of it
+    bool flips = false;
   };
 
   explicit TexelReader(const VulkanDevice& device) : device_(device) {}

@@ -12,3 +12,4 @@ executable('scenario',
 executable('run_chains', 'run_chains.cpp',
   dependencies: [config, engine], install: true, install_dir: test_programs)
 subdir('script')
+subdir('game')

@@ -229,6 +229,15 @@ def test_cameras_that_share_a_z_buffer_never_get_each_others(rig, route, batches
     assert all(text in run.log for text in wrong)
 
 
+@offscreen_routes
+def test_a_filter_reads_a_cameras_depth_as_the_filters_before_it_have_left_it(rig, route):
+    script, depth, _ = scene(rig)
+    filters = [*FLIP, {"type": "show_depth", "near": 0.1, "far": 10}]
+    play(rig, script + read_back("A", PICTURE), rule("submit", filters, **COLOR))
+    expected = 255 * np.clip(np.log(1 / (1 - depth[::-1, ::-1])) / np.log(100), 0, 1)
+    assert abs(result(rig, "A", PICTURE)[..., :3] - expected).max() <= 1
+
+
 def test_missing_labels_are_told(rig):
     script = f"image A {SIZE}; begin X; pass A 1; submit X; wait"
     run, [(frame, *_)] = frames_of(rig, script, rule("submit", []) | {"labels": {"format": "R32_UINT"}})

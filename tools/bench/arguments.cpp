@@ -20,8 +20,7 @@ Arguments parse_arguments(int count, char** words) {
       ->allow_extra_args(false);
   app.add_flag("--kernels", options.kernels, "Only the kernels' own times");
   app.add_flag("--frames", options.frames, "Only the time added to an application's frame");
-  app.add_flag("--recording", options.recording,
-               "Only what an offscreen rule adds to the recording of commands");
+  app.add_flag("--recording", options.recording, "Only what the layer adds to the recording of commands");
   app.option_defaults()->take_last();
   app.add_option("--only", options.only, "Only the cases with TEXT in their name");
   app.add_option("-f,--filters", options.chain, "Measure this chain")->type_name("CHAIN");

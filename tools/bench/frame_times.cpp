@@ -245,15 +245,18 @@ void measure_recording(Results& results) {
     variables["CUPOST_CONFIG"] = folder.file("rule.json");
     const Json match = Json::object({{"width", static_cast<double>(kSelectedWidth)}});
     const Json rule = Json::object({{"match", match}, {"filters", chain_of("invert")}});
-    write_file_atomically(folder.file("rule.json"),
-                          Json::object({{"offscreen", Json::array({rule})}}).compact());
-    const Json figures = run_client_process({program_path(), "--client", "recording"}, variables);
-    for (const char* name : {"no layer", "a rule"}) {
-      results.measurements.push_back({"recording",
-                                      std::string("recording, ") + name,
-                                      {},
-                                      spread_of(figures[name]),
-                                      figures["is_right"].is_true()});
+    const std::array<std::pair<std::string, Json>, 3> cases{
+        {{"a rule", Json::object({{"offscreen", Json::array({rule})}})},
+         {"depth and HUD", Json::object({{"depth", "auto"}, {"hud", "auto"}})},
+         {"neither", Json::object({{"filters", chain_of("cas")}})}}};
+    for (const auto& [name, config] : cases) {
+      write_file_atomically(folder.file("rule.json"), config.compact());
+      const Json figures = run_client_process({program_path(), "--client", "recording"}, variables);
+      const bool is_right = figures["has_rule"].is_true() == (config.find("offscreen") != nullptr) &&
+                            figures["counts_draws"].is_true() == (config.find("depth") != nullptr);
+      results.measurements.push_back(
+          {"recording", name + ", no layer", {}, spread_of(figures["no layer"]), is_right});
+      results.measurements.push_back({"recording", name, {}, spread_of(figures["layer"]), is_right});
     }
   });
 }

@@ -16,7 +16,7 @@ bench_arguments = static_library('cupost_bench_arguments', 'arguments.cpp',
 
 executable('cupost-bench', bench_sources,
   link_with: bench_arguments,
-  dependencies: [all_image_files, config, engine, launching, vulkan_client],
+  dependencies: [all_image_files, config, dl, engine, launching, vulkan_client],
   install: true, install_dir: get_option('libexecdir') / 'cupost')
 
 install_data('../../docs/filters/coffee.png', rename: 'photograph.png',

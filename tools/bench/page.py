@@ -100,8 +100,13 @@ def times(results: Results, group: str) -> str:
 
 def recording(results: Results) -> str:
     rows = {row["name"]: row for row in results.all["measurements"] if row["group"] == "recording"}
-    share = rows["recording, a rule"]["microseconds"] / rows["recording, no layer"]["microseconds"] - 1
-    return f"An offscreen rule adds {share:.0%} to the time that a client takes to record a frame.\n"
+    names = {"a rule": "an offscreen rule", "depth and HUD": "`depth` and `hud`", "neither": "neither"}
+    times = [(rows[f"{name}, no layer"]["microseconds"], rows[name]["microseconds"]) for name in names]
+    cells = [[f"{plain:.0f}", f"{layered / plain - 1:+.1%}"] for plain, layered in times]
+    return table(
+        ["a config with", "µs without the layer", "added"],
+        ([text, *row] for text, row in zip(names.values(), cells, strict=True)),
+    )
 
 
 def draw_chart(results: Results) -> None:

@@ -1,5 +1,8 @@
 // Records the same frame on two devices in turn, one with the layer and one without. Within one process the
 // two see the same clocks and caches, which a difference of a percent or two needs.
+#include <dlfcn.h>
+
+#include <array>
 #include <chrono>
 #include <deque>
 
@@ -18,6 +21,7 @@ constexpr int kPasses = 100;
 constexpr int kDrawsInPass = 100;
 constexpr int kBarriersBeforePass = 10;
 constexpr int kFrames = 301;
+constexpr int kPairs = 7;
 constexpr VkFormat kFormat = VK_FORMAT_R8G8B8A8_UNORM;
 constexpr VkExtent2D kSize{64, 64};
 constexpr VkImageLayout kGeneral = VK_IMAGE_LAYOUT_GENERAL;
@@ -61,6 +65,13 @@ class Renderer {
     const std::chrono::duration<double, std::micro> time = std::chrono::steady_clock::now() - start;
     check(vkEndCommandBuffer(commands), "vkEndCommandBuffer");
     return time.count();
+  }
+
+  /// Whether the layer has its hook on draws.
+  bool counts_draws() const {
+    Dl_info found{};
+    dladdr(device_.function<void*>("vkCmdDraw"), &found);
+    return std::string_view(found.dli_fname).ends_with("libVkLayer_cupost.so");
   }
 
   /// Whether black comes back white from the image that the rule selects.
@@ -130,8 +141,8 @@ class Renderer {
     pipeline_ = {pipeline, [this](VkPipeline made) { vkDestroyPipeline(device_, made, nullptr); }};
   }
 
-  Instance instance_;
-  Device device_{instance_};
+  Instance instance_{{.extensions = {VK_KHR_SURFACE_EXTENSION_NAME}}};
+  Device device_{instance_, {.extensions = {VK_KHR_SWAPCHAIN_EXTENSION_NAME}}};
   client::Image selected_{device_, image_info(kSelectedSize, kFormat, kUsage)};
   std::deque<client::Image> images_;
   Owned<VkImageView> view_;
@@ -147,12 +158,13 @@ class Renderer {
 std::string run_recording_client() {
   // Several pairs, since each device has its own luck with where its memory lies.
   Json without = Json::array(), with = Json::array();
-  bool is_right = true;
-  for (int pair = 0; pair < 7; ++pair) {
+  std::array<int, 2> filtering{}, counting{};
+  for (int pair = 0; pair < kPairs; ++pair) {
     std::optional<Renderer> renderers[2];
     for (const int layered : {pair % 2, 1 - pair % 2}) {
       layered != 0 ? setenv("CUPOST", "1", 1) : unsetenv("CUPOST");
-      is_right = renderers[layered].emplace().is_filtered() == (layered != 0) && is_right;
+      filtering.at(layered) += renderers[layered].emplace().is_filtered() ? 1 : 0;
+      counting.at(layered) += renderers[layered]->counts_draws() ? 1 : 0;
     }
     std::vector<double> times[2];
     for (int frame = 0; frame < 2 * kFrames; ++frame) {
@@ -161,7 +173,11 @@ std::string run_recording_client() {
     without.children.emplace_back(Spread::of(times[0]).median);
     with.children.emplace_back(Spread::of(times[1]).median);
   }
-  return Json::object({{"no layer", without}, {"a rule", with}, {"is_right", is_right}}).compact();
+  return Json::object({{"no layer", without},
+                       {"layer", with},
+                       {"has_rule", filtering == std::array{0, kPairs}},
+                       {"counts_draws", counting == std::array{0, kPairs}}})
+      .compact();
 }
 
 }  // namespace cupost::bench

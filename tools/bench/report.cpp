@@ -57,8 +57,9 @@ class Targets {
     for (const std::string name : {"cas", "five filters, photograph"}) {
       add(name + ", 8K / 4K", time(name, {7680, 4320}) / time(name, k4K), 4.4);
     }
-    add("recording with a rule / no layer", time("recording, a rule", {}) / time("recording, no layer", {}),
-        1.03);
+    for (const auto& [name, limit] :
+         {std::pair<std::string, double>("a rule", 1.03), {"depth and HUD", 1.05}})
+      add("recording with " + name + " / no layer", time(name, {}) / time(name + ", no layer", {}), limit);
     add("cpu route cas / vkBasalt, 1080p",
         time("cpu, cas", {1920, 1080}) / time("vkBasalt, cas", {1920, 1080}), 1);
   }

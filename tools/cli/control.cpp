@@ -50,6 +50,9 @@ std::string status_text(const Endpoint& endpoint, const Json& status) {
       for (const Json& pass : target["passes"].children) {
         rows.push_back({"", formatted("{:9.1f} µs  {}", pass["microseconds"].number(), pass["name"].text)});
       }
+      for (const char* found : {"depth", "hud"}) {
+        if (!target[found].text.empty()) rows.push_back({found, target[found].text});
+      }
       if (!target["problem"].text.empty()) rows.push_back({"", "unfiltered: " + target["problem"].text});
     }
   }

@@ -15,6 +15,7 @@
 #include "tools/cli/layer_frame.hpp"
 #include "tools/cli/layers.hpp"
 #include "tools/cli/obstacles.hpp"
+#include "tools/cli/overlays.hpp"
 #include "tools/cli/terminal.hpp"
 #if CUPOST_HAS_CUDA
 #include "cuda/driver/context.hpp"
@@ -52,6 +53,7 @@ class Doctor {
     step("loader", "install the Vulkan loader: libvulkan1 on Debian and Ubuntu", loader);
     step("manifests", kReinstall, manifests);
     step("environment", kReinstall, surroundings);
+    step("overlays", kReinstall, layer_order);
     step("driver", "install NVIDIA's driver with its Vulkan part, or mesa-vulkan-drivers for the cpu route",
          [this] { return driver(); });
     step("CUDA", "if the driver was just updated, restart; in a container, pass the GPU in",
@@ -136,6 +138,19 @@ class Doctor {
       finding.advice.push_back(obstacle.advice);
     }
     return finding.text.empty() ? Finding{ok, "nothing hides the layer from the loader"} : finding;
+  }
+
+  static Finding layer_order() {
+    Finding finding;
+    for (const auto& [name, ways] : overlays()) {
+      finding.text.push_back(ways.empty()
+                                 ? name + " is drawn after the filters"
+                                 : formatted("{} may be filtered too under {}", name, joined(ways, " and ")));
+      if (!ways.empty()) finding.verdict = note;
+    }
+    if (finding.verdict == note)
+      finding.advice = "use `cupost run`, or export XDG_CONFIG_DIRS=" + config_folders_after(early_folder());
+    return finding.text.empty() ? Finding{ok, "neither MangoHud nor Steam's is installed"} : finding;
   }
 
   Finding driver() {

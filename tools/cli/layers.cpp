@@ -40,6 +40,16 @@ std::vector<std::string> data_folders() {
   return split(folders.empty() ? "/usr/local/share:/usr/share" : folders, ':');
 }
 
+std::string early_folder() { return installed("share/cupost/early"); }
+
+std::string config_folders_after(const std::string& first) {
+  std::vector<std::string> folders =
+      split(environment("XDG_CONFIG_DIRS").empty() ? "/etc/xdg" : environment("XDG_CONFIG_DIRS"), ':');
+  std::erase(folders, first);
+  folders.insert(folders.begin(), first);
+  return joined(folders, ":");
+}
+
 Variables layer_variables(bool virtual_display) {
   Variables variables = {{"CUPOST", "1"}};
   std::vector<std::string> folders = data_folders();
@@ -72,6 +82,8 @@ Variables layer_variables(bool virtual_display) {
         with_last("VK_LOADER_LAYERS_ENABLE", ',',
                   virtual_display ? formatted("{},{}", kFilterLayer, kDisplayLayer) : kFilterLayer);
   }
+  if (const std::string early = early_folder(); exists(early))
+    variables["XDG_CONFIG_DIRS"] = config_folders_after(early);
   variables["XDG_DATA_DIRS"] = joined(folders, ":");
   return variables;
 }

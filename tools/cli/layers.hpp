@@ -20,6 +20,12 @@ std::vector<std::string> loader_folders();
 /// XDG_DATA_DIRS, or its default.
 std::vector<std::string> data_folders();
 
+/// Its manifests put the layer ahead of overlays, if it is in XDG_CONFIG_DIRS. The package has them in /etc
+/// instead.
+std::string early_folder();
+/// XDG_CONFIG_DIRS, or its default, behind that one.
+std::string config_folders_after(const std::string& first);
+
 /// They get round the loader's own variables, and leave other layers as those have them. With
 /// `virtual_display`, that goes under the filters and under any other layer.
 Variables layer_variables(bool virtual_display);

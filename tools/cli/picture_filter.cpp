@@ -91,8 +91,10 @@ PictureFilter::PictureFilter(Config config) : config_(std::move(config)) {
 }
 
 void PictureFilter::filter(Image& image) const {
-  const Graph graph = make_graph(config_.filters, {image.width, image.height, pixel_format_of(image)},
-                                 {.fuse = config_.fuse});
+  GraphOptions options{.fuse = config_.fuse};
+  if (!config_.finds_hud()) options.hud = config_.hud;
+  const Graph graph =
+      make_graph(config_.filters, {image.width, image.height, pixel_format_of(image)}, options);
   for (const std::string& message : graph.skipped) remark("{}", message);
   if (graph.passes.empty()) return;
   const auto reservation = std::make_shared<MemoryBudget>(config_.memory_limit_mib)

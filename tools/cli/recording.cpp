@@ -90,7 +90,7 @@ TappedFrame TapReader::take(const FrameReady& ready, std::string_view values) {
       fail("cannot read a frame: {}", system_message(errno));
   };
   read(layout.picture, frame.picture.bytes);
-  read(layout.depth, frame.depth.bytes);
+  if (ready.lacks_depth == 0) read(layout.depth, frame.depth.bytes);
   read(layout.labels, frame.labels.bytes);
   const sharing::Request release{sharing::Request::release, ready.ring, ready.buffer};
   send(socket_.get(), &release, sizeof release, MSG_NOSIGNAL);

@@ -96,14 +96,18 @@ Json filter_schema() {
   return schema;
 }
 
-Json rule_schema() {
+Json match_schema(const std::vector<Parameter>& keys) {
   const Json format = any_of("The image's VkFormat, by name or number.",
                              {Json::object({{"enum", format_names()}}), Json::object({{"type", "integer"}})});
   const Json usage =
       one_or_more("The image has all of these usages.", Json::object({{"enum", usage_names()}}));
+  return object_of({{"format", format}, {"usage", usage}}, keys);
+}
+
+Json rule_schema() {
   const auto match = [&](std::vector<Parameter> more) {
     for (Parameter& key : keys::image_match()) more.push_back(std::move(key));
-    return object_of({{"format", format}, {"usage", usage}}, more);
+    return match_schema(more);
   };
   const Json depth = any_of("The depth image that goes with the picture.",
                             {Json::object({{"const", "auto"}}), match(keys::plane(kDepth))});
@@ -122,9 +126,21 @@ Json section_schema(Members own, std::vector<std::string> required) {
   parameters.push_back(keys::description());
   const Json compare =
       any_of(keys::compare().help, {schema_of(keys::compare()), Json::object({{"type", "boolean"}})});
-  Json schema = object_of(
-      {{"filters", reference("filters")}, {"offscreen", reference("offscreen")}, {"compare", compare}},
-      parameters, std::move(required));
+  const Json automatic = Json::object({{"enum", keys::auto_or_off().choices}});
+  const Json depth =
+      any_of("The depth image that goes with a window.", {automatic, match_schema(keys::window_depth())});
+  const Json region = list_of(schema_of(Parameter::number("", 0, 0, 1, "A share of the frame.")), 4,
+                              "Left, top, width and height.");
+  const Json hud =
+      any_of("What the chain leaves as the application drew it.",
+             {automatic,
+              object_of({{"regions", list_of(region, Hud::kMostRegions, "Rectangles.")}}, {keys::mask()})});
+  Json schema = object_of({{"filters", reference("filters")},
+                           {"offscreen", reference("offscreen")},
+                           {"compare", compare},
+                           {"depth", depth},
+                           {"hud", hud}},
+                          parameters, std::move(required));
   for (Json& member : schema.children) {
     if (member.key != "properties") continue;
     for (const auto& [name, value] : own) member.add(name, value);

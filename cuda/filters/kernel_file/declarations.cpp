@@ -4,6 +4,7 @@
 #include <climits>
 #include <cmath>
 #include <limits>
+#include <utility>
 
 #include "common/text.hpp"
 #include "cuda/filters/kernel_file/tokens.hpp"
@@ -20,13 +21,15 @@ class Parser {
       : tokens_(text), name_(name), found_(found) {}
 
   std::vector<std::string> run() {
-    bool is_global = false;
+    bool is_global = false, follows_member_access = false;
     while (tokens_.peek().kind != Token::Kind::end) {
       const Token token = tokens_.next();
       line_ = token.line;
       if (token.starts_line && token.is("#")) directive();
       is_global = token.is("__global__") || (is_global && !token.is(";") && !token.is("{"));
+      const bool is_member = std::exchange(follows_member_access, token.is(".") || token.is(">"));
       if (token.kind != Token::Kind::word || !tokens_.peek().is("(")) continue;
+      if (is_member && (token.is("depth") || token.is("has_depth"))) found_.reads_depth = true;
       if (token.is("previous")) found_.reads_previous = true;
       if (token.is("shade")) found_.has_shade = true;
       if (token.is("process") && is_global) found_.has_process = true;

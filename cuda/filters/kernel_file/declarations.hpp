@@ -18,6 +18,7 @@ struct Declarations {
   bool has_shade = false;
   bool has_process = false;
   bool reads_previous = false;
+  bool reads_depth = false;
   /// An #include names a macro, so the headers are not all known.
   bool has_unknown_include = false;
 };

@@ -68,6 +68,9 @@ void plan(const Filter& filter, GraphBuilder& builder) {
                                            {size.width, 2 * size.height}, PixelFormat::rgba32f);
     step.slots.push_back({Slot::Kind::image, offsetof(KernelArguments, history), history});
   }
+  if (const auto& depth = builder.planes()[kDepth];
+      declared.reads_depth && depth && depth->pixels == PixelFormat::r32f)
+    step.depth_at = offsetof(KernelArguments, depth);
   builder.use(declared.light.value_or(Light::stored));
   builder.add_kernel(std::move(step));
 }

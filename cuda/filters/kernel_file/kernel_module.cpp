@@ -36,6 +36,7 @@ KernelModule::KernelModule(Source source) : source_(std::move(source)) {
   const Compiled& compiled = compiled_for(likely_architecture);
   entries_ = entries_of(source_, compiled.process);
   files = source_.headers();
+  reads_depth = source_.declarations.reads_depth;
   if (!compiled.warnings.empty()) warnings = {compiled.warnings};
 }
 

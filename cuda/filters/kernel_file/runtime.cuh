@@ -166,6 +166,19 @@ CUPOST_PORTABLE float4 Frame::sample(float x, float y) const {
              mix(input(left, top + 1), input(left + 1, top + 1), x - left), y - top);
 }
 
+CUPOST_PORTABLE bool Frame::has_depth() const {
+  return arguments_.depth.handle != 0 &&
+         __ldg(detail::engine::global_pointer<unsigned>(arguments_.depth.handle)) != ~0U;
+}
+
+CUPOST_PORTABLE float Frame::depth(int x, int y) const {
+  using namespace cupost_engine;
+  if (!has_depth()) return 1;
+  const Address row =
+      arguments_.depth.handle + Address{arguments_.depth.pitch} * max(0, min(y, height() - 1));
+  return __ldg(global_pointer<float>(row) + max(0, min(x, width() - 1)));
+}
+
 #ifdef CUPOST_DETAIL_HISTORY
 CUPOST_PORTABLE float4 Frame::previous(int x, int y) const {
   if (!has_previous()) return input(x, y);

@@ -75,7 +75,7 @@ const CupostPlugin& plugin_in(void* library, const std::string& path) {
   if (plugin->format != CUPOST_FORMAT_RGBA8 && plugin->format != CUPOST_FORMAT_RGBA32F) {
     fail("{}: asks for format {}, not CUPOST_FORMAT_RGBA8 or CUPOST_FORMAT_RGBA32F", path, plugin->format);
   }
-  if ((plugin->flags & ~CUPOST_PLUGIN_RUNS_ON_HOST) != 0) {
+  if ((plugin->flags & ~(CUPOST_PLUGIN_RUNS_ON_HOST | CUPOST_PLUGIN_READS_DEPTH)) != 0) {
     fail("{}: has unknown flags {}", path, plugin->flags);
   }
   if (plugin->process == nullptr) fail("{}: has no process function", path);

@@ -30,13 +30,17 @@ class PluginInstance final : public StepInstance {
   PluginInstance(const PluginInstance&) = delete;
   PluginInstance& operator=(const PluginInstance&) = delete;
 
-  void run(const StepArguments& call, const FrameNotes& /*notes*/, StepStream* stream) override {
+  void run(const StepArguments& call, const FrameNotes& notes, StepStream* stream) override {
     frame_.stream = stream != nullptr ? static_cast<CUstream_st*>(stream->handle()) : nullptr;
     frame_.input = reinterpret_cast<const void*>(call.input.handle);
     frame_.output = reinterpret_cast<void*>(call.output.handle);
     frame_.pitch = call.input.pitch;
     frame_.number = call.values.number;
     frame_.time = call.values.time;
+    const ImageView& depth = call.planes[kDepth];
+    const bool has_depth = depth.format == PixelFormat::r32f && !notes.lacks_depth;
+    frame_.depth = has_depth ? reinterpret_cast<const float*>(depth.handle) : nullptr;
+    frame_.depth_pitch = depth.pitch;
     checked("process", [&](char* error) { return plugin_.process(instance_, &frame_, error); });
   }
 
@@ -60,10 +64,13 @@ class PluginInstance final : public StepInstance {
 class Plugin final : public Asset, public StreamStep {
  public:
   explicit Plugin(const Filter& filter)
-      : path_(filter.text("file")), options_(filter.text("options")), plugin_(open_plugin(path_)) {}
+      : path_(filter.text("file")), options_(filter.text("options")), plugin_(open_plugin(path_)) {
+    reads_depth = (plugin_.flags & CUPOST_PLUGIN_READS_DEPTH) != 0;
+  }
 
   std::string description() const override { return "plugin " + path_; }
   bool is_user_code() const override { return true; }
+  bool reads_planes() const override { return reads_depth; }
 
   bool is_like(const StreamStep& other) const override {
     const auto* const same = dynamic_cast<const Plugin*>(&other);

@@ -26,7 +26,8 @@ Offer Exchange::make_offer(Ring& ring, const FrameValues& values, const FrameNot
            .timestamp_ns = std::chrono::nanoseconds(Clock::now().time_since_epoch()).count(),
            .time = values.time,
            .tag = notes.tag.value_or(0),
-           .has_tag = notes.tag ? 1U : 0U,
+           .has_tag = notes.tag.has_value(),
+           .lacks_depth = notes.lacks_depth,
            .step = step_},
           ring.offers++,
           ring.values};

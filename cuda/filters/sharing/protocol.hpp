@@ -72,7 +72,8 @@ struct FrameReady {
   double time;
 
   int64_t tag;
-  uint32_t has_tag;
+  uint16_t has_tag;
+  uint16_t lacks_depth;
   uint32_t ticket;  ///< of a remote
   /// Goes up whenever the application announces a step, or a camera has its next frame.
   uint64_t step;

@@ -32,6 +32,11 @@ CUPOST_PORTABLE void store(const ImageView& view, int x, int y, const Texel& tex
   });
 }
 
+/// Four words, from a multiple of four in the row.
+CUPOST_PORTABLE void load_words(const ImageView& view, int word, int y, Word* words) {
+  read_words<4>(view, word, y, words);
+}
+
 CUPOST_PORTABLE float from_half(Word bits) {
   float low, high;
   HalfCodec::unpack(bits, low, high);
@@ -51,6 +56,10 @@ inline void store(const ImageView& view, int x, int y, const Texel& texel) {
   host::with_codec(view.format, [&]<class Codec>(Codec) {
     Codec::encode(texel.color, texel.alpha, host::pixel_address<Codec>(view, x, y));
   });
+}
+
+inline void load_words(const ImageView& view, int word, int y, Word* words) {
+  __builtin_memcpy(words, &at<Word>(view.handle + Address{view.pitch} * y) + word, 4 * sizeof(Word));
 }
 
 inline float from_half(Word bits) { return host::HalfChannel::decode(bits); }
@@ -98,6 +107,17 @@ CUPOST_PORTABLE Word encoded(float value, ChannelType type) {
   const long long low = type.kind == ChannelType::signed_integer ? -count / 2 : 0;
   const auto whole = static_cast<long long>(nearest_whole(clamped(value, -5e9F, 5e9F)));
   return static_cast<Word>(whole < low ? low : whole >= low + count ? low + count - 1 : whole);
+}
+
+template <class Element>
+CUPOST_PORTABLE Element& at(Table<Element> table, int index) {
+  return (&at<Element>(table.address))[index];
+}
+
+/// From 0 up to `low` to 1 from `high` on, without a corner at either.
+CUPOST_PORTABLE float smooth_step(float low, float high, float value) {
+  const float share = saturated((value - low) / (high - low));
+  return share * share * (3 - 2 * share);
 }
 
 /// The frame's values, as a kernel's arguments have them.

@@ -4,8 +4,12 @@
 #pragma once
 
 #include "cuda/filters/texel/arrays.hpp"
+#include "cuda/filters/texel/depth_looks.hpp"
 #include "cuda/filters/texel/exposure.hpp"
+#include "cuda/filters/texel/focus.hpp"
+#include "cuda/filters/texel/hud_kernels.hpp"
 #include "cuda/filters/texel/jpeg.hpp"
+#include "cuda/filters/texel/occlusion.hpp"
 #include "cuda/filters/texel/plane_kernels.hpp"
 
 /// Each with its kKernel.
@@ -24,7 +28,22 @@
   X(cupost_depth_noise, DepthNoise)          \
   X(cupost_exposure, Exposure)               \
   X(cupost_jpeg_blocks, JpegBlocks)          \
-  X(cupost_jpeg_merge, JpegMerge)
+  X(cupost_jpeg_merge, JpegMerge)            \
+  X(cupost_find_depth_range, FindDepthRange) \
+  X(cupost_show_depth, ShowDepth)            \
+  X(cupost_fog, Fog)                         \
+  X(cupost_outline, Outline)                 \
+  X(cupost_shrink_depth, ShrinkDepth)        \
+  X(cupost_find_occlusion, FindOcclusion)    \
+  X(cupost_blur_occlusion, BlurOcclusion)    \
+  X(cupost_apply_occlusion, ApplyOcclusion)  \
+  X(cupost_find_focus, FindFocus)            \
+  X(cupost_shrink_for_focus, ShrinkForFocus) \
+  X(cupost_spread_discs, SpreadDiscs)        \
+  X(cupost_apply_focus, ApplyFocus)          \
+  X(cupost_find_panels, FindPanels)          \
+  X(cupost_keep_hud, KeepHud)                \
+  X(cupost_keep_regions, KeepRegions)
 
 namespace cupost::texel {
 

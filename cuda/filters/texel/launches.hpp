@@ -22,7 +22,7 @@ Extent grid_for(const Kernel& kernel) {
   return grid_over({Word(kernel.width), Word(kernel.height)}, {kBlockWidth, kBlockHeight});
 }
 
-/// With slots for the members `input`, `output` and `frame`, where it has them.
+/// With slots for the members `input`, `output`, `depth` and `frame`, where it has them.
 template <class Kernel>
 KernelStep step_for(const Kernel& kernel, const std::string& part = "") {
   KernelStep step{.part = part,
@@ -35,6 +35,7 @@ KernelStep step_for(const Kernel& kernel, const std::string& part = "") {
                   .arguments = bytes_of_arguments(kernel)};
   if constexpr (requires { kernel.input; }) step.input_at = offsetof(Kernel, input);
   if constexpr (requires { kernel.output; }) step.output_at = offsetof(Kernel, output);
+  if constexpr (requires { kernel.depth.rows; }) step.depth_at = offsetof(Kernel, depth);
   if constexpr (requires { kernel.frame; }) {
     step.slots = {{Slot::Kind::frame_address, offsetof(Kernel, frame) + offsetof(FrameSlot, address)},
                   {Slot::Kind::frame_values, offsetof(Kernel, frame) + offsetof(FrameSlot, values)}};

@@ -1,1 +1,1 @@
-filter_sources += files('launches.cpp', 'planes.cpp')
+filter_sources += files('hud.cpp', 'launches.cpp', 'planes.cpp')

@@ -80,6 +80,20 @@ void add_exposure(GraphBuilder& builder, float first_delay, float delay_per_row,
   });
 }
 
+std::optional<DepthView> depth_for(GraphBuilder& builder) {
+  const std::optional<Plane>& depth = builder.planes()[kDepth];
+  if (!builder.graph().has_picture()) return std::nullopt;
+  if (!depth || depth->pixels != PixelFormat::r32f) {
+    builder.skip(depth ? R"(it needs one channel; give "depth" a "channel")" : "there is no depth");
+    return std::nullopt;
+  }
+  const DepthView::Kind z_buffer = depth->is_reversed ? DepthView::reversed_z_buffer : DepthView::z_buffer;
+  return DepthView{{},
+                   int(builder.format().width),
+                   int(builder.format().height),
+                   depth->metres ? DepthView::metres : z_buffer};
+}
+
 void add_unpack(GraphBuilder& builder, PixelFormat from) { add_conversion<Unpack>(builder, from); }
 void add_pack(GraphBuilder& builder, PixelFormat to) { add_conversion<Pack>(builder, to); }
 

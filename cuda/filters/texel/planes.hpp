@@ -36,7 +36,13 @@ void move_planes(GraphBuilder& builder, const filters::lens::Projection& project
 /// With a delay, the planes come from the frame that has the largest share in that.
 void add_exposure(GraphBuilder& builder, float first_delay, float delay_per_row, float length);
 
+/// For a filter that reads depth. Without any, it has told the user why the filter is skipped.
+std::optional<DepthView> depth_for(GraphBuilder& builder);
+/// In pixels, for a vertical field of view of 60 degrees. No image tells the real one.
+inline float usual_focal_length(int height) { return 0.866F * static_cast<float>(height); }
+
 // For the StageLibrary.
+void keep_hud(GraphBuilder& builder);
 void fit_planes(GraphBuilder& builder);
 void add_unpack(GraphBuilder& builder, PixelFormat from);
 void add_pack(GraphBuilder& builder, PixelFormat to);

@@ -62,6 +62,11 @@ class Frame {
   /// False in the first frame after a start, a resize, a toggle or a change to this file's text.
   __device__ bool has_previous() const;
 
+  /// As a tap has it: from 0 at the near plane to 1 at the far one, or in metres where the config's "depth"
+  /// has "near". Without depth it is 1. A file that calls this implies "depth": "auto".
+  __device__ float depth(int x, int y) const;
+  __device__ bool has_depth() const;
+
 #ifndef CUPOST_DETAIL_SHADE
   /// `process` must write every pixel. A write outside the image does nothing.
   __device__ void write(int x, int y, float4 color) const;

@@ -15,7 +15,7 @@
 extern "C" {
 #endif
 
-#define CUPOST_PLUGIN_VERSION 1
+#define CUPOST_PLUGIN_VERSION 2
 
 /* Red, green, blue and alpha, in that order, as the image stores them. */
 #define CUPOST_FORMAT_RGBA8 1   /* 4 bytes a pixel */
@@ -27,6 +27,8 @@ extern "C" {
 
 /* The plugin also takes host pointers, and so runs on the cpu route. */
 #define CUPOST_PLUGIN_RUNS_ON_HOST 1u
+/* It wants CupostFrame::depth, which implies "depth": "auto". Since version 2. */
+#define CUPOST_PLUGIN_READS_DEPTH 2u
 
 /* The size of a buffer for an error's text, with its zero. */
 #define CUPOST_ERROR_SIZE 512
@@ -62,6 +64,9 @@ typedef struct CupostFrame {
   uint32_t format;
   uint64_t number; /* counts the frames of this swapchain or image, from 0 */
   double time;     /* seconds since frame 0 */
+  /* Since version 2. A float for each pixel, as a tap has it; null in a frame without depth. */
+  const float* depth;
+  size_t depth_pitch; /* in bytes */
 } CupostFrame;
 
 /* There is one instance for each swapchain or image, and a new one after a resize, or a reload that changes
@@ -75,7 +80,7 @@ typedef struct CupostFrame {
 typedef struct CupostPlugin {
   uint32_t version; /* CUPOST_PLUGIN_VERSION */
   uint32_t format;  /* a CUPOST_FORMAT, for input and output */
-  uint32_t flags;   /* 0 or CUPOST_PLUGIN_RUNS_ON_HOST */
+  uint32_t flags;   /* any of CUPOST_PLUGIN_RUNS_ON_HOST and CUPOST_PLUGIN_READS_DEPTH */
 
   /* May be null. Allocate here, and finish any GPU work before returning. */
   int (*create)(const CupostSetup* setup, void** instance, char error[CUPOST_ERROR_SIZE]);

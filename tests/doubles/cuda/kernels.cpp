@@ -25,6 +25,8 @@ std::vector<ImageView*> views_in(Arguments& kernel) {
   std::vector<ImageView*> views;
   if constexpr (requires { kernel.input; }) views.push_back(&kernel.input);
   if constexpr (requires { kernel.output; }) views.push_back(&kernel.output);
+  if constexpr (requires { kernel.covering; }) views.push_back(&kernel.covering.frame);
+  if constexpr (requires { kernel.drawn; }) views.push_back(&kernel.drawn);
   return views;
 }
 

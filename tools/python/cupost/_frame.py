@@ -42,8 +42,8 @@ class Frame(Array):
         self.camera_number: int = layout.camera_number
         #: What the last `step` before the frame said.
         self.tag: int | None = arrival.tag
-        #: Of the same step and size as the picture, where its rule has them.
-        self.depth: Array | None = plane(layout.depth)
+        #: Of the same step and size as the picture, where it has them.
+        self.depth: Array | None = None if ready.lacks_depth else plane(layout.depth)
         self.labels: Array | None = plane(layout.labels)
         self._values = arrival.values
         self._is_planar = layout.picture.is_planar

@@ -60,6 +60,7 @@ class FrameReady(NamedTuple):
     time: float
     tag: int
     has_tag: int
+    lacks_depth: int
     ticket: int
     step: int
     step_size: int
@@ -92,7 +93,7 @@ Message = Hello | RingOpened | FrameReady | RingClosed
 
 _REQUEST = struct.Struct("=3I")
 _RING = struct.Struct("=4x7I2Q16s2IQ" + "Q4I" * 4 + "2I")
-_FRAME = struct.Struct("=4x3I2Qqdq2I2Q")
+_FRAME = struct.Struct("=4x3I2Qqdq2HI2Q")
 
 
 def is_own_users(connection: socket.socket) -> bool:

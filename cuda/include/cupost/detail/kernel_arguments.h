@@ -16,6 +16,7 @@ struct KernelArguments {
   KernelImage input;
   KernelImage output;
   KernelImage history;       ///< two pictures, one below the other, that are written in turns
+  KernelImage depth;         ///< floats; without a handle where there is none
   unsigned long long frame;  ///< the address of the frame's values, or 0 if they are in `values`
   unsigned values[5];
   int width, height;

@@ -1,0 +1,64 @@
+"""Other layers' overlays come after the filters."""
+
+import shutil
+
+import pytest
+
+from rig import PREFIX, host
+from rig.runner import LAYER
+
+EARLY = PREFIX / "share/cupost/early"
+
+
+@pytest.fixture
+def mangohud():
+    manifest = host.find_manifest("implicit_layer.d/MangoHud*.json") or pytest.skip(
+        "MangoHud is not installed"
+    )
+    return manifest, {
+        "MANGOHUD": 1,
+        "MANGOHUD_CONFIG": "gpu_stats=0,cpu_stats=0,background_alpha=1,background_color=FF0000",
+    }
+
+
+def in_steams_folder(rig, manifest, name="MangoHud.json"):
+    folder = rig.folder / "home/.local/share/vulkan/implicit_layer.d"
+    folder.mkdir(parents=True)
+    shutil.copy(manifest, folder / name)
+
+
+@pytest.mark.parametrize("loader", ["the system's", "1.4"])
+@pytest.mark.parametrize("way", ["by name", "cupost run", "early, by switch", "early, by name", "not early"])
+def test_mangohud_stays_clean_and_the_chain_runs_once(rig, mangohud, loader, way):
+    manifest, variables = mangohud
+    variables |= {"CUPOST_FILTERS": "invert"}
+    if loader == "1.4":
+        variables["LD_LIBRARY_PATH"] = host.current_vulkan_variables()["LD_LIBRARY_PATH"]
+    if way != "by name":
+        in_steams_folder(rig, manifest)
+    if way.startswith("early"):
+        variables["XDG_CONFIG_DIRS"] = EARLY
+    if way != "cupost run":
+        variables |= {"VK_INSTANCE_LAYERS": LAYER} if way.endswith("by name") else {"CUPOST": 1}
+    command = ["cupost", "run", "--"] * (way == "cupost run") + ["vkcube", "--width", 300, "--height", 200]
+    run = rig.start(command, layer=False, x11=True, env=variables)
+    wanted = [0, 255, 255] if way == "not early" else [255, 0, 0]
+
+    def is_shown():
+        screen = rig.screen()[..., :3]
+        return (screen == wanted).all(-1).sum() > 2000 and (screen == 204).all(-1).sum() > 2000
+
+    run.wait_until(is_shown)
+    assert run.stderr.count("chain invert") == 1
+
+
+def test_doctor_reports_the_order(rig, mangohud):
+    def report(**variables):
+        text = rig.cupost("doctor", "--route", "cpu", env=variables).stdout
+        return text[text.index("overlays") : text.index("driver")]
+
+    assert "MangoHud is drawn after the filters" in report()
+    in_steams_folder(rig, mangohud[0], "steamoverlay_x86_64.json")
+    assert "Steam's overlay may be filtered too under CUPOST=1 and VK_INSTANCE_LAYERS" in report()
+    assert f"XDG_CONFIG_DIRS={EARLY}:" in report()
+    assert "Steam's overlay is drawn after the filters" in report(XDG_CONFIG_DIRS=EARLY)
