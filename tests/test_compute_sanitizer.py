@@ -70,3 +70,20 @@ def test_a_batch_of_cameras_with_depth_and_labels(rig):
     command = [program, "--client", "plain", "--cameras", 3, "--size", "37x21"]
     result = run_checked(rig, "memcheck", command, config={"deadline_ms": 30000, "offscreen": [rule]})
     assert (result.stats["frames_filtered"] > 0, result.stats["frames_passed"]) == (True, 0)
+
+
+@pytest.mark.parametrize("tool", ["memcheck", "racecheck"])
+def test_a_game_with_depth_and_a_hud(rig, tool):
+    script = (
+        "image Z D32_SFLOAT; pass color=window depth=Z; draw at=0,.2,1,.8 z=.9,.5 pattern=2;"
+        "draw at=.1,.3,.4,.4 z=.2; draw at=.7,.7,.3,.3 blend color=0,0,1,.5; end;"
+    )
+    result = run_checked(
+        rig,
+        tool,
+        [PREFIX / "libexec/cupost/tests/game", "133x67", "R8G8B8A8_UNORM", 3, script],
+        filters="ambient_occlusion,fog,outline,depth_of_field:blur=0.05,show_depth",
+        config={"deadline_ms": 30000, "hud": "auto"},
+        headless=True,
+    )
+    assert (result.stats["frames_filtered"], result.complaints) == (3, [])

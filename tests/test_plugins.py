@@ -47,6 +47,18 @@ def test_a_plugin_gets_what_the_header_promises(rig, route, asked, name):
     ]
 
 
+@plugin_routes
+def test_a_plugin_that_asks_for_depth_has_it_in_the_frames_that_do(rig, route):
+    flags = "'-DFLAGS=CUPOST_PLUGIN_RUNS_ON_HOST|CUPOST_PLUGIN_READS_DEPTH' -DSHOWS_DEPTH -DINVERTS=0"
+    script = "image Z D32_SFLOAT; pass color=window depth=Z; draw at=0,0,1,.5 z=.625 from=1; end;"
+    command = ["game", "40x30", "R8G8B8A8_UNORM", 2, script]
+    plain = rig.run(command, layer=False, headless=True, save="all").frames[0]
+    first, second = rig.run(command, filters=[probe(rig, flags)], headless=True, save="all").frames
+    assert np.array_equal(first, plain)
+    assert (second[:15, :, :3] == np.float32([0.625]).view(np.uint8)[:3]).all()
+    assert (second[15:, :, :3] == np.float32([1]).view(np.uint8)[:3]).all()
+
+
 def test_options(rig):
     plugin = probe(rig, fail_at=99, nested={"a": [1, "é"]})
     result = rig.present(noise(4, 4), filters=[plugin])
@@ -83,7 +95,7 @@ def test_vkcube_outlives_a_plugins_error(rig, route):
 @pytest.mark.parametrize(
     "flags, damage, cause",
     [
-        ("-DVERSION=2", None, "version 2"),
+        ("-DVERSION=3", None, "version 3"),
         ("-DFORMAT=9", None, "format 9"),
         ("-DFLAGS=6", None, "unknown flags"),
         ("-Dcupost_plugin=other", None, "does not export cupost_plugin"),

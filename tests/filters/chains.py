@@ -54,6 +54,8 @@ SAMPLES = [
 GEOMETRIC = {"crop", "flip", "resize", "upscale"}
 # A rounding flips a whole block of the one, and the other needs depth, so test_sensor.py has them.
 SENSOR_ONLY = {"jpeg", "depth_noise"}
+# scene/test_depth_filters.py has these.
+READ_DEPTH = {"ambient_occlusion", "depth_of_field", "fog", "outline", "show_depth"}
 FLOAT_FORMATS = ["R16G16B16A16_SFLOAT", "R32G32B32A32_SFLOAT"]
 INTEGER_FORMATS = [name for name in FORMATS if name not in FLOAT_FORMATS]
 IMAGE_KINDS = [

@@ -7,6 +7,7 @@ from chains import (
     IMAGE_KINDS,
     INTEGER_FORMATS,
     RANDOM_VALUES,
+    READ_DEPTH,
     SAMPLES,
     SENSOR_ONLY,
     assert_agree,
@@ -29,7 +30,7 @@ def name_of(chain):
 
 def test_every_built_in_filter_has_test_chains():
     declared = {entry["name"] for entry in declarations()["filters"]}
-    tested_elsewhere = {"kernel", "network", "plugin", "remote", "tap", *GEOMETRIC, *SENSOR_ONLY}
+    tested_elsewhere = {"kernel", "network", "plugin", "remote", "tap", *GEOMETRIC, *SENSOR_ONLY, *READ_DEPTH}
     assert declared - tested_elsewhere == set(map(name_of, SAMPLES)) == {"antialias", *RANDOM_VALUES}
 
 

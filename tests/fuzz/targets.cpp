@@ -186,6 +186,7 @@ bool control_message(std::string_view input) {
 constexpr const char* kConfig = R"({ // every key
   "$schema": "s", "version": 1, "route": "auto", "enabled": true, "fuse": false, "compare": .5,
   "toggle_key": "Ctrl+F10", "deadline_ms": 5e2, "description": "\u00e9\n",
+  "depth": {"width": 8, "format": "D32_SFLOAT", "near": 1, "flip": true}, "hud": {"regions": [[0, 0.9, 1, 0.1]]},
   "filters": [{"type": "cas", "sharpness": 0.4, "enabled": true}, {"type": "Vignette"},],
   "offscreen": [{"match": {"width": 8, "height": 8, "format": "R8G8B8A8_UNORM", "usage": ["sampled"],
                            "index": 0, "name": "a*"}, "when": "submit", "color_space": "hdr10", "filters": []},

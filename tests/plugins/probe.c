@@ -67,6 +67,15 @@ static int process(void* instance, const CupostFrame* frame, char error[CUPOST_E
     return 7;
   }
   const size_t size = frame->pitch * frame->height;
+#ifdef SHOWS_DEPTH /* as its bytes */
+  for (size_t y = 0; frame->depth != NULL && y < frame->height; ++y) {
+    void* to = (char*)frame->output + y * frame->pitch;
+    const void* from = (const char*)frame->depth + y * frame->depth_pitch;
+    if (probe->copy) probe->copy(to, from, sizeof(float) * frame->width, frame->stream);
+    if (!probe->copy) memcpy(to, from, sizeof(float) * frame->width);
+  }
+  if (frame->depth != NULL) return 0;
+#endif
   if (probe->copy) return probe->copy(frame->output, frame->input, size, frame->stream);
   memcpy(frame->output, frame->input, size);
   if (INVERTS) invert(frame);

@@ -1,6 +1,6 @@
 """Other layers' overlays come after the filters."""
 
-import shutil
+import json
 
 import pytest
 
@@ -24,7 +24,10 @@ def mangohud():
 def in_steams_folder(rig, manifest, name="MangoHud.json"):
     folder = rig.folder / "home/.local/share/vulkan/implicit_layer.d"
     folder.mkdir(parents=True)
-    shutil.copy(manifest, folder / name)
+    # Under another name and switch, since loaders differ in which of two namesakes they take.
+    copy = json.loads(manifest.read_text())
+    copy["layer"] |= {"name": "VK_LAYER_TEST_overlay", "enable_environment": {"OVERLAY": "1"}}
+    (folder / name).write_text(json.dumps(copy))
 
 
 @pytest.mark.parametrize("loader", ["the system's", "1.4"])
@@ -36,6 +39,7 @@ def test_mangohud_stays_clean_and_the_chain_runs_once(rig, mangohud, loader, way
         variables["LD_LIBRARY_PATH"] = host.current_vulkan_variables()["LD_LIBRARY_PATH"]
     if way != "by name":
         in_steams_folder(rig, manifest)
+        variables |= {"MANGOHUD": 0, "OVERLAY": 1}
     if way.startswith("early"):
         variables["XDG_CONFIG_DIRS"] = EARLY
     if way != "cupost run":
