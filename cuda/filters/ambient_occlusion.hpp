@@ -48,7 +48,7 @@ inline void plan(const Filter& filter, GraphBuilder& builder) {
                                              columns,
                                              rows,
                                              1 / static_cast<float>(shrink),
-                                             2.5F * filter.number("strength"),
+                                             4 * filter.number("strength"),
                                              filter.number("highlights"),
                                              builder.format().luma(),
                                              filter.boolean("alone")},
@@ -64,7 +64,7 @@ inline FilterType declare() {
               "surfaces. The radius is a share of the picture, so it needs no distances and suits any game's "
               "scale. Past a height of 1,620 it is found on a coarser grid.",
           .parameters = {Parameter::number("strength", 1, 0, 4, "How dark it gets."),
-                         Parameter::number("radius", 0.06, 0.005, 0.25,
+                         Parameter::number("radius", 0.09, 0.005, 0.25,
                                            "How far it reaches, as a share of the picture's height."),
                          Parameter::number("highlights", 0.7, 0, 1,
                                            "How far bright pixels, such as lamps, are spared."),

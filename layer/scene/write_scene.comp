@@ -52,7 +52,8 @@ void main() {
   if (first.x >= size.x) return;
   vec4 texels[kRows];
   for (int i = 0; i < kRows; ++i) texels[i] = texelFetch(picture, place_of(first + ivec2(0, i)), 0);
-  for (int i = 0; i < kRows && first.y + i < size.y; ++i) {
+  for (int i = 0; i < kRows; ++i) {
+    if (first.y + i >= size.y) continue;
     if (is_srgb) texels[i] = as_stored(texels[i]);
     if (has_covered) {
       vec4 later = texelFetch(covered, place_of(first + ivec2(0, i)), 0);

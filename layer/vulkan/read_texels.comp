@@ -38,6 +38,12 @@ void main() {
     if (flips) at.y = size.y - 1 - at.y;
     texels[row] = texelFetch(source, source_size == size ? at : (2 * at + 1) * source_size / (2 * size), 0);
   }
+  if (channels == 1 && first_channel == 0) {  // depth, which this keeps in registers
+    for (int row = 0; row < kRows; ++row) {
+      if (first.y + row < size.y) words[offset + (first.y + row) * pitch + first.x] = converted(texels[row].x);
+    }
+    return;
+  }
   for (int row = 0; row < kRows && first.y + row < size.y; ++row) {
     for (int i = 0; i < channels; ++i) {
       words[offset + (first.y + row) * pitch + first.x * channels + i] = converted(texels[row][first_channel + i]);

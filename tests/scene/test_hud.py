@@ -139,5 +139,9 @@ def test_regions_and_a_mask_stay_as_they_are(rig, route):
         json.dumps(config | {"filters": [{"type": "invert"}]}, default=str)
     )
     write_png(rig.folder / "in.png", picture)
-    rig.cupost("apply", "-c", "config.json", "--route", route, "in.png", "out.png")
-    assert np.array_equal(read_png(rig.folder / "out.png"), frame)
+    apply = ["apply", "-c", "config.json", "--route", route, "in.png", "out.png"]
+    if route == "inline":
+        assert "takes the route cpu or interop" in rig.cupost(*apply, status=1).stderr
+    else:
+        rig.cupost(*apply)
+        assert np.array_equal(read_png(rig.folder / "out.png"), frame)

@@ -103,6 +103,7 @@ void PictureFilter::filter(Image& image) const {
   if (context_) return run(PictureRunner(context_, graph), graph, image);
 #endif
   if (config_.route == RouteName::cpu) return run(HostExecutor(graph), graph, image);
+  if (options.hud) fail(R"(for a file, "hud" takes the route cpu or interop, not inline)");
   filter_inline(image, config_, graph);
 }
 

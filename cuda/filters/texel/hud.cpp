@@ -60,7 +60,10 @@ void keep_hud(GraphBuilder& builder) {
            {Slot::Kind::image, kAt + offsetof(Covering, scene), graph.first_picture}});
   };
   const auto [width, height] = builder.format().size();
-  add(FindPanels{covering.columns, covering.rows, covering}, "panels");
+  const Word across = GuessPanels::kPerCell * cells.width;
+  const auto guesses = builder.transient<Panel>({2 * across, cells.height}, PixelFormat::rgba32f);
+  add(GuessPanels{int(across), covering.rows, covering, guesses}, "guess");
+  add(ChoosePanels{covering.columns, covering.rows, covering, guesses}, "choose");
   add(KeepHud{{}, int(width + 3) / 4, int(height), int(width), covering}, "keep");
 }
 

@@ -44,7 +44,7 @@ CUPOST_PORTABLE float through_edge_of(const Panel& panel, const Covered& pixel) 
 
 /// The frame and its scene, with a Panel for each cell. Those of the last frame are kept too.
 struct Covering {
-  static constexpr int kCell = 16;
+  static constexpr int kCell = 16, kSamples = 16;
   static constexpr float kRounding = 1.5F / 255;
 
   ImageView frame, scene;
@@ -76,22 +76,26 @@ struct Covering {
     return covered(color_at(scene, x, y), color_at(frame, x, y));
   }
 
+  /// One of kSamples, which are spread over a cell.
+  CUPOST_PORTABLE Covered sample(int column, int row, int i) const {
+    return covered_at(column * kCell + i % 4 * 4 + i / 4, row * kCell + i / 4 * 4 + 2);
+  }
+
   CUPOST_PORTABLE Panel& panel(int column, int row, Word number) const {
     return at(panels, (int(number % 2) * rows + clamped(row, 0, rows - 1)) * columns +
                           clamped(column, 0, columns - 1));
   }
 };
 
-/// A thread for each cell tries lines through pairs of samples, as Martin Fischler's and Robert Bolles's
-/// RANSAC does, and the panels that cells around it had in the last frame. The best-founded one that fits
-/// wins. So one solution spreads over a whole panel, also where the scene is too flat to give any.
-struct FindPanels {
-  static constexpr const char* kKernel = "cupost_find_panels";
-  static constexpr int kNear = 16, kSamples = kNear + 8, kLeastFitting = 5;
+/// A thread tries a line through a pair of samples in and around a cell, as Martin Fischler's and Robert
+/// Bolles's RANSAC does.
+struct GuessPanels {
+  static constexpr const char* kKernel = "cupost_guess_panels";
+  static constexpr int kNear = Covering::kSamples, kSamples = kNear + 8, kPerCell = 4;
 
   int width, height;
   Covering covering;
-  FrameSlot frame;
+  Table<Panel> guesses;
 
   using Samples = Covered[kSamples];
 
@@ -102,7 +106,7 @@ struct FindPanels {
     const Covered& one = samples[first];
     Panel best{};
     CUPOST_ROLLED
-    for (int i = 0; i < count && one.is_changed(); ++i) {
+    for (int i = 0; i < count; ++i) {
       const Covered& other = samples[i];
       const Rgb way = other.scene - one.scene;
       const float span = square(way), through = dot(other.frame - one.frame, way) / greater(span, 1e-12F);
@@ -112,7 +116,7 @@ struct FindPanels {
         best = line;
       }
     }
-    return refined(samples, best, one.scene);
+    return best.through == 0 ? best : refined(samples, best, one.scene);
   }
 
   /// By least squares. Two colours fit some line by chance, so it takes a third, or a whole cell.
@@ -141,43 +145,64 @@ struct FindPanels {
     return {frame * (1 / count) - (scene * (1 / count) + origin) * through, through, spread};
   }
 
-  CUPOST_PORTABLE void run(int x, int y) const {
+  CUPOST_PORTABLE void run(int x, int row) const {
     constexpr int kCell = Covering::kCell;
-    const FrameValues values = frame.get();
-    Samples samples;
-    bool is_covered = false;
-    CUPOST_UNROLL
-    for (int i = 0; i < kNear; ++i) {
-      samples[i] = covering.covered_at(x * kCell + i % 4 * 4 + i / 4, y * kCell + i / 4 * 4 + 2);
-      is_covered = is_covered || samples[i].is_changed();
-    }
-    Panel& found = covering.panel(x, y, values.age);
+    const int column = x / kPerCell, first = x % 2 == 0 ? 5 : 10;
+    Panel& found = at(guesses, row * width + x);
     found = {};
-    if (!is_covered) return;
+    if (!covering.sample(column, row, first).is_changed()) return;
+    Samples samples;
+    CUPOST_UNROLL
+    for (int i = 0; i < kNear; ++i) samples[i] = covering.sample(column, row, i);
     CUPOST_UNROLL
     for (int i = 0; i < kSamples - kNear; ++i) {
       const int way = (i % 2 == 0 ? 1 : -1) * (i < 4 ? 24 : 72);
-      samples[kNear + i] =
-          covering.covered_at(x * kCell + 8 + (i % 4 < 2 ? way : 0), y * kCell + 8 + (i % 4 < 2 ? 0 : way));
+      samples[kNear + i] = covering.covered_at(column * kCell + 8 + (i % 4 < 2 ? way : 0),
+                                               row * kCell + 8 + (i % 4 < 2 ? 0 : way));
     }
+    found = guess(samples, first, x % kPerCell < 2 ? kNear : kSamples);
+  }
+};
 
+/// A thread for each cell tries its guesses, and the panels that cells around it had in the last frame. The
+/// best-founded one that fits wins. So one solution spreads over a whole panel, also where the scene is too
+/// flat to give any.
+struct ChoosePanels {
+  static constexpr const char* kKernel = "cupost_choose_panels";
+  static constexpr int kGuesses = GuessPanels::kPerCell, kLeastFitting = 5;
+
+  int width, height;
+  Covering covering;
+  Table<Panel> guesses;
+  FrameSlot frame;
+
+  CUPOST_PORTABLE void run(int x, int y) const {
+    const Word age = frame.get().age;
+    Covered samples[Covering::kSamples];
+    bool is_covered = false;
+    CUPOST_UNROLL
+    for (int i = 0; i < Covering::kSamples; ++i) {
+      samples[i] = covering.sample(x, y, i);
+      is_covered = is_covered || samples[i].is_changed();
+    }
     Panel best{};
     int most = kLeastFitting;
     CUPOST_ROLLED
-    for (int i = 0; i < (values.age == 0 ? 4 : 13); ++i) {
-      const int way = (i % 2 == 0 ? 1 : -1) * (i < 8 ? 1 : i < 12 ? 2 << values.age % 4 : 0);
-      const Panel panel =
-          i < 4 ? guess(samples, i % 2 == 0 ? 5 : 10, i < 2 ? kNear : kSamples)
-                : covering.panel(x + (i % 4 < 2 ? way : 0), y + (i % 4 < 2 ? 0 : way), values.age + 1);
+    for (int i = 0; is_covered && i < (age == 0 ? kGuesses : kGuesses + 9); ++i) {
+      const int way = (i % 2 == 0 ? 1 : -1) * (i < 8 ? 1 : i < 12 ? 2 << age % 4 : 0);
+      const Panel panel = i < kGuesses
+                              ? at(guesses, (y * width + x) * kGuesses + i)
+                              : covering.panel(x + (i % 4 < 2 ? way : 0), y + (i % 4 < 2 ? 0 : way), age + 1);
+      if (panel.through == 0 || (most == Covering::kSamples && panel.evidence <= best.evidence)) continue;
       int count = 0;
-      for (int j = 0; j < kNear && panel.through > 0; ++j)
-        count += samples[j].is_changed() && panel.fits(samples[j]) ? 1 : 0;
+      CUPOST_UNROLL
+      for (const Covered& sample : samples) count += sample.is_changed() && panel.fits(sample) ? 1 : 0;
       if (count < most || (count == most && panel.evidence <= best.evidence)) continue;
       best = panel;
       most = count;
     }
-    best.is_covered = true;
-    found = best;
+    best.is_covered = is_covered;
+    covering.panel(x, y, age) = best;
   }
 };
 

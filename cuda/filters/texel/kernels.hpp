@@ -41,7 +41,8 @@
   X(cupost_shrink_for_focus, ShrinkForFocus) \
   X(cupost_spread_discs, SpreadDiscs)        \
   X(cupost_apply_focus, ApplyFocus)          \
-  X(cupost_find_panels, FindPanels)          \
+  X(cupost_guess_panels, GuessPanels)        \
+  X(cupost_choose_panels, ChoosePanels)      \
   X(cupost_keep_hud, KeepHud)                \
   X(cupost_keep_regions, KeepRegions)
 
