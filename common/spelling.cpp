@@ -13,7 +13,8 @@ namespace {
 constexpr size_t kLongestQuote = 60;
 constexpr size_t kMostListed = 24;
 
-/// The edits between two words, where swapping neighbours is one (Damerau's distance, restricted).
+}  // namespace
+
 size_t edit_distance(std::string_view from, std::string_view to) {
   std::vector<size_t> older(to.size() + 1);
   std::vector<size_t> previous(to.size() + 1);
@@ -33,8 +34,6 @@ size_t edit_distance(std::string_view from, std::string_view to) {
   }
   return row.back();
 }
-
-}  // namespace
 
 std::string suggestion(std::string_view typed, const std::vector<std::string>& names) {
   if (names.empty()) return "there is none to choose from";

@@ -10,6 +10,9 @@ namespace cupost {
 /// It comes along with text copied from web pages.
 constexpr std::string_view kNoBreakSpace = "\xC2\xA0";
 
+/// The edits between two words, where swapping neighbours is one (Damerau's distance, restricted).
+size_t edit_distance(std::string_view from, std::string_view to);
+
 /// What to add to a message about an unknown name: `did you mean "cas"?` where one of `names` is near,
 /// else the list of them.
 std::string suggestion(std::string_view typed, const std::vector<std::string>& names);

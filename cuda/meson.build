@@ -41,6 +41,7 @@ engine = declare_dependency(
     'graph/filter.cpp', 'graph/fusion.cpp', 'graph/graph.cpp', 'graph/graph_builder.cpp',
     'graph/graph_memory.cpp', 'graph/memory_budget.cpp', 'graph/transient_memory.cpp',
     'filters/registry.cpp',
+    'filters/synonyms.cpp',
     filter_sources, driver_sources, kernel_file_sources, network_sources, plugin_sources, sharing_sources,
     include_directories: all_filters_include, link_whole: host_loops,
     dependencies: engine_dependencies),

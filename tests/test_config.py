@@ -370,3 +370,21 @@ def test_utf_16_keeps_every_character_and_half_of_one_is_named(rig):
     assert "chain: lut" in rig.cupost("check", "c.json").stdout
     (rig.folder / "c.json").write_text(text % "\ud83c", "utf-16", "surrogatepass")
     assert "c.json:2: holds half of a UTF-16 character" in rig.cupost("check", "c.json", status=1).stderr
+
+
+@pytest.mark.parametrize(
+    "typed, meant",
+    [
+        ("vibrance", '"grade"? It has the parameter "vibrance"'),
+        ("Vibrancy", '"grade"'),
+        ("saturation", '"grade"'),
+        ("LiftGammaGain", '"lift_gamma_gain"'),
+        ("LumaSharpen", '"unsharp"'),
+        ("SSAO", '"ambient_occlusion"'),
+        ("blurr", '"gaussian"'),
+        ("gradd", '"grade"'),
+    ],
+)
+def test_an_unknown_filter_leads_to_the_one_that_does_that(rig, typed, meant):
+    for command in ["check", "-f"], ["list"]:
+        assert f"did you mean {meant}" in rig.cupost(*command, typed, status=1).stderr

@@ -56,7 +56,9 @@ def test_the_benchmark_fails_if_a_case_breaks_down(rig):
 def test_the_benchmark_of_recording(rig):
     results = json.loads(rig.cupost("bench", "--json", "--recording").stdout)
     assert [row["output_is_right"] for row in results["measurements"]] == [True] * 6
-    assert [target["name"] for target in results["targets"]] == ["recording with a rule / no layer"]
+    assert [target["name"] for target in results["targets"]] == [
+        f"recording with {name} / no layer" for name in ("a rule", "depth and HUD")
+    ]
 
 
 def test_the_benchmark_refuses_an_unknown_option(rig):

@@ -5,14 +5,16 @@ import json
 import pytest
 
 VKBASALT = """\ufeff# sharpen, then grade\r
-effects = smaa:cas:glow:lut:fxaa\r
+effects = smaa:cas:glow:lut:fxaa:dls\r
 casSharpness =\u00a0.75 # strong\r
 \tlutFile = "my luts/#1.CUBE"\r
 glow = /shaders/Glow.fx\r
-dlsSharpness = 0.5\r
+dlsSharpness = 0.25\r
 depthCapture = on\r
 toggleKey = F9\r
 fxaaQualitySubpix=0.5\r
+smaaEdgeDetection = color\r
+smaaMaxSearchSteps = 8.5\r
 enableOnLaunch = False"""
 
 
@@ -22,17 +24,19 @@ def test_import(rig):
     (rig.folder / "vkBasalt.conf").write_text(VKBASALT, newline="")
     result = rig.cupost("import", "vkBasalt.conf")
     config = json.loads(result.stdout)
-    cas, lut, fxaa = config["filters"]
+    smaa, cas, lut, fxaa, dls = config["filters"]
+    assert list(smaa.values()) == ["smaa", "color", 0.05, 8, 16, 25]
+    assert dls == {"type": "dls", "sharpness": 0.25, "denoise": 0.17}
     assert cas == {"type": "cas", "sharpness": 0.75}
     assert lut == {"type": "lut", "file": f"{rig.folder}/my luts/#1.CUBE", "interpolation": "trilinear"}
     assert sorted(value for value in fxaa.values() if value != "fxaa") == [0.0312, 0.125, 0.5]
     assert (config["toggle_key"], config["enabled"]) == ("F9", False)
     assert config["route"] == "fastest"
     named = [line.split("vkBasalt.conf:")[1].split()[:3] for line in result.stderr.splitlines()]
-    assert named == [["2:", "effects:", "smaa"], ["2:", "effects:", "glow"], ["7:", "depthCapture:", "has"]]
+    assert named == [["2:", "effects:", "glow"], ["7:", "depthCapture:", "is"]]
 
     rig.cupost("import", "vkBasalt.conf", "-o", "new/config.json")
-    assert "chain: cas, lut, fxaa" in rig.cupost("check", "new/config.json").stdout
+    assert "chain: smaa, cas, lut, fxaa, dls" in rig.cupost("check", "new/config.json").stdout
     assert "--force" in rig.cupost("import", "vkBasalt.conf", "-o", "new/config.json", status=1).stderr
 
 
@@ -63,7 +67,7 @@ def imported(rig, text):
         ("effects = cas:FXAA\nFXAA = /shaders/FXAA.fx", 0.4, "FXAA is a ReShade shader"),
         ("effects = lut:cas", 0.4, "lut is left out"),
         ("effects = lut:cas\nlutFile = caf\udce9.cube", 0.4, "not UTF-8; lut is left out"),
-        ("effects = " + "smaa:" * 70 + "cas", 0.4, "smaa has no equivalent"),
+        ("effects = " + "glow:" * 70 + "cas", 0.4, "glow is unknown"),
     ],
     ids=range(18),
 )

@@ -146,7 +146,9 @@ using Stages = StageList<Plain, General>;
 
 #ifdef CUPOST_DECLARE_FILTERS
 inline std::shared_ptr<const Asset> load(const Filter& filter) {
-  return LutTables::load(filter.text("file"));
+  std::shared_ptr<const LutTables> tables = LutTables::load(filter.text("file"));
+  tables->table(filter.integer("table"));
+  return tables;
 }
 
 template <class Entry>
@@ -168,7 +170,7 @@ inline void plan(const Filter& filter, GraphBuilder& builder) {
     return builder.skip("a table made for SDR would clip this HDR image; set \"hdr\" if it was made for HDR");
   }
   if (!filter.asset) fail("{}: has not been read", filter.text("file"));
-  const auto& tables = static_cast<const LutTables&>(*filter.asset);
+  const auto& tables = static_cast<const LutTables&>(*filter.asset).table(filter.integer("table"));
   const Lut& lut = tables.lut();
   const bool is_trilinear = filter.text("interpolation") == "trilinear";
   if (lut.curves.size == 0 && !is_trilinear && strength == 1 && !builder.format().is_hdr() &&
@@ -182,13 +184,16 @@ inline void plan(const Filter& filter, GraphBuilder& builder) {
 inline FilterType declare() {
   return {
       .name = "lut",
-      .summary = "Applies a colour look-up table from a .cube or PNG file.",
+      .summary = "Applies a colour look-up table from a .cube, .3dl or PNG file.",
       .details =
           "The table maps stored values. Input outside its domain is clamped; its output is not.\n\n"
           "| File | Forms |\n|---|---|\n"
           "| `.cube` | 1D (up to 65,536 entries), 3D (up to 256 a side), or a 1D shaper and then 3D. Ranges "
           "by Adobe's `DOMAIN_MIN` and `DOMAIN_MAX`, or Resolve's `LUT_1D_INPUT_RANGE`, "
           "`LUT_3D_INPUT_RANGE`, `LUT_IN_VIDEO_RANGE` and `LUT_OUT_VIDEO_RANGE`. |\n"
+          "| `.3dl` | Flame's, Lustre's and Photoshop's, up to 64 MiB, with an evenly spaced mesh. Without a "
+          "`Mesh` line, the largest value tells whether it has 8, 10, 12 or 16 bits. |\n"
+          "| PNG, atlas | Strips one below the other, as for ReShade's MultiLUT. `table` picks one. |\n"
           "| PNG, square | A HALD picture, as from `convert hald:8`, or a square of blue slices, as OBS has "
           "them. The two have the same sizes; the reading that gives the smoother table is taken. |\n"
           "| PNG, strip | Blue slices side by side (such as 1024x32, as vkBasalt and ReShade have them) or "
@@ -201,7 +206,8 @@ inline FilterType declare() {
                      Parameter::number("strength", 1, 0, 1,
                                        "Blends from the original to the table's result."),
                      Parameter::boolean("hdr", false,
-                                        "The table was made for HDR values; otherwise HDR images skip it.")},
+                                        "The table was made for HDR values; otherwise HDR images skip it."),
+                     Parameter::integer("table", 0, 0, kMostTables - 1, "Which of an atlas, from the top.")},
       .handles_hdr = false,
       .plan = plan,
       .load = load,

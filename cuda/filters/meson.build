@@ -10,9 +10,11 @@ filter_names = [
   'chromatic_aberration',
   'colorblind',
   'crop',
+  'curves',
   'deband',
   'depth_noise',
   'depth_of_field',
+  'dls',
   'fixed_pattern_noise',
   'flip',
   'fog',
@@ -25,6 +27,8 @@ filter_names = [
   'jpeg',
   'kernel',
   'lens',
+  'levels',
+  'lift_gamma_gain',
   'lut',
   'motion_blur',
   'network',
@@ -35,6 +39,7 @@ filter_names = [
   'rolling_shutter',
   'sensor_noise',
   'show_depth',
+  'smaa',
   'sobel',
   'tap',
   'temporal',
@@ -46,7 +51,7 @@ filter_names = [
 
 # Host code that filters share or that is too long for their header.
 filter_sources = files('lut/cube_parser.cpp', 'lut/lut_file.cpp', 'lut/lut_picture.cpp', 'lut/lut_tables.cpp')
-filter_sources += files('network/model.cpp', 'shared/bands.cpp')
+filter_sources += files('lut/mesh_parser.cpp', 'network/model.cpp', 'shared/bands.cpp')
 filter_sources += files('lens/calibration.cpp', 'lens/camera.cpp')
 subdir('texel')
 subdir('network/onnx')
@@ -55,6 +60,7 @@ filter_sources += onnx_sources
 includes = []
 # Stages that several filters use come from shared/.
 stages = ['+ filters::matrix::Stages{}', '+ filters::blur::Stages{}', '+ filters::pick::Stages{}']
+stages += '+ filters::ramp::Stages{}'
 declarations = []
 foreach name : filter_names
   includes += '#include "cuda/filters/@0@.hpp"'.format(name)

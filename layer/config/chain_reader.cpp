@@ -5,6 +5,7 @@
 #include "common/files.hpp"
 #include "common/spelling.hpp"
 #include "cuda/filters/registry.hpp"
+#include "cuda/filters/synonyms.hpp"
 #include "layer/config/keys.hpp"
 #include "layer/config/parameter_path.hpp"
 
@@ -90,10 +91,9 @@ void ChainReader::append_entry(const Field& entry, Depth depth, bool enabled, Ch
     if (!preset) return entry.error("preset needs \"name\"");
     append_preset(*preset, depth, enabled, chain);
   } else if (find_preset(name) == nullptr) {
-    std::vector<std::string> names = is_short ? preset_names() : std::vector<std::string>{"preset"};
-    for (const FilterType& known : filter_types()) names.push_back(known.name);
+    const std::vector<std::string> names = is_short ? preset_names() : std::vector<std::string>{"preset"};
     (is_short ? entry.called("") : *type_field)
-        .error("unknown filter \"{}\"; {}", abridged(*type_text), suggestion(name, names));
+        .error("unknown filter \"{}\"; {}", abridged(*type_text), filter_suggestion(name, names));
   } else if (is_short) {
     entry.allow_keys({"type", "enabled"});
     append_preset(type_field->called(name), depth, enabled, chain);

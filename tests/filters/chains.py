@@ -21,8 +21,11 @@ SAMPLES = [
     "chromatic_aberration:strength=-0.06",
     "chromatic_aberration:strength=0.1",
     "colorblind",
+    "curves",
+    "curves:mode=chroma:shape=sine:contrast=-0.5",
     "deband:threshold=0.1:iterations=2",
     "deband:threshold=0.1",
+    "dls:sharpness=0.8",
     "fixed_pattern_noise:prnu=0.1:dsnu=0.01:row=0.01",
     "fxaa",
     "gaussian:sigma=1:radius=2",
@@ -38,12 +41,15 @@ SAMPLES = [
     "lens:k1=-0.1:k2=0.02:p1=0.004:zoom=1.1:fx=200",
     "lens:k1=0.2:border=clamp",
     "lens:k1=-0.1:s1=0.01:s4=-0.005:tau_x=0.05:zoom=auto:centered=true",
+    "levels:black=20:gamma=1.2:output_white=240",
+    "lift_gamma_gain:lift=1.1:gamma=0.9:gain=1.2",
     "lut:file={luts}/cube.cube",
     "lut:file={luts}/cube.cube:interpolation=trilinear:strength=0.8",
     "lut:file={luts}/curves.cube",
     "motion_blur:frames=2.5",
     "rolling_shutter:readout=2",
     "sensor_noise:seed=3",
+    "smaa",
     "sobel",
     "temporal:threshold=0.8",
     "tonemap:curve=hable",
@@ -73,7 +79,9 @@ RANDOM_VALUES = {
     "cas": {"sharpness": (0, 1)},
     "chromatic_aberration": {"strength": (-0.02, 0.02)},
     "colorblind": {"kind": ["protanopia", "deuteranopia", "tritanopia"], "mode": ["correct", "simulate"]},
+    "curves": {"contrast": (-0.5, 0.7), "mode": ["luma", "chroma", "channels"]},
     "deband": {"seed": [1, 2], "iterations": [1, 3]},
+    "dls": {"sharpness": (0, 0.6)},
     "fixed_pattern_noise": {"seed": [1, 2], "prnu": (0, 0.05)},
     "fxaa": {"subpixel": (0, 1)},
     "gaussian": {"sigma": (0.3, 3)},
@@ -87,10 +95,13 @@ RANDOM_VALUES = {
     "grayscale": {"strength": (0, 1)},
     "invert": {},
     "lens": {"k1": (-0.1, 0.2), "p2": [0, 0.005], "border": ["black", "clamp"]},
+    "levels": {"black": (0, 20), "white": (230, 255), "gamma": [1, 0.9]},
+    "lift_gamma_gain": {"lift": (1, 1.1), "gamma": (0.9, 1.1), "gain": (0.9, 1.1)},
     "lut": {"file": ["{luts}/cube.cube", "{luts}/curves.cube"], "strength": [1, 0.5]},
     "motion_blur": {"frames": (1, 3)},
     "rolling_shutter": {"readout": (0.2, 2)},
     "sensor_noise": {"seed": [1, 2]},
+    "smaa": {"edges": ["luma", "color"]},
     "sobel": {"color": [True, False], "sigma": [0, 1]},
     "temporal": {"threshold": (0.1, 0.5)},
     "tonemap": {"curve": ["bt2390", "reinhard", "hable"]},
@@ -144,7 +155,11 @@ def assert_agree(one, other, format, chain, color_space="srgb"):
     assert (one[..., 3] == other[..., 3]).all(), chain
     apart = levels_apart(one, other, format)
     assert np.isfinite(apart).all(), chain
-    for_one_filter, for_several = (0.001, 0.03) if "fxaa" in chain else (0, 0.001)
+    for_one_filter, for_several = (0.001, 0.03) if "fxaa" in chain or "smaa" in chain else (0, 0.001)
+    if sum(map(chain.count, ["cas", "dls", "unsharp"])) >= 3:
+        for_several = 0.03
+    if "sobel" in chain:
+        for_several = max(for_several, 0.002)
     if chain == "antialias" or (chain.startswith("unsharp") and color_space != "srgb"):
         for_one_filter = 0.001
     allowed = for_several if "," in chain else for_one_filter

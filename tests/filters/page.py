@@ -79,12 +79,14 @@ EXAMPLES = {
     "chromatic_aberration": Example("chromatic_aberration:strength=0.02", FORMULA),
     "colorblind": Example("colorblind:mode=simulate", "colorspacious"),
     "crop": Example("crop:x=90:y=20:width=150:height=120", "NumPy"),
+    "curves": Example("curves:contrast=1", FORMULA),
     "deband": Example(
         "deband:threshold=0.06:iterations=2",
         "statistics of banded gradients",
         banded,
         remark="on exaggerated bands",
     ),
+    "dls": Example("dls:sharpness=1", "vkBasalt", zoom=2),
     "fixed_pattern_noise": Example(
         "fixed_pattern_noise:prnu=0.15:column=0.02", "its variances by pixel, column and row", zoom=2
     ),
@@ -97,6 +99,8 @@ EXAMPLES = {
     "invert": Example("invert", FORMULA),
     "jpeg": Example("jpeg:quality=10", "libjpeg, through Pillow", zoom=2),
     "lens": Example("lens:model=fisheye:zoom=1.2", "OpenCV's `projectPoints`, to 0.01 pixels"),
+    "levels": Example("levels:white=190:gamma=1.2", FORMULA),
+    "lift_gamma_gain": Example("lift_gamma_gain:lift=1.2:gain=0.85", FORMULA),
     "lut": Example("lut:file=teal_orange.cube", "OpenColorIO, and ImageMagick for HALD"),
     "motion_blur": Example("motion_blur:frames=12", FORMULA, panned, remark="while the camera pans"),
     "resize": Example(
@@ -104,6 +108,7 @@ EXAMPLES = {
     ),
     "rolling_shutter": Example("rolling_shutter:readout=30", FORMULA, panned, remark="while the camera pans"),
     "sensor_noise": Example("sensor_noise:full_well=100", "its variance over the mean", zoom=2),
+    "smaa": Example("smaa", "vkBasalt; see [Accuracy](#accuracy)", jagged, 4),
     "sobel": Example("sobel:strength=2", "OpenCV's `Sobel`"),
     "temporal": Example(
         "temporal:threshold=0.3", FORMULA, lambda picture: noisy(picture, 12), 2, "after twelve frames"

@@ -192,6 +192,9 @@ def test_the_ends_of_every_range_give_finite_pixels(engine, luts):
                 if (parameter["name"], value) not in [
                     ("low", 1),
                     ("high", 0),
+                    ("black", 255),
+                    ("white", 0),
+                    ("table", 1023),
                     ("width", 16384),
                     ("height", 16384),
                 ]:

@@ -22,6 +22,7 @@ from formulas import (
 )
 
 from rig import host, noise
+from rig.engine import Refused
 
 TEN_BITS = "A2B10G10R10_UNORM_PACK32"
 
@@ -251,3 +252,64 @@ def test_tonemap_against_bt2390(engine, picture, source, target):
     result = engine(f"tonemap:source_peak={source}:target_peak={target}", stored, TEN_BITS, "hdr10")
     assert_within_a_level(result, pq_of(exact), 1023)
     assert levels_off(result.max(), pq_of(np.float64(target)), 1023) <= 1
+
+
+@pytest.mark.parametrize(
+    "values",
+    [
+        {},
+        {"black": [0, 10, 40], "white": 200, "gamma": [1, 0.5, 10]},
+        {"black": 127, "white": 128},
+        {"black": 0, "white": 255, "output_black": 240, "output_white": [10, 20, 30]},
+    ],
+)
+def test_levels(engine, picture, values):
+    given = {"black": 16, "white": 235, "gamma": 1, "output_black": 0, "output_white": 255} | values
+    black, white, gamma, low, high = (np.float64(value) for value in given.values())
+    share = np.clip((picture - black) / (white - black), 0, 1) ** (1 / gamma)
+    assert_within_a_level(engine(with_triples("levels", values), picture), (low + share * (high - low)) / 255)
+
+
+def with_triples(name, values):
+    return short_form(name, **{key: " ".join(map(str, np.ravel(value))) for key, value in values.items()})
+
+
+def test_levels_refuses_a_white_below_black(cpu, picture):
+    with pytest.raises(Refused, match='"white" must lie above "black"'):
+        cpu("levels:black=200:white=100", picture)
+
+
+@pytest.mark.parametrize("lift, gamma, gain", [([0.6, 1, 1.3], [2, 1, 0.7], [1, 1.4, 0.5]), (2, 1, 0.5)])
+def test_lift_gamma_gain(engine, picture, lift, gamma, gain):
+    chain = with_triples("lift_gamma_gain", {"lift": lift, "gamma": gamma, "gain": gain})
+    lift, gamma, gain = map(np.float64, (lift, gamma, gain))
+    lifted = np.clip(picture / 255 * (1.5 - lift / 2) + lift / 2 - 0.5, 0, 1)
+    assert_within_a_level(engine(chain, picture), (lifted * gain) ** (1 / gamma))
+
+
+SHAPES = {
+    "smoothstep": lambda x: 3 * x**2 - 2 * x**3,
+    "smootherstep": lambda x: 10 * x**3 - 15 * x**4 + 6 * x**5,
+    "sine": lambda x: np.sin(np.pi * x / 2) ** 2,
+    "parabola": lambda x: np.where(x < 0.5, 2 * x**2, 1 - 2 * (1 - x) ** 2),
+    "hyperbola": lambda x: 0.5 + (x - 0.5) / (0.5 + abs(x - 0.5)),
+}
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+def test_curves(engine, picture, shape):
+    color, curve = picture / 255, SHAPES[shape]
+    gray = luma(color)
+    for mode, contrast, curved in [
+        ("luma", 0.65, curve(gray) + color - gray),
+        ("channels", -1, curve(color)),
+        ("chroma", 0.4, gray + 2 * curve((color - gray) / 2 + 0.5) - 1),
+    ]:
+        result = engine(f"curves:shape={shape}:mode={mode}:contrast={contrast}", picture)
+        assert_within_a_level(result, color + contrast * (curved - color))
+
+
+@pytest.mark.parametrize("chain", ["levels", "lift_gamma_gain:gamma=1.3", "curves"])
+def test_a_tone_curve_keeps_hdr_highlights(cpu, chain):
+    bright = np.full((2, 2, 4), 9, np.float32)
+    assert np.allclose(cpu(chain, bright, "R32G32B32A32_SFLOAT", "scrgb"), bright, 1e-3)

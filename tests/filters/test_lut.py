@@ -9,6 +9,7 @@ import pytest
 from formulas import assert_within_a_level, cube_text, identity_table, look_table, luma
 
 from rig import difference, noise, read_png, shared_file, write_png
+from rig.engine import Refused
 
 INTERPOLATIONS = ["tetrahedral", "trilinear"]
 
@@ -174,3 +175,60 @@ def test_a_table_made_for_hdr_is_applied_when_it_says_so(engine, tmp_path):
         picture / 2,
         atol=1e-5,
     )
+
+
+def as_3dl(table, white, head="", tail="", mesh=True):
+    """`table` is by blue, green and red."""
+    levels = np.minimum(np.linspace(0, 1024, len(table)), 1023).round().astype(int)
+    rows = np.round(table.transpose(2, 1, 0, 3).reshape(-1, 3) * white).astype(int)
+    return head + "".join(" ".join(map(str, row)) + "\n" for row in [*[levels] * mesh, *rows]) + tail
+
+
+LUSTRE = {"head": "3DMESH\nMesh 4 12\n", "tail": "\nLUT8\ngamma 1.0\n"}
+
+
+@pytest.mark.parametrize(
+    "size, white, form", [(17, 4095, LUSTRE), (17, 1023, {}), (32, 65535, {"head": "# a look\n"})]
+)
+def test_3dl(cpu, tmp_path, picture, size, white, form):
+    path = tmp_path / "look.3dl"
+    path.write_text(as_3dl(rough(size, size, size).clip(0, 1), white, **form))
+    assert_within_a_level(cpu(f"lut:file={path}", picture), through_opencolorio(path, picture, "tetrahedral"))
+
+
+@pytest.mark.parametrize(
+    "size, gain, form", [(2, 1, {}), (3, 1, {}), (3, 1, {"mesh": False}), (17, 0.2, LUSTRE)]
+)
+def test_a_small_or_dark_3dl_as_windows_saves_it(cpu, tmp_path, picture, size, gain, form):
+    text = as_3dl(gain * identity_table(size), 4095, **form).replace(" ", " \t")
+    (tmp_path / "LOOK.3DL").write_text(text, "utf-16", newline="\r\n")
+    assert_within_a_level(cpu(f"lut:file={tmp_path}/LOOK.3DL", picture), gain * picture / 255)
+
+
+@pytest.mark.parametrize(
+    "text, cause",
+    [
+        ("\n", "bad.3dl: is empty"),
+        ("0 1023\n0 0 0\n", "bad.3dl:2: the file has 1 rows, and a table of size 2 calls for 8"),
+        ("0 1023\n0 0 0.5\n", 'bad.3dl:2: "0.5" is not a whole number'),
+        ("0 1023\n0 0 0\n1 2\n", "bad.3dl:3: a row needs 3 numbers, and has 2"),
+        ("0 10 100 1023\n", "bad.3dl:1: the mesh's points are not evenly spaced"),
+        ("1 1 1\n" * 8, "too little to tell the table's bit depth"),
+    ],
+)
+def test_a_broken_3dl(cpu, tmp_path, text, cause):
+    (tmp_path / "bad.3dl").write_text(text)
+    with pytest.raises(Refused, match=cause):
+        cpu(f"lut:file={tmp_path}/bad.3dl", noise(2, 2))
+
+
+def test_an_atlas(engine, tmp_path, picture):
+    gains = [1, 0.5, [0.2, 1, 0.7]]
+    strips = [np.hstack(identity_table(16) * gain) for gain in gains]
+    write_png(tmp_path / "atlas.png", np.round(65535 * np.vstack(strips)).astype(np.uint16))
+    for table, gain in enumerate(gains):
+        assert_within_a_level(
+            engine(f"lut:file={tmp_path}/atlas.png:table={table}", picture), picture / 255 * gain
+        )
+    with pytest.raises(Refused, match=r"atlas\.png: has no table 3; they count from 0, and its last is 2"):
+        engine(f"lut:file={tmp_path}/atlas.png:table=3", picture)

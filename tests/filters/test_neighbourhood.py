@@ -108,6 +108,45 @@ def test_cas(cpu, rig, picture, sharpness):
     assert_within_a_level(cpu(f"cas:sharpness={sharpness}", picture), theirs)
 
 
+@pytest.mark.parametrize("sharpness", [0, 0.5, 1])
+def test_dls(cpu, rig, picture, sharpness):
+    theirs = through_vkbasalt(rig, picture, "B8G8R8A8_UNORM", effects="dls", dlsSharpness=sharpness)
+    assert_within_a_level(cpu(f"dls:sharpness={sharpness}", picture), theirs)
+
+
+def test_dls_spares_the_grain_that_it_is_told_to(cpu):
+    """vkBasalt is no reference here, since it never passes this value to its shader."""
+    grain = np.random.default_rng(0).integers(100, 105, (64, 64, 1), np.uint8).repeat(3, -1)
+    assert np.array_equal(cpu("dls:denoise=1", grain), grain)
+    assert cpu("dls:denoise=0", grain).std() > 2 * grain.std()
+
+
+def polygons():
+    """Edges at all angles, without antialiasing."""
+    y, x = np.indices((128, 256))
+    random = np.random.default_rng(1)
+    picture = np.zeros((128, 256, 3), np.uint8)
+    for sides in [3, 4, 4, 5, 40] * 8:
+        column, row, radius = random.uniform([0, 0, 8], [256, 128, 45])
+        angles = random.choice([0, np.pi / 4, *random.random(5) ** 2]) + 2 * np.pi * np.arange(sides) / sides
+        reach = np.max([(x - column) * np.cos(a) + (y - row) * np.sin(a) for a in angles], 0)
+        picture[reach < radius] = random.integers(256, size=3)
+    return picture
+
+
+@pytest.mark.parametrize("shows", ["polygons", "a photograph"])
+@pytest.mark.parametrize("values", [("luma", 0.05, 32, 16, 25), ("color", 0.1, 4, 5, 80)])
+def test_smaa(cpu, rig, photograph, shows, values):
+    picture = polygons() if shows == "polygons" else np.ascontiguousarray(photograph[:128, :256])
+    keys = ["EdgeDetection", "Threshold", "MaxSearchSteps", "MaxSearchStepsDiag", "CornerRounding"]
+    settings = {f"smaa{key}": value for key, value in zip(keys, values, strict=True)}
+    theirs = 255 * through_vkbasalt(rig, picture, "B8G8R8A8_UNORM", effects="smaa", **settings)
+    chain = "smaa:edges={}:threshold={}:steps={}:diagonal_steps={}:corner_rounding={}".format(*values)
+    changed, apart = ((abs(one - theirs) > 2.01).mean() for one in (picture, cpu(chain, picture)))
+    assert changed > 0.02
+    assert apart < 0.02 * changed
+
+
 def has_no_direction(picture):
     """FXAA's measures of a level and an upright edge are equal where the pixels bend like a chessboard."""
     green = decoded(picture[..., 1] / 255)

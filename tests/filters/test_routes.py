@@ -39,14 +39,14 @@ def test_a_filter_at_odd_sizes(gpu, cpu, photograph, luts, chain):
 @pytest.mark.gpu
 @pytest.mark.parametrize("batch", range(12))
 def test_random_chains(gpu, cpu, photograph, luts, batch):
+    failures = []
     for seed in range(20 * batch, 20 * batch + 20):
-        compare(
-            gpu,
-            cpu,
-            random_chain(seed).format(luts=luts),
-            moving(photograph),
-            *IMAGE_KINDS[seed % len(IMAGE_KINDS)],
-        )
+        chain, kind = random_chain(seed).format(luts=luts), IMAGE_KINDS[seed % len(IMAGE_KINDS)]
+        try:
+            compare(gpu, cpu, chain, moving(photograph), *kind)
+        except AssertionError as error:
+            failures.append(str(error))
+    assert not failures, "\n".join(failures)
 
 
 @pytest.mark.gpu

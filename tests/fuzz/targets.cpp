@@ -11,6 +11,7 @@
 #include "cuda/filters/kernel_file/declarations.hpp"
 #include "cuda/filters/lens/calibration.hpp"
 #include "cuda/filters/lut/lut_file.hpp"
+#include "cuda/filters/lut/mesh_parser.hpp"
 #include "cuda/filters/registry.hpp"
 #include "layer/config/short_form.hpp"
 #include "layer/control/channel.hpp"
@@ -125,6 +126,14 @@ bool calibration(std::string_view input) {
     return false;
   require(read->values.at("fx") > 0 && read->values.at("fy") > 0, "a camera has focal lengths");
   for (const auto& [name, value] : read->values) require(std::isfinite(value), "a term is finite");
+  return true;
+}
+
+bool mesh(std::string_view input) {
+  Lut lut;
+  if (!accepts("input", [&] { lut = parse_3dl(input, "input"); })) return false;
+  const auto side = static_cast<size_t>(lut.cube.size);
+  require(side >= 2 && lut.cube.entries.size() == side * side * side, "a cube is whole");
   return true;
 }
 
@@ -272,6 +281,10 @@ const std::vector<Target>& targets() {
        {"TITLE \"a\"\nLUT_1D_SIZE 2\nDOMAIN_MIN 0 0 0\nDOMAIN_MAX 1 2 3\n# note\n0 0 0\r\n1 .75 1.5e-07",
         "LUT_1D_SIZE 2\nLUT_3D_SIZE 2\nLUT_1D_INPUT_RANGE -1 4\nLUT_3D_INPUT_RANGE 0 1\n0 0 0\n1 1 1\n"
         "0 0 0\n1 0 0\n0 1 0\n1 1 0\n0 0 1\n1 0 1\n0 1 1\n1 1 1\n"}},
+      {"mesh",
+       mesh,
+       {"3DMESH\nMesh 0 10\n0 1023\n0 0 0\n0 0 900\n0 1023 0 # note\n0 9 9\r\n9 0 0\n9 0 9\n9 9 0\n9 9 "
+        "9\nLUT8\ngamma 1.0"}},
       {"calibration", calibration, {kOpenCv, kKalibr}},
       {"kernel", kernel_parameters, {kKernel}},
       {"vkbasalt", vkbasalt, {kVkBasalt}},

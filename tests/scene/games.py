@@ -27,7 +27,7 @@ def command(script, frames, format="R8G8B8A8_UNORM", size=(WIDTH, HEIGHT)):
 
 
 def play(rig, script, filters=None, frames=4, format="R8G8B8A8_UNORM", size=(WIDTH, HEIGHT), **config):
-    """Without filters there is no layer. On lavapipe it is validated, by a layer that does not lock itself up."""
+    """Without filters there is no layer. On lavapipe it is validated, by the current validation layer."""
     options = {"headless": True, "save": "all", "raw": True}
     if filters is None:
         options |= {"layer": False}

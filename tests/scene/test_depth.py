@@ -33,7 +33,8 @@ CASES = {
     "dynamic rendering": PLAIN.replace("depth=Z", "depth=Z dynamic"),
     "recorded once": f"once; {PLAIN}",
     "a square shadow map": f"image S D16_UNORM size=256x256; pass depth=S; draw z=.3 times=200; end; {PLAIN}",
-    "a shadow map of the window's size": f"image S D32_SFLOAT; pass depth=S; draw z=.3 times=99; end; {PLAIN}",
+    "a shadow map of the window's size": f"""image S D32_SFLOAT; pass depth=S; draw z=.3 times=99;
+        end; {PLAIN}""",
     "a shadow map after the scene": f"image S D32_SFLOAT; {PLAIN} pass depth=S; draw z=.3 times=99; end;",
     "a reflection at half the size": f"""image C R8G8B8A8_UNORM size=80x60; image R D32_SFLOAT size=80x60;
         pass color=C depth=R; draw z=.3 times=30; end; {PLAIN}""",
@@ -43,7 +44,8 @@ CASES = {
     "a clear by the next pass": f"once; {PLAIN} pass color=window depth=Z load=color; {WEAPON} end;",
     "a clear between passes": f"{PLAIN} clear Z; pass color=window depth=Z load=color,depth; {WEAPON} end;",
     "a clear within the pass": f"{Z} pass color=window depth=Z; {SCENE} clear_depth; {WEAPON} end;",
-    "the same in dynamic rendering": f"{Z} pass color=window depth=Z dynamic; {SCENE} clear_depth; {WEAPON} end;",
+    "the same in dynamic rendering": f"""{Z} pass color=window depth=Z dynamic;
+        {SCENE} clear_depth; {WEAPON} end;""",
     "a clear in a later submit": f"{PLAIN} submit; pass color=window depth=Z load=color; {WEAPON} end;",
     "a backdrop with depth of its own first": f"""{Z} pass color=window depth=Z; draw z=.2 times=2;
         clear_depth; {SCENE} end;""",
@@ -88,7 +90,8 @@ def test_a_copy_command_serves_where_a_shader_may_not(rig, route, case):
 
 
 def test_the_choice_is_steady(rig):
-    weapon = "pass color=window depth=Z load=color; draw z=.1 times=200 from=3 until=6; draw z=.1 times=200 from=9; end;"
+    weapon = """pass color=window depth=Z load=color; draw z=.1 times=200 from=3 until=6;
+        draw z=.1 times=200 from=9; end;"""
     is_scene = [shows(frame, scene_depth()) for frame in play(rig, PLAIN + weapon, SHOW, frames=45).frames]
     assert is_scene == [True] * 38 + [False] * 7, "a challenger has to last for 30 frames"
 

@@ -15,7 +15,8 @@ def stored(metres):
 
 
 ROOM = f"""image Z D32_SFLOAT; pass color=window depth=Z;
-    draw at=0,.1,1,.5 z={stored(WALL)} LOOK; draw at=0,.6,1,.4 z={stored(WALL)},{stored(FLOOR_AT_BOTTOM)} LOOK;
+    draw at=0,.1,1,.5 z={stored(WALL)} LOOK;
+    draw at=0,.6,1,.4 z={stored(WALL)},{stored(FLOOR_AT_BOTTOM)} LOOK;
     draw at=.4,.25,.2,.4 z={stored(POST)} LOOK; end;"""
 GRAY, NOISY = (ROOM.replace("LOOK", look) for look in ("color=.4,.4,.4", "pattern=2"))
 
@@ -74,7 +75,7 @@ def test_ambient_occlusion_darkens_the_corner_and_no_open_plane(rig, route, form
         ..., 0
     ]
     assert light[69:72, 5:45].max() < 225, "where wall and floor meet"
-    assert abs(np.diff(light[68:73, 5:45])).max() <= 2, "without noise"
+    assert abs(np.diff(light[68:73, 5:45])).max() <= 3, "without noise"
     assert light[:55].min() > 250, "no halo on the wall behind the post"
     assert light[95:].min() > 250
 

@@ -20,7 +20,8 @@ CASES = {
     "recorded once": f"once; {Z} pass color=window depth=Z; {SCENE} HUD end;",
     "in dynamic rendering": f"{Z} pass color=window depth=Z dynamic; {SCENE} HUD end;",
     "in its own pass": f"{Z} pass color=window depth=Z; {SCENE} end; pass color=window load=color; HUD end;",
-    "in its own submit": f"{Z} pass color=window depth=Z; {SCENE} end; submit; pass color=window load=color; HUD end;",
+    "in its own submit": f"""{Z} pass color=window depth=Z; {SCENE} end; submit;
+        pass color=window load=color; HUD end;""",
     "in a secondary command buffer": f"{Z} pass color=window depth=Z; secondary; {SCENE} secondary; HUD end;",
     "after a sky and a weapon": f"""{Z} pass color=window depth=Z; draw pattern=1; {SCENE}
         clear_depth; {WEAPON} HUD end;""",
@@ -28,12 +29,15 @@ CASES = {
         draw at=0,.5,.5,.5 blend color=1,1,1,.2; draw at=0,.9,1,.1 z=.2; HUD end;""",
     "with a model within it": f"""{Z} pass color=window depth=Z; {SCENE} HUD_FIRST clear_depth;
         HUD_MODEL HUD_FIRST end;""",
-    "that tests depth, behind tone mapping": f"""{OFFSCREEN} image W D16_UNORM; pass color=C depth=Z; {SCENE} end;
+    "that tests depth, behind tone mapping": f"""{OFFSCREEN} image W D16_UNORM;
+        pass color=C depth=Z; {SCENE} end;
         pass color=window depth=W; draw image=C; HUD_MODEL HUD_FIRST end;""",
     "multisampled": f"""image Z D32_SFLOAT samples=4 transient; image M R8G8B8A8_UNORM samples=4 transient;
         pass color=M depth=Z resolve=window; {SCENE} HUD end;""",
-    "behind tone mapping": f"{OFFSCREEN} pass color=C depth=Z; {SCENE} end; pass color=window; draw image=C; HUD end;",
-    "behind a blit": f"{OFFSCREEN} pass color=C depth=Z; {SCENE} end; blit C window; pass color=window load=color; HUD end;",
+    "behind tone mapping": f"""{OFFSCREEN} pass color=C depth=Z; {SCENE} end; pass color=window;
+        draw image=C; HUD end;""",
+    "behind a blit": f"""{OFFSCREEN} pass color=C depth=Z; {SCENE} end; blit C window;
+        pass color=window load=color; HUD end;""",
     "in a back buffer that is blitted": f"{OFFSCREEN} pass color=T depth=Z; {SCENE} HUD end; blit T window;",
     "in a back buffer that is drawn darker": f"""{OFFSCREEN} pass color=C depth=Z; {SCENE} end;
         pass color=T; draw image=C; HUD end; pass color=window; draw image=T color=.8,.8,.8; end;""",
@@ -73,7 +77,7 @@ def test_the_hud_does_not_bleed_into_the_scene_in_any_format(rig, route, format)
     "panel", ["at=.2,.1,.6,.8 color=.1,.1,.4,.6", "color=0,0,0,.5"], ids=["panel", "menu"]
 )
 def test_a_translucent_panel_shows_the_filtered_scene(rig, route, format, panel):
-    """The scene has a flat sky, noise and a smooth box. Its colours are halved by the game, or by the filter."""
+    """The scene has a flat sky, noise and a smooth box. The game or the filter halves its colours."""
     text = "draw at=.3,.4,.4,.025 color=1,1,1; draw at=.3,.5,.3,.025 color=1,1,0;"
     script = f"{Z} pass color=window depth=Z; {SCENE} DIM draw blend {panel}; {text} end;"
     halving = "grade:exposure=-1" if "SRGB" in format else "lut:file=half.cube"
@@ -86,7 +90,8 @@ def test_a_translucent_panel_shows_the_filtered_scene(rig, route, format, panel)
 
 
 def test_a_hud_pixel_with_the_scenes_colour_stays_too(rig):
-    script = f"{Z} pass color=window depth=Z; {SCENE} draw at=.5,.5,.00625,.2 z=0 color=1,0,0; draw at=.4,.4,.3,.4 color=1,0,0; end;"
+    script = f"""{Z} pass color=window depth=Z; {SCENE} draw at=.5,.5,.00625,.2 z=0 color=1,0,0;
+        draw at=.4,.4,.3,.4 color=1,0,0; end;"""
     assert (play(rig, script, "invert", hud="auto").frame[48:96, 64:112, :3] == [255, 0, 0]).all()
 
 

@@ -12,9 +12,11 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
+SIZE = "3840x2160"
 #: A floor, a wall and a row of posts, which fill the picture. The HUD has a bar and a translucent panel.
 SCENE = (
-    "image Z D32_SFLOAT; pass color=window depth=Z; draw at=0,0,1,.5 z=.99 pattern=2; draw at=0,.5,1,.5 z=.99,.9 pattern=2;"
+    "image Z D32_SFLOAT; pass color=window depth=Z; draw at=0,0,1,.5 z=.99 pattern=2;"
+    + "draw at=0,.5,1,.5 z=.99,.9 pattern=2;"
     + "".join(f"draw at={i / 10},.3,.05,.4 z={0.98 - i / 200} pattern=1;" for i in range(10))
     + "end; pass color=window load=color; draw at=.02,.9,.3,.05 blend color=1,0,0;"
     + "draw at=.8,.05,.17,.3 blend color=0,0,.2,.5; end;"
@@ -26,31 +28,8 @@ def run(route: str, filters: str, **config: Any) -> tuple[float, dict[str, float
     game = Path(shutil.which("cupost") or "").resolve().parents[1] / "libexec/cupost/tests/game"
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "config.json").write_text(json.dumps(config))
-        options = [
-            "-c",
-            "config.json",
-            "-f",
-            filters,
-            "--route",
-            route,
-            "--stats",
-            "stats.json",
-            "--headless",
-            "3840x2160",
-        ]
-        command = [
-            "cupost",
-            "run",
-            *options,
-            "--log",
-            "info",
-            "--",
-            str(game),
-            "3840x2160",
-            "R8G8B8A8_UNORM",
-            "270",
-            SCENE,
-        ]
+        options = f"-c config.json -f {filters} --route {route} --stats stats.json --headless {SIZE}"
+        command = ["cupost", "run", *options.split(), "--", str(game), SIZE, "R8G8B8A8_UNORM", "270", SCENE]
         done = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=True, timeout=100)
         stats = json.loads(Path(folder, "stats.json").read_text())
     if stats["frames_passed"] != 0 or "skip" in done.stderr or "not found" in done.stderr:
@@ -59,7 +38,7 @@ def run(route: str, filters: str, **config: Any) -> tuple[float, dict[str, float
 
 
 def main() -> None:
-    command = ["cupost", "bench", "--json", "--kernels", "--size", "3840x2160", "--only", "device copy"]
+    command = ["cupost", "bench", "--json", "--kernels", "--size", SIZE, "--only", "device copy"]
     results = json.loads(subprocess.check_output(command))
     copy = results["measurements"][0]["microseconds"]
     print(f"| on an {results['device']} | µs | copies | target |\n|---|--:|--:|---|")

@@ -2,6 +2,7 @@
 #include "common/files.hpp"
 #include "common/spelling.hpp"
 #include "cuda/filters/registry.hpp"
+#include "cuda/filters/synonyms.hpp"
 #include "layer/config/locations.hpp"
 #include "layer/config/short_form.hpp"
 #include "tools/cli/commands.hpp"
@@ -72,8 +73,8 @@ void print_one(const ListOptions& options, const Json& presets) {
     return print("{}: {}\n\n    {}\n\nFrom {}", names.back(), preset["description"].text,
                  short_form_of(preset["filters"]), preset["file"].text);
   }
-  for (const FilterType& type : filter_types()) names.push_back(type.name);
-  fail("there is no filter or preset \"{}\"; {}", abridged(options.name), suggestion(options.name, names));
+  fail("there is no filter or preset \"{}\"; {}", abridged(options.name),
+       filter_suggestion(options.name, names));
 }
 
 }  // namespace

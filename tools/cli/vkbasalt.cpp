@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <map>
 #include <utility>
 
@@ -24,12 +25,9 @@ struct Effect {
 };
 
 constexpr std::array kEffects = {
-    Effect{"cas", ""},
-    Effect{"fxaa", ""},
-    Effect{"lut", ""},
-    Effect{"deband", "works differently here, and starts from its own defaults"},
-    Effect{"dls", "has no equivalent and is left out; the nearest filters are cas and unsharp"},
-    Effect{"smaa", "has no equivalent and is left out; the nearest filter is fxaa"},
+    Effect{"cas", ""}, Effect{"fxaa", ""},
+    Effect{"lut", ""}, Effect{"deband", "works differently here, and starts from its own defaults"},
+    Effect{"dls", ""}, Effect{"smaa", ""},
 };
 
 struct Setting {
@@ -52,13 +50,13 @@ constexpr std::array kSettings = {
     Setting{"debandMiddiff", "deband"},
     Setting{"debandRange", "deband"},
     Setting{"debandIterations", "deband"},
-    Setting{"dlsSharpness", "dls"},
-    Setting{"dlsDenoise", "dls"},
-    Setting{"smaaEdgeDetection", "smaa"},
-    Setting{"smaaThreshold", "smaa"},
-    Setting{"smaaMaxSearchSteps", "smaa"},
-    Setting{"smaaMaxSearchStepsDiag", "smaa"},
-    Setting{"smaaCornerRounding", "smaa"},
+    Setting{"dlsSharpness", "dls", "sharpness", "0.5"},
+    Setting{"dlsDenoise", "dls", "denoise", "0.17"},
+    Setting{"smaaEdgeDetection", "smaa", "edges", "luma"},
+    Setting{"smaaThreshold", "smaa", "threshold", "0.05"},
+    Setting{"smaaMaxSearchSteps", "smaa", "steps", "32"},
+    Setting{"smaaMaxSearchStepsDiag", "smaa", "diagonal_steps", "16"},
+    Setting{"smaaCornerRounding", "smaa", "corner_rounding", "25"},
 };
 
 /// A pasted ReShade preset has hundreds of lines that mean nothing here.
@@ -205,7 +203,7 @@ class Translator {
       warn(field, formatted("{} is out of range: here it is from {} to {}, so it becomes {}", *typed,
                             parameter.low, parameter.high, nearest));
     }
-    return nearest;
+    return parameter.kind == Parameter::Kind::integer ? std::trunc(nearest) : nearest;
   }
 
   /// Nothing, with a warning, where the effect has to be left out.
@@ -266,6 +264,11 @@ class Translator {
         const std::optional<Value> path = file(setting, *parameter);
         if (!path) return std::nullopt;
         result.add(parameter->name, json_of(*parameter, *path));
+      } else if (parameter->kind == Parameter::Kind::choice) {
+        const std::optional<Value> choice =
+            value_or_warning(take(setting.key, setting.default_value), *parameter,
+                             formatted("it is left at {}, as in vkBasalt", setting.default_value));
+        result.add(parameter->name, json_of(*parameter, choice.value_or(parameter->default_value)));
       } else {
         result.add(parameter->name, number(setting, *parameter));
       }
@@ -279,7 +282,8 @@ class Translator {
     for (const Setting& setting : kSettings) known.emplace_back(setting.key);
     if (std::ranges::count(known, key) > 0) return;  // of an effect that is not in use
     if (key == "depthCapture") {
-      if (lowered(field.json().text) != "off") warn(field, "has no equivalent: filters do not see depth");
+      if (lowered(field.json().text) != "off")
+        warn(field, "is left out: filters that need depth find it by themselves");
       return;
     }
     if (!tells_another_stray()) return;

@@ -11,6 +11,7 @@
 namespace cupost {
 
 constexpr int kLargestCube = 256;
+constexpr int kMostTables = 1024;
 constexpr int kLongestCurves = 65536;
 
 struct LutTable {
@@ -24,15 +25,16 @@ struct LutTable {
 struct Lut {
   LutTable curves;
   LutTable cube;
+  std::vector<LutTable> further_cubes;  ///< of an atlas
   std::vector<std::string> warnings;
 };
 
-/// How many entries read_lut() would give, by the file's header alone. 0 where that is at fault.
+/// How many entries read_lut() would give at most, by the file's header alone. 0 where that is at fault.
 size_t count_lut_entries(const std::string& path);
 
 // Each throws an Error that names the file, the line where there is one, and the cause.
 
-/// A .cube or PNG file, told apart by content.
+/// A .3dl file by its name; else a .cube or PNG file, told apart by content.
 Lut read_lut(const std::string& path);
 
 /// A .cube file's bytes, which messages call `name`.

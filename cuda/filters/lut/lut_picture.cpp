@@ -12,14 +12,20 @@
 namespace cupost {
 namespace {
 
-/// The side of the cube that a picture of this size holds.
+/// The side of the cubes that a picture of this size holds.
 int cube_size(uint64_t width, uint64_t height, const std::string& path) {
   const auto size = static_cast<uint64_t>(std::llround(std::cbrt(static_cast<double>(width * height))));
   const bool has_layout = width == height || width == size || height == size;
   if (size < 2 || size * size * size != width * height || !has_layout) {
+    const auto side = static_cast<uint64_t>(std::llround(std::sqrt(static_cast<double>(width))));
+    const bool is_atlas = side >= 2 && side * side == width && height != 0 && height % side == 0;
+    if (is_atlas && (height / side > kMostTables ||
+                     width * height > uint64_t{kLargestCube} * kLargestCube * kLargestCube))
+      fail("{}: an atlas of {} tables of size {} is more than the limit", path, height / side, side);
+    if (is_atlas) return static_cast<int>(side);
     fail(
         "{}: a {}x{} picture is no table: a HALD is a square such as 512x512, and a strip is N*N by N, such "
-        "as 1024x32",
+        "as 1024x32; an atlas has several strips, one below the other",
         path, width, height);
   }
   if (size > kLargestCube) {
@@ -41,12 +47,13 @@ struct Layout {
   bool is_hald;
   bool green_runs_up = false;
   bool rows_run_up = false;  ///< the rows of slices
+  int first_row = 0;
 
   Rgb at(int red, int green, int blue) const {
     if (is_hald) return pixel(red + size * (green + size * blue));
     const int width = static_cast<int>(image.width);
     const int across = width / size;
-    const int row = rows_run_up ? rows() - 1 - blue / across : blue / across;
+    const int row = rows_run_up ? rows() - 1 - blue / across : first_row + blue / across;
     const int down = green_runs_up ? size - 1 - green : green;
     return pixel((row * size + down) * width + blue % across * size + red);
   }
@@ -152,33 +159,42 @@ Layout layout_of(const Image& image, int size) {
   return slices;
 }
 
+LutTable table_of(const Layout& layout) {
+  const int size = layout.size;
+  LutTable table{.size = size};
+  table.entries.reserve(static_cast<size_t>(size) * size * size);
+  for (int blue = 0; blue < size; ++blue) {
+    for (int green = 0; green < size; ++green) {
+      for (int red = 0; red < size; ++red) table.entries.push_back({layout.at(red, green, blue), 0});
+    }
+  }
+  return table;
+}
+
 }  // namespace
 
 size_t count_picture_entries(const std::string& path, std::string_view start) {
   if (start.size() < 24 || start.substr(12, 4) != "IHDR") return 0;
-  const size_t size = cube_size(big_endian(start.substr(16, 4)), big_endian(start.substr(20, 4)), path);
-  return size * size * size;
+  const size_t width = big_endian(start.substr(16, 4)), height = big_endian(start.substr(20, 4));
+  cube_size(width, height, path);
+  return width * height;
 }
 
 Lut read_lut_picture(const std::string& path, std::string_view start) {
   count_picture_entries(path, start);  // refuses a wrong size before the picture is decoded
   const Image image = read_png(path);
   const int size = cube_size(image.width, image.height, path);
-  const Layout layout = layout_of(image, size);
+  const int count = static_cast<int>(image.width * image.height / size / size / size);
+  const Layout layout = count == 1 ? layout_of(image, size) : Layout{image, size, false};
 
-  Lut lut;
+  Lut lut{.cube = table_of(layout)};
+  for (int row = 1; row < count; ++row)
+    lut.further_cubes.push_back(table_of({.image = image, .size = size, .is_hald = false, .first_row = row}));
   if (layout.green_runs_up) {
     lut.warnings.push_back(
         formatted("{}: green seems to run up in this table, and it is read that way; a table that is meant "
                   "to invert green alone must be a .cube file",
                   path));
-  }
-  lut.cube.size = size;
-  lut.cube.entries.reserve(size_t{image.width} * image.height);
-  for (int blue = 0; blue < size; ++blue) {
-    for (int green = 0; green < size; ++green) {
-      for (int red = 0; red < size; ++red) lut.cube.entries.push_back({layout.at(red, green, blue), 0});
-    }
   }
   return lut;
 }

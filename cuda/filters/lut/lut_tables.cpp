@@ -1,6 +1,7 @@
 #include "cuda/filters/lut/lut_tables.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "cuda/filters/shared/held_files.hpp"
 
@@ -46,6 +47,14 @@ LutTables::LutTables(Lut read, const std::string& path)
       curves_{path, padded(lut_.curves, 1)},
       cube_{path, padded(lut_.cube, (lut_.cube.size + 1) * lut_.cube.size + 1)} {
   warnings = lut_.warnings;
+  for (LutTable& cube : std::exchange(lut_.further_cubes, {}))
+    further_.push_back(std::make_shared<LutTables>(Lut{.cube = std::move(cube)}, path));
+}
+
+const LutTables& LutTables::table(size_t index) const {
+  if (index > further_.size())
+    fail("{}: has no table {}; they count from 0, and its last is {}", cube_.name, index, further_.size());
+  return index == 0 ? *this : *further_[index - 1];
 }
 
 std::shared_ptr<const SharedTable> LutTables::packed_cube() const {

@@ -19,6 +19,9 @@ class LutTables final : public Asset, public std::enable_shared_from_this<LutTab
 
   LutTables(Lut read, const std::string& path);
 
+  /// Of an atlas, from 0, which is this one. Throws Error.
+  const LutTables& table(size_t index) const;
+
   /// Its entries are followed by zeros, since a look-up may touch the cell past the last.
   const Lut& lut() const { return lut_; }
 
@@ -31,6 +34,7 @@ class LutTables final : public Asset, public std::enable_shared_from_this<LutTab
  private:
   Lut lut_;
   SharedTable curves_, cube_;
+  std::vector<std::shared_ptr<const LutTables>> further_;
 
   mutable std::once_flag packing_;
   mutable std::vector<filters::lut::PackedEntry> packed_entries_;

@@ -11,6 +11,7 @@
 #include "cuda/filters/texel/jpeg.hpp"
 #include "cuda/filters/texel/occlusion.hpp"
 #include "cuda/filters/texel/plane_kernels.hpp"
+#include "cuda/filters/texel/smaa_kernels.hpp"
 
 /// Each with its kKernel.
 #define CUPOST_TEXEL_KERNELS(X)              \
@@ -29,6 +30,8 @@
   X(cupost_exposure, Exposure)               \
   X(cupost_jpeg_blocks, JpegBlocks)          \
   X(cupost_jpeg_merge, JpegMerge)            \
+  X(cupost_find_edges, FindEdges)            \
+  X(cupost_weigh_edges, WeighEdges)          \
   X(cupost_find_depth_range, FindDepthRange) \
   X(cupost_show_depth, ShowDepth)            \
   X(cupost_fog, Fog)                         \
