@@ -1,4 +1,4 @@
-"""cupost import: whatever vkBasalt runs is translated, and each difference is told."""
+"""cupost import translates vkBasalt's configs and ReShade's presets, and tells each difference."""
 
 import json
 
@@ -32,8 +32,9 @@ def test_import(rig):
     assert sorted(value for value in fxaa.values() if value != "fxaa") == [0.0312, 0.125, 0.5]
     assert (config["toggle_key"], config["enabled"]) == ("F9", False)
     assert config["route"] == "fastest"
-    named = [line.split("vkBasalt.conf:")[1].split()[:3] for line in result.stderr.splitlines()]
+    named = [line.split("vkBasalt.conf:")[1].split()[:3] for line in result.stderr.splitlines()[:-1]]
     assert named == [["2:", "effects:", "glow"], ["7:", "depthCapture:", "is"]]
+    assert result.stderr.endswith("5 effects carried over, 1 left out\n")
 
     rig.cupost("import", "vkBasalt.conf", "-o", "new/config.json")
     assert "chain: smaa, cas, lut, fxaa, dls" in rig.cupost("check", "new/config.json").stdout
@@ -42,7 +43,7 @@ def test_import(rig):
 
 def imported(rig, text):
     (rig.folder / "a.conf").write_bytes(text.encode(errors="surrogateescape"))
-    result = rig.cupost("import", "a.conf", "-o", "a.json")
+    result = rig.cupost("import", "a.conf", "--force", "-o", "a.json")
     rig.cupost("check", "a.json")
     return json.loads((rig.folder / "a.json").read_text()), result.stderr.splitlines()[:-1]
 
@@ -89,3 +90,57 @@ def test_another_kind_of_file_is_refused(rig):
     result = rig.cupost("import", "a.conf", status=1)
     assert "a.conf: has no line with key = value" in result.stderr
     assert result.stdout == ""
+
+
+PRESET = """PreprocessorDefinitions=
+Techniques=Curves@Curves.fx,Levels,Glow@Glow.fx,LiftGammaGain@LiftGammaGain.fx,Vibrance@Vibrance.fx,
+TechniqueSorting=Vibrance@Vibrance.fx,Unused@Unused.fx,Levels,Curves@Curves.fx
+
+[Curves.fx]
+Contrast=0.300000
+Formula=8
+
+[Levels.fx]
+BlackPoint=4
+Contrast=9
+
+[LiftGammaGain.fx]
+RGB_Gain=1.100000,1.000000,0.900000
+"""
+
+
+@pytest.mark.parametrize("change", [str, str.lower, lambda text: "\ufeff" + text.replace("\n", " \r\n")])
+def test_a_reshade_preset(rig, change):
+    config, warnings = imported(rig, change(PRESET))
+    assert config["filters"] == [
+        {"type": "grade", "vibrance": 0.15},
+        {"type": "levels", "black": 4, "white": 235},
+        {"type": "curves", "contrast": 0.3, "mode": "luma", "shape": "parabola"},
+        {"type": "lift_gamma_gain", "lift": 1, "gamma": 1, "gain": [1.1, 1, 0.9]},
+    ]
+    assert ["a.conf:2: techniques: glow@glow.fx is left out" in line.lower() for line in warnings] == [True]
+
+
+@pytest.mark.parametrize(
+    "effect, value, cause",
+    [
+        ("Levels", "HighlightClipping=1", "HighlightClipping has no equivalent unless it is 0"),
+        ("Levels", "BlackPoint=240", "WhitePoint is not above BlackPoint"),
+        ("Curves", "Formula=9", "Formula = 9 has no equivalent"),
+        ("Curves", "Contrast=0,5", 'Contrast is "0,5", and must be a number'),
+        ("LiftGammaGain", "RGB_Gamma=0,1,1", "RGB_Gamma is 0, and here it is from 0.1 to 10"),
+        ("Vibrance", "VibranceRGBBalance=1,2,1", "VibranceRGBBalance has no equivalent"),
+        ("SMAA", "", "no filter gives its picture, but smaa is near"),
+    ],
+)
+def test_an_effect_that_would_look_different_is_left_out(rig, effect, value, cause):
+    for text in f"Techniques={effect}\n[{effect}.fx]\n{value}", f"effects = a\na = /{effect}.fx\n{value}":
+        config, warnings = imported(rig, text)
+        assert config["filters"] == []
+        assert cause in warnings[0]
+
+
+def test_a_shader_in_vkbasalts_config_becomes_a_filter(rig):
+    text = 'effects = tone:cas\ntone = "/my shaders/Levels.fx"\nWhitePoint = 200\nTechniques=Curves'
+    levels, cas = imported(rig, text)[0]["filters"]
+    assert (levels, cas["type"]) == ({"type": "levels", "black": 16, "white": 200}, "cas")

@@ -147,6 +147,13 @@ def test_smaa(cpu, rig, photograph, shows, values):
     assert apart < 0.02 * changed
 
 
+def test_rounding_does_not_decide_smaas_edges_on_even_slopes(cpu, photograph):
+    slopes = cpu("bayer:demosaic=bilinear", np.float32(photograph / 255), color_space="srgb")
+    nudged = slopes + np.random.default_rng(0).normal(0, 3e-7, slopes.shape).astype(np.float32)
+    one, other = (cpu("smaa:edges=color", picture, color_space="srgb") for picture in (slopes, nudged))
+    assert (abs(one - other) > 1 / 255).mean() < 0.001
+
+
 def has_no_direction(picture):
     """FXAA's measures of a level and an upright edge are equal where the pixels bend like a chessboard."""
     green = decoded(picture[..., 1] / 255)

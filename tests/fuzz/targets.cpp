@@ -19,7 +19,7 @@
 #include "tests/fuzz/onnx_target.hpp"
 #include "tests/fuzz/properties.hpp"
 #include "tools/cli/declarations.hpp"
-#include "tools/cli/vkbasalt.hpp"
+#include "tools/cli/translation.hpp"
 
 namespace cupost::fuzz {
 namespace {
@@ -157,7 +157,7 @@ bool kernel_parameters(std::string_view input) {
 
 bool vkbasalt(std::string_view input) {
   cli::Translation translation;
-  if (!accepts("input", [&] { translation = cli::translate_vkbasalt(input, "input"); })) return false;
+  if (!accepts("input", [&] { translation = cli::translate(input, "input"); })) return false;
   if (!translation.errors.empty()) return false;
   require(config(translation.config.pretty()), "a translation is a valid config");
   return true;
@@ -287,7 +287,11 @@ const std::vector<Target>& targets() {
         "9\nLUT8\ngamma 1.0"}},
       {"calibration", calibration, {kOpenCv, kKalibr}},
       {"kernel", kernel_parameters, {kKernel}},
-      {"vkbasalt", vkbasalt, {kVkBasalt}},
+      {"vkbasalt",
+       vkbasalt,
+       {kVkBasalt,
+        "Techniques=Levels@Levels.fx,Curves,LiftGammaGain\nTechniqueSorting=Curves\n[Levels.fx]\nBlackPoint="
+        "3\n[Curves.fx]\nMode=1\n[LiftGammaGain.fx]\nRGB_Lift=1,1.1,0.9\n"}},
       {"control",
        control_message,
        {control::request_line(control::Request::toggle), R"({"request": "step", "tag": -3, "dt": 0.02})",

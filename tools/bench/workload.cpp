@@ -89,6 +89,8 @@ std::vector<KernelCase> kernel_cases(const Options& options, const Chains& chain
       {"crop, and scaled back", "crop:x=16:y=9"},
       {"resize to half, and back", "resize:scale=0.5"},
       {"upscale, after resize to half", "resize:scale=0.5,upscale", true},
+      {"lift_gamma_gain", "lift_gamma_gain:gamma=1.2"},
+      {"levels+curves+lift_gamma_gain", "levels,curves,lift_gamma_gain:gamma=1.2", true},
       {"lut, photograph", chains.lut(), true},
       {"lut, noise", chains.lut()},
       {"cinematic, photograph", "cinematic", true},
@@ -97,9 +99,11 @@ std::vector<KernelCase> kernel_cases(const Options& options, const Chains& chain
     const bool listed = std::ranges::any_of(
         cases, [&](const KernelCase& known) { return known.name.starts_with(type.name); });
     // The frames' benchmark has upscale, which needs a screen of another size.
-    if (!listed && type.name != "upscale" && std::ranges::none_of(type.parameters, &Parameter::required)) {
+    if (listed || type.name == "upscale" || std::ranges::any_of(type.parameters, &Parameter::required))
+      continue;
+    // Some do nothing by default, or without depth.
+    if (!type.needs_depth && !make_graph({Filter(type)}, {64, 64}).passes.empty())
       cases.push_back({type.name, type.name});
-    }
   }
   return cases;
 }

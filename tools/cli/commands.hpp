@@ -108,7 +108,7 @@ struct ImportOptions {
   std::string output;
   bool force = false;
 };
-int import_vkbasalt(const ImportOptions& options);
+int import_settings(const ImportOptions& options);
 
 int bench(const std::vector<std::string>& arguments);
 

@@ -6,15 +6,19 @@
 #include "tools/cli/commands.hpp"
 #include "tools/cli/output.hpp"
 #include "tools/cli/terminal.hpp"
-#include "tools/cli/vkbasalt.hpp"
+#include "tools/cli/translation.hpp"
 
 namespace cupost::cli {
 
-int import_vkbasalt(const ImportOptions& options) {
-  const Translation translation = translate_vkbasalt(read_file(options.input, kLargestConfig), options.input);
+int import_settings(const ImportOptions& options) {
+  const Translation translation = translate(read_file(options.input, kLargestConfig), options.input);
   if (!tell_problems({.errors = translation.errors, .warnings = translation.warnings})) return kFailed;
+  const size_t carried = translation.config["filters"].children.size();
+  const std::string count = formatted("{} effect{} carried over, {} left out", carried,
+                                      carried == 1 ? "" : "s", translation.effects_left_out);
   if (options.output.empty()) {
     print_text(translation.config.pretty());
+    remark("{}", count);
     return kDone;
   }
   if (exists(options.output) && !options.force) {
@@ -23,7 +27,7 @@ int import_vkbasalt(const ImportOptions& options) {
   std::error_code told_by_writing;
   std::filesystem::create_directories(folder_of(options.output), told_by_writing);
   write_output(options.output, translation.config.pretty());
-  remark("wrote {}", options.output);
+  remark("wrote {}: {}", options.output, count);
   return kDone;
 }
 

@@ -198,12 +198,12 @@ class CommandLine {
     calibrating.flag("--json", intrinsics_.json, "Print JSON");
 
     Subcommand& importing =
-        add("import", "Translate a vkBasalt.conf, and name what has no equivalent",
+        add("import", "Translate a vkBasalt.conf or a ReShade preset, and name what has no equivalent",
             "cupost import ~/.config/vkBasalt/vkBasalt.conf -o ~/.config/cupost/config.json",
-            [this] { return import_vkbasalt(import_); });
+            [this] { return import_settings(import_); });
     importing.option("-o,--output", import_.output, "FILE", "Write the config here instead of printing it");
     importing.flag("--force", import_.force, "Replace the output if it exists");
-    importing.option("file", import_.input, "FILE", "vkBasalt's config")->required();
+    importing.option("file", import_.input, "FILE", "vkBasalt's config, or ReShade's preset")->required();
   }
 
   void declare_control_commands() {

@@ -1,8 +1,8 @@
-#include "tools/cli/vkbasalt.hpp"
-
+// Translates vkBasalt's config.
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <filesystem>
 #include <map>
 #include <utility>
 
@@ -14,6 +14,8 @@
 #include "layer/config/keys.hpp"
 #include "layer/config/locations.hpp"
 #include "tools/cli/declarations.hpp"
+#include "tools/cli/reshade_effects.hpp"
+#include "tools/cli/translation.hpp"
 
 namespace cupost::cli {
 namespace {
@@ -100,8 +102,8 @@ class Translator {
   explicit Translator(const std::string& path)
       : document_{path, folder_of(absolute_path(path, starting_folder())), report_} {}
 
-  Translation translate(std::string_view bytes) {
-    read_lines(plain_text(bytes, document_.name));
+  Translation translate(std::string_view text) {
+    read_lines(text);
     Json config = Json::object({{"version", static_cast<double>(kConfigVersion)},
                                 {"route", to_string(RouteName::fastest)},
                                 {"filters", filters()}});
@@ -122,7 +124,7 @@ class Translator {
       warn(formatted("{}: {} more lines or effects are left out", document_.name,
                      strays_ - kMostStrayWarnings));
     }
-    return {std::move(config), std::move(report_.warnings), std::move(report_.errors)};
+    return {std::move(config), std::move(report_.warnings), std::move(report_.errors), left_out_};
   }
 
  private:
@@ -222,17 +224,9 @@ class Translator {
     for (const std::string& part : split(effects.json().text, ':')) {
       const std::string name(trimmed(part));
       if (name.empty()) continue;
-      // vkBasalt's own effects are in lower case, so LUT can be a ReShade shader.
-      const auto* effect =
-          std::ranges::find(kEffects, entries_.contains(name) ? name : lowered(name), &Effect::name);
-      if (effect == kEffects.end()) {
-        if (tells_another_stray()) warn(effects, unknown_effect(name));
-        continue;
-      }
-      if (*effect->caveat != '\0') warn(effects, formatted("{} {}", effect->name, effect->caveat));
-      const FilterType* type = find_filter_type(effect->name);
-      if (auto made = type != nullptr ? filter(*type) : std::nullopt)
-        list.children.push_back(*std::move(made));
+      std::optional<Json> made = effect_called(name, effects);
+      if (made) list.children.push_back(*std::move(made));
+      left_out_ += made ? 0 : 1;
       if (list.children.size() > kMostFilters) {
         effects.error("has more than the limit of {} effects", kMostFilters);
         break;
@@ -241,11 +235,31 @@ class Translator {
     return list;
   }
 
-  std::string unknown_effect(const std::string& name) {
-    if (entries_.contains(name)) {
-      entries_[name].taken = true;
-      return formatted("{} is a ReShade shader, which has no equivalent and is left out", abridged(name));
+  std::optional<Json> effect_called(const std::string& name, const Field& effects) {
+    // vkBasalt's own effects are in lower case, so LUT can be a ReShade shader.
+    const auto* effect =
+        std::ranges::find(kEffects, entries_.contains(name) ? name : lowered(name), &Effect::name);
+    if (effect != kEffects.end()) {
+      if (*effect->caveat != '\0') warn(effects, formatted("{} {}", effect->name, effect->caveat));
+      return filter(*find_filter_type(effect->name));
     }
+    try {
+      if (entries_.contains(name)) return shader(take(name, "").json().text);
+      if (tells_another_stray()) warn(effects, unknown_effect(name));
+    } catch (const Error& error) {
+      if (tells_another_stray())
+        warn(effects, formatted("{} is a ReShade shader, and is left out: {}", abridged(name), error.what()));
+    }
+    return std::nullopt;
+  }
+
+  Json shader(const std::string& path) {
+    return built_in_for(std::filesystem::path(path).stem().string(), [this](const std::string& uniform) {
+      return entries_.contains(uniform) ? std::optional(take(uniform, "")) : std::nullopt;
+    });
+  }
+
+  static std::string unknown_effect(const std::string& name) {
     std::vector<std::string> names;
     for (const Effect& effect : kEffects) names.emplace_back(effect.name);
     return formatted("{} is unknown, has no equivalent and is left out; {}", abridged(name),
@@ -288,7 +302,7 @@ class Translator {
     }
     if (!tells_another_stray()) return;
     if (key.starts_with("reshade") || lowered(field.json().text).ends_with(".fx")) {
-      warn(field, "has no equivalent: ReShade shaders do not run here");
+      warn(field, "is left out: ReShade's files are not read here");
     } else {
       warn(field, "has no equivalent; if it is not a ReShade shader's setting, " + suggestion(key, known));
     }
@@ -298,12 +312,13 @@ class Translator {
   Document document_;
   std::map<std::string, Entry> entries_;
   size_t strays_ = 0;
+  size_t left_out_ = 0;
 };
 
 }  // namespace
 
-Translation translate_vkbasalt(std::string_view bytes, const std::string& path) {
-  return Translator(path).translate(bytes);
+Translation translate_vkbasalt(std::string_view text, const std::string& path) {
+  return Translator(path).translate(text);
 }
 
 }  // namespace cupost::cli

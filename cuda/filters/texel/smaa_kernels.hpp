@@ -45,13 +45,15 @@ struct FindEdges {
   CUPOST_PORTABLE void run(int x, int y) const {
     const Rgb own = color_at(x, y), left = color_at(x - 1, y), above = color_at(x, y - 1);
     const float across = contrast(own, left), down = contrast(own, above);
-    float least = threshold;
-    if (greater(across, down) >= threshold) {
+    // On an even slope the contrasts below are exactly equal, and rounding must not decide.
+    constexpr float kMargin = 1e-5F;
+    float least = threshold - kMargin;
+    if (greater(across, down) >= least) {
       // An edge beside one of twice its contrast is not seen.
       const float after = greater(contrast(own, color_at(x + 1, y)), contrast(own, color_at(x, y + 1)));
       const float before = greater(contrast(by_color ? own : left, color_at(x - 2, y)),
                                    contrast(by_color ? own : above, color_at(x, y - 2)));
-      least = greater(threshold, greater(greater(across, down), greater(before, after)) / 2);
+      least = greater(threshold, greater(greater(across, down), greater(before, after)) / 2) - kMargin;
     }
     at(edges, y * width + x) = (across >= least ? Edges::kLeft : 0) | (down >= least ? Edges::kAbove : 0);
   }
