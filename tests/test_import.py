@@ -101,7 +101,7 @@ Contrast=0.300000
 Formula=8
 
 [Levels.fx]
-BlackPoint=4
+BlackPoint = "4" ; by eye
 Contrast=9
 
 [LiftGammaGain.fx]

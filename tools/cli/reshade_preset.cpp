@@ -22,7 +22,9 @@ std::optional<Values> read_values(std::string_view text) {
   uint32_t number = 0;
   for (const std::string& whole : split(text, '\n')) {
     ++number;
-    const std::string_view line = trimmed(whole);
+    std::string bare = whole.substr(0, std::min(whole.find(';'), whole.find(" #")));
+    std::erase(bare, '"');
+    const std::string_view line = trimmed(bare);
     if (line.starts_with('[')) section = lowered(abridged(trimmed(line.substr(1, line.find(']') - 1))));
     const size_t equals = line.find('=');
     if (equals == std::string_view::npos) continue;

@@ -225,8 +225,8 @@ class Translator {
       const std::string name(trimmed(part));
       if (name.empty()) continue;
       std::optional<Json> made = effect_called(name, effects);
-      if (made) list.children.push_back(*std::move(made));
       left_out_ += made ? 0 : 1;
+      if (made) list.children.push_back(*std::move(made));
       if (list.children.size() > kMostFilters) {
         effects.error("has more than the limit of {} effects", kMostFilters);
         break;
