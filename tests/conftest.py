@@ -7,10 +7,11 @@ import pytest
 
 pytest.register_assert_rewrite("rig")
 
-from rig import Rig, host, quick  # noqa: E402
+from rig import Rig, host, quick, sanitizers  # noqa: E402
 from rig.xserver import XServer  # noqa: E402
 
-os.environ["CUPOST_PREFIX"] = str(host.PREFIX)
+# Python cannot load a library that was built with a sanitizer, so it takes the plain build's.
+os.environ["CUPOST_PREFIX"] = str(host.ROOT / "build/prefix" if sanitizers.RUNTIME else host.PREFIX)
 
 
 def pytest_addoption(parser):
