@@ -65,7 +65,9 @@ struct Shares {
 
   CUPOST_PORTABLE Shares operator+(Shares other) const { return {takes + other.takes, gives + other.gives}; }
   CUPOST_PORTABLE Shares operator*(float factor) const { return {takes * factor, gives * factor}; }
-  CUPOST_PORTABLE Word bytes() const { return Word(takes * 255 + 0.5F) | Word(gives * 255 + 0.5F) << 8; }
+  CUPOST_PORTABLE Word bytes() const {
+    return Word(nearest_whole(takes * 255)) | Word(nearest_whole(gives * 255)) << 8;
+  }
 };
 
 /// Writes a word for each pixel: the Shares across its upper edge, then those across its left edge.
