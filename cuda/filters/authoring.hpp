@@ -12,4 +12,14 @@
 
 #include "common/text.hpp"
 #include "cuda/graph/graph_builder.hpp"
+
+namespace cupost::filters {
+
+/// A triple parameter as a colour.
+inline Rgb rgb_of(const Filter& filter, std::string_view name) {
+  const auto [red, green, blue] = filter.triple(name);
+  return {red, green, blue};
+}
+
+}  // namespace cupost::filters
 #endif

@@ -15,14 +15,13 @@ inline void plan(const Filter& filter, GraphBuilder& builder) {
   using namespace texel;
   const std::optional<DepthView> depth = depth_for(builder);
   if (!depth || filter.number("strength") == 0) return;
-  const auto [red, green, blue] = filter.triple("color");
   const float start = filter.number("start"), span = std::max(filter.number("distance") - start, 1e-3F);
   builder.add_kernel(step_for(Fog{{},
                                   {},
                                   depth->width,
                                   depth->height,
                                   *depth,
-                                  {red, green, blue},
+                                  rgb_of(filter, "color"),
                                   start,
                                   std::log2(20.0F) / span,
                                   filter.number("strength"),

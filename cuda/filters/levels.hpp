@@ -8,13 +8,12 @@ using Stages = StageList<>;
 
 #ifdef CUPOST_DECLARE_FILTERS
 inline std::shared_ptr<const Asset> load(const Filter& filter) {
-  const Rgb span = ramp::rgb_of(filter, "white") - ramp::rgb_of(filter, "black");
+  const Rgb span = rgb_of(filter, "white") - rgb_of(filter, "black");
   if (std::min({span.r, span.g, span.b}) < 0.5F) fail(R"("white" must lie above "black")");
   return nullptr;
 }
 
 inline void plan(const Filter& filter, GraphBuilder& builder) {
-  using ramp::rgb_of;
   const auto shares = [](Rgb levels) { return Rgb{levels.r / 255, levels.g / 255, levels.b / 255}; };
   const Rgb black = shares(rgb_of(filter, "black")), floor = shares(rgb_of(filter, "output_black"));
   const Rgb slope = ramp::inverse_of(shares(rgb_of(filter, "white")) - black);

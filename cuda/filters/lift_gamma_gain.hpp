@@ -8,8 +8,8 @@ using Stages = StageList<>;
 
 #ifdef CUPOST_DECLARE_FILTERS
 inline void plan(const Filter& filter, GraphBuilder& builder) {
-  const Rgb black = (ramp::rgb_of(filter, "lift") - gray(1)) * 0.5F, gain = ramp::rgb_of(filter, "gain");
-  ramp::add(builder, {(gray(1) - black) * gain, black * gain, ramp::inverse_of(ramp::rgb_of(filter, "gamma")),
+  const Rgb black = (rgb_of(filter, "lift") - gray(1)) * 0.5F, gain = rgb_of(filter, "gain");
+  ramp::add(builder, {(gray(1) - black) * gain, black * gain, ramp::inverse_of(rgb_of(filter, "gamma")),
                       gray(1), gray(0)});
 }
 

@@ -15,14 +15,13 @@ inline void plan(const Filter& filter, GraphBuilder& builder) {
   using namespace texel;
   const std::optional<DepthView> depth = depth_for(builder);
   if (!depth || filter.number("strength") == 0) return;
-  const auto [red, green, blue] = filter.triple("color");
   const int reach = std::max(1, int(std::lround(filter.precise("width") * depth->height / 1080)));
   builder.add_kernel(step_for(Outline{{},
                                       {},
                                       depth->width,
                                       depth->height,
                                       *depth,
-                                      {red, green, blue},
+                                      rgb_of(filter, "color"),
                                       reach,
                                       filter.number("strength"),
                                       filter.number("jump"),

@@ -21,8 +21,8 @@ bool is_3dl(const std::string& path) { return lowered(path).ends_with(".3dl"); }
 
 size_t count_lut_entries(const std::string& path) {
   try {
-    if (is_3dl(path)) return read_file(path, kLargest3dl).size() / kShortestRow;
-    const UniqueFd file = open_regular_file(path, kLargestFile);
+    const UniqueFd file = open_regular_file(path, is_3dl(path) ? kLargest3dl : kLargestFile);
+    if (is_3dl(path)) return static_cast<size_t>(FileStamp::of(path).size) / kShortestRow;
     std::string buffer(size_t{1} << 12, '\0');
     std::string_view piece = read_into(buffer, file, path);
     if (piece.starts_with("\x89PNG")) return count_picture_entries(path, piece);

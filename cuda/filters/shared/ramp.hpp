@@ -22,11 +22,6 @@ struct Ramp : PixelStage {
 using Stages = StageList<Ramp>;
 
 #ifdef CUPOST_DECLARE_FILTERS
-inline Rgb rgb_of(const Filter& filter, std::string_view name) {
-  const auto [red, green, blue] = filter.triple(name);
-  return {red, green, blue};
-}
-
 inline Rgb inverse_of(Rgb value) { return {1 / value.r, 1 / value.g, 1 / value.b}; }
 
 inline void add(GraphBuilder& builder, Ramp::Params params) {
