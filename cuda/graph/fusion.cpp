@@ -202,7 +202,8 @@ class PassWriter {
 
   Bytes write_kernel(const Group& group, const KernelStep& kernel, Pass& pass) const {
     pass.launch = kernel.launch;
-    if (has_bytes(group.input) && !kernel.entry_for_bytes.empty()) pass.launch.entry = kernel.entry_for_bytes;
+    if (has_bytes(kernel.amends ? group.output : group.input) && !kernel.entry_for_bytes.empty())
+      pass.launch.entry = kernel.entry_for_bytes;
     pass.slots = kernel.slots;
     if (kernel.input_at) add_image(pass, *kernel.input_at, group.input);
     if (kernel.output_at) add_image(pass, *kernel.output_at, group.output);

@@ -11,7 +11,8 @@ namespace cupost {
 struct KernelStep {
   std::string part;  ///< follows the filter's name in the pass's, for a filter of many passes
   Launch launch;
-  std::string entry_for_bytes;  ///< if any, it is launched instead where the input has 8 bits a channel
+  /// If any, it is launched instead where the input, or the picture that it amends, has 8 bits a channel.
+  std::string entry_for_bytes;
   Bytes arguments;
   std::optional<size_t> input_at, output_at;  ///< where the picture's ImageViews go in the arguments
   std::optional<size_t> depth_at;             ///< the same for the depth at this place, which must exist

@@ -35,21 +35,19 @@ size_t plane_offset(const PerPlane<std::optional<Plane>>& planes, Extent size, s
 }
 
 bool Graph::reads_plane(size_t kind) const {
-  if (kind == kScene) return first_picture != kInput;
   if (!options.planes[kind]) return false;
   const size_t offset = plane_offset(options.planes, input.size(), kind);
   return std::ranges::any_of(passes, [&](const Pass& pass) {
     return std::ranges::any_of(pass.slots, [&](const Slot& slot) {
-      return slot.names_image() && slot.index != kInput && images[slot.index].lifetime == Lifetime::input &&
-             images[slot.index].offset == offset;
+      return slot.names_image() && slot.index != kInput && slot.index != first_picture &&
+             images[slot.index].lifetime == Lifetime::input && images[slot.index].offset == offset;
     });
   });
 }
 
 size_t Graph::plane_bytes() const {
-  const size_t of_planes = plane_offset(options.planes, input.size(), kScene);
-  if (reads_plane(kScene)) return of_planes + input.byte_size();
-  return reads_plane(kDepth) || reads_plane(kLabels) ? of_planes : 0;
+  if (!reads_plane(kDepth) && !reads_plane(kLabels)) return 0;
+  return plane_offset(options.planes, input.size(), options.planes.size());
 }
 
 bool Graph::needs_stream() const {

@@ -15,7 +15,7 @@ namespace cupost {
 struct StageLibrary;
 
 enum class Lifetime {
-  input,      ///< the caller's; only read. The picture, and any planes
+  input,      ///< the caller's; only read. The picture, and any planes and scene
   output,     ///< the caller's; only written, and never the input's memory
   transient,  ///< from the pass that writes it to the last that reads it; others use its memory otherwise
   history,    ///< starts as zeros, and lasts from frame to frame
@@ -70,10 +70,7 @@ struct GraphOptions {
   bool operator==(const GraphOptions&) const = default;
 };
 
-/// Follows the planes, in the input's format. See Hud::has_scene.
-constexpr size_t kScene = kPlaneNames.size();
-
-/// The bytes ahead of a plane, or of the scene, in the memory for all of them.
+/// The bytes ahead of a plane, in the memory for all of them.
 size_t plane_offset(const PerPlane<std::optional<Plane>>& planes, Extent size, size_t kind);
 
 struct Graph {
@@ -105,9 +102,11 @@ struct Graph {
 
   /// False where the input is depth or labels.
   bool has_picture() const { return !options.alone && !is_data(input.pixels); }
-  /// Whether a pass reads this plane or the scene, which the caller otherwise need not fill.
+  /// Whether a pass reads this plane, which the caller otherwise need not fill.
   bool reads_plane(size_t kind) const;
-  /// Of the memory for all of those; 0 if no pass reads any.
+  /// See Hud::has_scene.
+  bool reads_scene() const { return first_picture != kInput; }
+  /// Of the memory for all planes; 0 if no pass reads any.
   size_t plane_bytes() const;
   /// Whether a pass is a stream step, which rules out the inline route.
   bool needs_stream() const;

@@ -128,9 +128,7 @@ void GraphBuilder::add_hud() {
   if (!hud || steps_.empty()) return;
   if (hud->has_scene) {
     graph_.first_picture = graph_.images.size();
-    graph_.images.push_back({.format = graph_.input,
-                             .lifetime = Lifetime::input,
-                             .offset = plane_offset(graph_.options.planes, graph_.input.size(), kScene)});
+    graph_.images.push_back({graph_.input, Lifetime::input});
   }
   use(Light::stored);
   convert_light();

@@ -55,6 +55,7 @@ ImageView GraphMemory::view_of(size_t image, const Binding& binding) const {
   if (image == Graph::kInput) return binding.source;
   if (image == Graph::kOutput) return binding.target;
   const FrameFormat& format = graph_.images[image].format;
+  if (image == graph_.first_picture) return {binding.scene, format.pitch(), format.pixels};
   if (graph_.images[image].lifetime == Lifetime::input)
     return {binding.planes + graph_.images[image].offset, format.pitch(), format.pixels};
   return {images_[image], format.pitch(), format.pixels};

@@ -14,6 +14,7 @@ struct Binding {
   /// Where the FrameValues lie, for launches that are recorded once. With 0 they travel in the arguments.
   Address frame = 0;
   Address planes = 0;
+  Address scene = 0;  ///< rows in the input's format
 };
 
 /// Memory where an executor's passes run. Each executor derives its own kind.

@@ -18,7 +18,8 @@ struct CpuResources final : TargetResources {
       : route(route),
         context(context),
         input(context.vulkan, source.format.byte_size(), MemoryKind::host),
-        output(context.vulkan, source.result_format().byte_size(), MemoryKind::host) {}
+        output(context.vulkan, source.result_format().byte_size(), MemoryKind::host),
+        scenes(source.scenes) {}
 
   std::unique_ptr<PreparedChain> prepare(Graph graph, const PreparedChain* predecessor) override;
 
@@ -26,6 +27,7 @@ struct CpuResources final : TargetResources {
   RouteContext& context;
   const Buffer input;
   const Buffer output;
+  const Scenes scenes;
 };
 
 class CpuChain final : public PreparedChain {
@@ -84,11 +86,14 @@ class CpuChain final : public PreparedChain {
     const auto view = [](const Buffer& rows, const FrameFormat& format) {
       return host_view(rows.memory().mapped(), format.pitch(), format.pixels);
     };
+    const auto address = [](const PlaneBuffer& rows) {
+      return reinterpret_cast<Address>(rows.buffer.memory().mapped());
+    };
     try {
-      const Address planes = planes_ ? reinterpret_cast<Address>(planes_->buffer.memory().mapped()) : 0;
-      executor.run(
-          {view(resources_->input, graph().input), view(resources_->output, graph().output), 0, planes},
-          job.values, parameters, job.notes);
+      executor.run({view(resources_->input, graph().input), view(resources_->output, graph().output), 0,
+                    planes_ ? address(*planes_) : 0,
+                    graph().reads_scene() ? address(*resources_->scenes.at(job.source)) : 0},
+                   job.values, parameters, job.notes);
       return true;
     } catch (const std::exception& error) {
       switch_off(error.what());

@@ -23,7 +23,8 @@ struct InlineResources final : TargetResources {
   InlineResources(InlineRoute& route, const TargetSource& source)
       : route(route),
         result(route.context.vulkan, source.result_format(), MemoryKind::addressable,
-               source.kind == TargetSource::Kind::images ? &route.context.composer : nullptr) {
+               source.kind == TargetSource::Kind::images ? &route.context.composer : nullptr),
+        scenes(source.scenes) {
     if (source.kind == TargetSource::Kind::mirror)
       input.emplace(route.context.vulkan, source.format.byte_size(), MemoryKind::addressable);
   }
@@ -32,6 +33,7 @@ struct InlineResources final : TargetResources {
 
   InlineRoute& route;
   const ResultBuffer result;
+  const Scenes scenes;
   std::optional<Buffer> input;  ///< of a mirror
 };
 
@@ -72,8 +74,9 @@ class InlineChain final : public PreparedChain {
 
   void record_passes(Submission& submission, const Job& job, const ImageView& source,
                      const ImageView& target) {
+    const Address scene = graph().reads_scene() ? resources_->scenes.at(job.source)->buffer.address() : 0;
     executor_.record(submission.after(), submission.end(),
-                     {source, target, 0, planes_ ? planes_->buffer.address() : 0}, job.values,
+                     {source, target, 0, planes_ ? planes_->buffer.address() : 0, scene}, job.values,
                      *job.parameters);
   }
 

@@ -36,6 +36,8 @@ class InteropResources final : public TargetResources {
       const ImportedImage& imported = imported_images_.emplace_back(context, *image, format);
       bindings.push_back({{imported.surface.get(), 0, format.pixels}, result.view(address()), address()});
     }
+    for (size_t i = 0; i < source.scenes.size(); ++i)
+      bindings.at(i).scene = imported_scenes_.emplace_back(context, source.scenes[i]->buffer).mapping.get();
     shared.counters.imports += bindings.size();
   }
 
@@ -76,6 +78,7 @@ class InteropResources final : public TargetResources {
   // After the Vulkan objects, so that these go first.
   ImportedBuffer imported_result_;
   std::vector<ImportedImage> imported_images_;
+  std::vector<ImportedBuffer> imported_scenes_;
   gpu::Memory uncommitted_;
 };
 
@@ -102,12 +105,8 @@ class InteropChain final : public PreparedChain {
   }
 
   void hand_over(Submission& submission, const ImageAccess* source) override {
-    const Buffer* const plane_buffer = planes_ ? &planes_->buffer : nullptr;
-    for (const Buffer* buffer : {&resources_->result.buffer(), plane_buffer}) {
-      if (buffer == nullptr) continue;
-      submission.before().release(*buffer);
-      submission.after().acquire(*buffer);
-    }
+    lend(submission, resources_->result.buffer());
+    if (planes_) lend(submission, planes_->buffer);
     if (source == nullptr) return;
     submission.before().release(source->image, source->concurrent);
     submission.after().acquire(source->image, source->concurrent);
@@ -115,7 +114,8 @@ class InteropChain final : public PreparedChain {
 
   const PlaneBuffer* planes() const override { return planes_.get(); }
 
-  void record(Submission& submission, const Job& /*job*/, const ImagePair& pair, uint32_t split) override {
+  void record(Submission& submission, const Job& job, const ImagePair& pair, uint32_t split) override {
+    if (graph().reads_scene()) lend(submission, resources_->source.scenes.at(job.source)->buffer);
     resources_->result.record_composition(submission.after(), pair, split);
   }
 
@@ -133,6 +133,11 @@ class InteropChain final : public PreparedChain {
   }
 
  private:
+  static void lend(Submission& submission, const Buffer& buffer) {
+    submission.before().release(buffer);
+    submission.after().acquire(buffer);
+  }
+
   std::vector<Binding> bindings() const {
     std::vector<Binding> all = resources_->bindings;
     for (Binding& binding : all) binding.planes = imported_planes_ ? imported_planes_->mapping.get() : 0;

@@ -54,7 +54,7 @@ struct Mirror {
   Rows output;
 };
 
-/// Where a chain finds depth and labels, as plane_offset() places them.
+/// Where a chain finds a scene; or depth and labels, as plane_offset() places them.
 struct PlaneBuffer {
   /// Null unless the graph reads planes. Throws Error.
   static std::unique_ptr<PlaneBuffer> make(RouteContext& context, const Graph& graph, MemoryKind kind);
@@ -62,6 +62,9 @@ struct PlaneBuffer {
   Buffer buffer;
   DescriptorSet described;
 };
+
+/// For each of a window's images, the frame before its HUD was drawn.
+using Scenes = std::vector<std::shared_ptr<const PlaneBuffer>>;
 
 /// Rows in a graph's input and output formats.
 struct FramePair {
@@ -137,6 +140,8 @@ struct TargetSource {
   std::vector<std::shared_ptr<const BoundImage>> images;
   /// Of the first kind, where the results are larger than the frames, or are HDR.
   std::optional<FrameFormat> result;
+  /// Where the HUD is to be found.
+  Scenes scenes;
 
   FrameFormat result_format() const { return result.value_or(format); }
 };

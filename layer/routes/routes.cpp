@@ -25,6 +25,11 @@ const char* Routes::name_in_use() const {
   return route ? to_string(route->name) : "none";
 }
 
+MemoryKind Routes::buffer_memory() const {
+  if (set_.interop) return set_.in_line ? MemoryKind::exportable_and_addressable : MemoryKind::exportable;
+  return set_.in_line ? MemoryKind::addressable : MemoryKind::host;
+}
+
 ImageAccess Routes::access(VkImage image, PixelFormat pixels, bool concurrent, bool storage) {
   if (!storage) return {image, concurrent};
   ImageAccess access{image, concurrent, context.composer.make_view(image, pixels)};

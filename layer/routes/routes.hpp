@@ -30,6 +30,8 @@ class Routes {
 
   /// What the images that a chain reads in place must be made of.
   MemoryKind image_memory() const { return set_.interop ? MemoryKind::exportable : MemoryKind::device; }
+  /// The same for a buffer, whichever of the routes reads it.
+  MemoryKind buffer_memory() const;
   /// Whether such images need storage views, and their queue must run compute shaders.
   bool uses_shaders() const { return set_.interop || set_.in_line; }
   /// Whether even a chain on a mirror may need its queue to compute.

@@ -48,6 +48,7 @@ struct Canvas {
     std::weak_ptr<const Snapshot> claim;
   };
   std::vector<Pooled> snapshots;
+  Pooled in_place;  ///< of a stand-in: the one that its chain reads
 
  private:
   static constexpr int kMostUnused = 32;
@@ -62,6 +63,8 @@ struct Taken {
   Moment moment = Moment::after_depth;
   SnapshotPointer snapshot;
   const char* obstacle = nullptr;
+
+  bool operator==(const Taken&) const = default;
 };
 
 /// A draw weighs this much, and each of its vertices 1.

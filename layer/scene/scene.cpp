@@ -21,6 +21,13 @@ Extent drawn_part(const Episode& depth, Extent window) {
                                                                                                   : whole;
 }
 
+/// The next drawing into a stand-in waits for its present anyway, and so may have its scene at once.
+void end_claim(Taken& scene, bool is_of_this_stand_in) {
+  if (!scene.snapshot || !scene.snapshot->rows) return;
+  scene = is_of_this_stand_in ? Taken{scene.moment, scene.snapshot->shared_from_this()}
+                              : Taken{scene.moment, nullptr, "it is drawn into another image of a window"};
+}
+
 }  // namespace
 
 void Scene::remove(VkImage image) {
@@ -30,13 +37,15 @@ void Scene::remove(VkImage image) {
   canvas->image->drop_resources();
   const std::lock_guard lock(canvas->mutex);
   canvas->snapshots.clear();
+  canvas->in_place = {};
 }
 
 Window::Window(Scene& scene, FilterContext& context, const std::vector<tracking::ImagePointer>& stand_ins)
     : scene_(scene), context_(context) {
+  std::vector<std::shared_ptr<Snapshot>> in_place;
   for (const tracking::ImagePointer& image : stand_ins) {
     if (!scene.wanted.hud) break;
-    scene.snapshots.prepare(image->format().pixels);
+    scenes_.push_back(in_place.emplace_back(scene.snapshots.make_in_place(*image))->rows);
     pictures_.push_back(
         scene.snapshots.picture_of(image->handle, image->facts.format, false, image->format().size()));
   }
@@ -44,11 +53,13 @@ Window::Window(Scene& scene, FilterContext& context, const std::vector<tracking:
     scene.objects.add(image, true);
     stand_ins_.push_back(scene.objects.find(image->handle));
   }
+  for (size_t i = 0; i < in_place.size(); ++i) stand_ins_[i]->in_place.snapshot = in_place[i];
 }
 
 void Window::close() {
   for (const CanvasPointer& stand_in : std::exchange(stand_ins_, {})) scene_.remove(stand_in->image->handle);
   pictures_.clear();
+  scenes_.clear();
   const std::lock_guard lock(mutex_);
   latest_.reset();
 }
@@ -83,7 +94,8 @@ void Window::take(uint32_t index, std::optional<Job>& job) {
   std::unique_lock lock(mutex_);
   choice_.preferred = rule_.match.value_or(ImageMatch());
   lock.unlock();
-  auto findings = std::make_shared<const Findings>(scene_.analyzer.take(*stand_ins_.at(index), choice_));
+  auto findings = std::make_shared<Findings>(scene_.analyzer.take(*stand_ins_.at(index), choice_));
+  if (findings->split) end_claim(findings->split->scene, findings->split->canvas == stand_ins_[index]);
   lock.lock();
   shapes_ = choice_.shapes;
   latest_.swap(findings);
@@ -100,7 +112,7 @@ void Window::take(uint32_t index, std::optional<Job>& job) {
       log::warn("{}: {}", readers_.empty() ? "a frame has no depth" : "frames without depth skip " + readers_,
                 reason);
   }
-  if (graph.reads_plane(kScene)) {
+  if (graph.reads_scene()) {
     if (const std::optional<Split>& split = latest_->split) {
       split->canvas->note_use(split->scene.moment);
       split->canvas->note_use(Moment::after_hud);
@@ -115,7 +127,7 @@ void Window::record(Submission& submission, uint32_t index, const PreparedChain&
   // Until then, no recording gets these snapshots.
   context_.deletion.retire(latest_, submission.end());
   if (chain.graph().reads_plane(kDepth)) record_depth(submission.before(), chain);
-  if (chain.graph().reads_plane(kScene)) record_scene(submission.before(), index, chain);
+  if (chain.graph().reads_scene()) record_scene(submission.before(), index, chain);
   submission.before().barrier();
 }
 
@@ -138,12 +150,15 @@ void Window::record_depth(Commands& commands, const PreparedChain& chain) const 
 
 void Window::record_scene(Commands& commands, uint32_t index, const PreparedChain& chain) const {
   const Split* const split = why_no_split() == nullptr ? &*latest_->split : nullptr;
+  if (split != nullptr && split->scene.snapshot->rows) return;
+  const FrameFormat& format = chain.graph().input;
+  const PlaneBuffer& rows = *scenes_.at(index);
   if (split != nullptr && split->canvas->is_stand_in)
-    return scene_.snapshots.write_scene(commands, chain, split->scene.snapshot->picture);
+    return scene_.snapshots.write_scene(commands, rows, format, split->scene.snapshot->picture);
   // The way to the window may have changed every pixel, so the snapshot serves only beneath the HUD.
-  scene_.snapshots.write_scene(commands, chain, pictures_.at(index));
+  scene_.snapshots.write_scene(commands, rows, format, pictures_.at(index));
   if (split != nullptr)
-    scene_.snapshots.write_scene(commands, chain, split->scene.snapshot->picture,
+    scene_.snapshots.write_scene(commands, rows, format, split->scene.snapshot->picture,
                                  &split->covered.snapshot->picture, split->is_upside_down);
 }
 

@@ -37,9 +37,16 @@ class Window {
   /// Adds the depth and the scene that this config asks for, and follows it from now on.
   void configure(const Config& config, GraphOptions& options);
 
+  /// Empty unless the HUD is wanted.
+  const Scenes& scenes() const { return scenes_; }
+  /// Whether the chain's frames need record().
+  static bool feeds(const PreparedChain& chain) {
+    return chain.planes() != nullptr || chain.graph().reads_scene();
+  }
+
   /// Begins a frame, which has a job unless it passes unfiltered.
   void take(uint32_t index, std::optional<Job>& job);
-  /// Fills the chain's planes. The stand-in is in the general layout.
+  /// Fills the chain's planes and the stand-in's scene. The stand-in is in the general layout.
   void record(Submission& submission, uint32_t index, const PreparedChain& chain);
 
   void describe(TargetStatus& status) const;
@@ -57,12 +64,13 @@ class Window {
   FilterContext& context_;
   std::vector<CanvasPointer> stand_ins_;
   std::vector<Picture> pictures_;
+  Scenes scenes_;
   DepthChoice choice_;
 
   mutable std::mutex mutex_;
   PlaneRule rule_;
   std::string readers_;  // the filters that need depth
-  std::shared_ptr<const Findings> latest_;
+  std::shared_ptr<Findings> latest_;
   std::vector<ImageMatch> shapes_;
   bool has_told_of_depth_ = false, has_told_of_split_ = false;
 };

@@ -2,6 +2,7 @@
 
 #include "layer/scene/capture_color.h"
 #include "layer/scene/capture_depth.h"
+#include "layer/scene/capture_rows.h"
 #include "layer/scene/capture_samples.h"
 #include "layer/scene/write_scene.h"
 #include "layer/vulkan/formats.hpp"
@@ -14,9 +15,10 @@ constexpr size_t kMostSnapshots = 24;
 
 // As in the shaders.
 constexpr Extent kGroup{32, 16};
+constexpr uint32_t kSrgbFlag = 16;
 struct Constants {
   Extent source_size, size;
-  uint32_t offset, pitch;
+  uint32_t pitch;
   VkBool32 is_srgb, is_covered_srgb, has_covered, flips;
 };
 
@@ -32,6 +34,27 @@ bool suits_shader(const tracking::TrackedImage& image) {
           (is_8_bit(image.format().pixels) && !image.facts.is_multisampled()));
 }
 
+SnapshotPointer claim(Canvas::Pooled& pooled) {
+  SnapshotPointer claimed(pooled.snapshot.get(),
+                          [owner = pooled.snapshot](const Snapshot* /*same*/) mutable { owner.reset(); });
+  pooled.claim = claimed;
+  return claimed;
+}
+
+VkImageMemoryBarrier transition(VkImage image, VkImageAspectFlags aspects, VkImageLayout from,
+                                VkImageLayout to, VkAccessFlags accesses) {
+  return {VK_STRUCTURE_TYPE_IMAGE_MEMORY_BARRIER,
+          nullptr,
+          VK_ACCESS_MEMORY_WRITE_BIT,
+          accesses,
+          from,
+          to,
+          VK_QUEUE_FAMILY_IGNORED,
+          VK_QUEUE_FAMILY_IGNORED,
+          image,
+          {aspects, 0, 1, 0, 1}};
+}
+
 }  // namespace
 
 Picture Snapshots::picture_of(VkImage image, VkFormat format, bool is_multisampled, Extent size) {
@@ -42,6 +65,8 @@ Picture Snapshots::picture_of(VkImage image, VkFormat format, bool is_multisampl
 SnapshotPointer Snapshots::find_free(Canvas& canvas, bool may_dispatch) {
   const bool is_dispatched = may_dispatch && suits_shader(*canvas.image);
   const std::lock_guard lock(canvas.mutex);
+  if (may_dispatch && canvas.in_place.snapshot && canvas.in_place.claim.expired())
+    return claim(canvas.in_place);
   auto found = std::ranges::find_if(canvas.snapshots, [&](const Canvas::Pooled& pooled) {
     return pooled.claim.expired() && (pooled.snapshot->pipeline != nullptr) == is_dispatched;
   });
@@ -50,10 +75,7 @@ SnapshotPointer Snapshots::find_free(Canvas& canvas, bool may_dispatch) {
       fail("command buffers hold {} copies of it", kMostSnapshots);
     found = canvas.snapshots.insert(found, {make(canvas, is_dispatched)});
   }
-  SnapshotPointer claim(found->snapshot.get(),
-                        [owner = found->snapshot](const Snapshot* /*same*/) mutable { owner.reset(); });
-  found->claim = claim;
-  return claim;
+  return claim(*found);
 }
 
 std::shared_ptr<Snapshot> Snapshots::make(const Canvas& canvas, bool is_dispatched) {
@@ -128,27 +150,26 @@ void Snapshots::record(VkCommandBuffer commands, const Canvas& canvas, VkImageLa
   const VkImageAspectFlags stencil = has_stencil(image.facts.format) && !vulkan.separates_depth_and_stencil
                                          ? VK_IMAGE_ASPECT_STENCIL_BIT
                                          : 0;
-  const auto transition = [&](VkImage handle, VkImageAspectFlags aspects, VkImageLayout from,
-                              VkImageLayout to) {
-    const VkImageMemoryBarrier barrier{VK_STRUCTURE_TYPE_IMAGE_MEMORY_BARRIER,
-                                       nullptr,
-                                       VK_ACCESS_MEMORY_WRITE_BIT,
-                                       VK_ACCESS_MEMORY_READ_BIT | VK_ACCESS_MEMORY_WRITE_BIT,
-                                       from,
-                                       to,
-                                       VK_QUEUE_FAMILY_IGNORED,
-                                       VK_QUEUE_FAMILY_IGNORED,
-                                       handle,
-                                       {aspects, 0, 1, 0, 1}};
-    record_full_barrier(vulkan, commands, &barrier);
-  };
+  const VkPipelineStageFlags stage =
+      snapshot.pipeline ? VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT : VK_PIPELINE_STAGE_TRANSFER_BIT;
+  const VkAccessFlags accesses = snapshot.pipeline
+                                     ? VK_ACCESS_SHADER_READ_BIT | VK_ACCESS_SHADER_WRITE_BIT
+                                     : VK_ACCESS_TRANSFER_READ_BIT | VK_ACCESS_TRANSFER_WRITE_BIT;
   VkImage own = snapshot.image.image.get();
-  transition(own, snapshot.pipeline ? kFirstLevel.aspectMask : aspect | stencil, VK_IMAGE_LAYOUT_UNDEFINED,
-             kGeneral);
-  transition(image.handle, aspect | stencil, layout, kGeneral);
+  const VkMemoryBarrier memory{VK_STRUCTURE_TYPE_MEMORY_BARRIER, nullptr, VK_ACCESS_MEMORY_WRITE_BIT,
+                               accesses};
+  const std::array before{transition(image.handle, aspect | stencil, layout, kGeneral, accesses),
+                          transition(own, snapshot.pipeline ? kFirstLevel.aspectMask : aspect | stencil,
+                                     VK_IMAGE_LAYOUT_UNDEFINED, kGeneral, accesses)};
+  vulkan.CmdPipelineBarrier(commands, VK_PIPELINE_STAGE_ALL_COMMANDS_BIT, stage, 0, 1, &memory, 0, nullptr,
+                            own ? 2 : 1, before.data());
   const VkImageSubresourceLayers first{aspect, 0, 0, 1};
   const VkExtent3D extent{image.facts.width, image.facts.height, 1};
-  if (snapshot.pipeline) {
+  if (snapshot.rows) {
+    capturing_rows_->bind(commands, *snapshot.pipeline,
+                          {snapshot.original->described.set, snapshot.rows->described.set});
+    dispatch(vulkan, commands, canvas.size());
+  } else if (snapshot.pipeline) {
     capturing_->bind(commands, *snapshot.pipeline,
                      {snapshot.original->described.set, snapshot.described.set});
     dispatch(vulkan, commands, canvas.size());
@@ -159,39 +180,48 @@ void Snapshots::record(VkCommandBuffer commands, const Canvas& canvas, VkImageLa
     const VkImageCopy all{first, {}, first, {}, extent};
     vulkan.CmdCopyImage(commands, image.handle, kGeneral, own, kGeneral, 1, &all);
   }
-  transition(image.handle, aspect | stencil, kGeneral, layout);
+  const VkImageMemoryBarrier after = transition(image.handle, aspect | stencil, kGeneral, layout,
+                                                VK_ACCESS_MEMORY_READ_BIT | VK_ACCESS_MEMORY_WRITE_BIT);
+  vulkan.CmdPipelineBarrier(commands, stage, VK_PIPELINE_STAGE_ALL_COMMANDS_BIT, 0, 0, nullptr, 0, nullptr, 1,
+                            &after);
 }
 
-void Snapshots::prepare(PixelFormat pixels) {
+std::shared_ptr<Snapshot> Snapshots::make_in_place(tracking::TrackedImage& stand_in) {
+  TexelReader& reader = context_.routes.context.texel_reader;
+  const FrameFormat format = stand_in.format();
+  Buffer buffer(context_.vulkan, format.byte_size(), context_.routes.buffer_memory());
+  DescriptorSet described = reader.describe(buffer);
+  auto made = std::make_shared<Snapshot>();
+  made->rows = std::make_shared<PlaneBuffer>(PlaneBuffer{std::move(buffer), std::move(described)});
+  made->original = stand_in.source(reader, 0);
+
   const std::lock_guard lock(mutex_);
   if (!writing_) {
-    writing_.emplace(context_.vulkan,
-                     ShaderLayout::Sets{{VK_DESCRIPTOR_TYPE_SAMPLED_IMAGE},
-                                        {VK_DESCRIPTOR_TYPE_STORAGE_BUFFER},
-                                        {VK_DESCRIPTOR_TYPE_SAMPLED_IMAGE}},
-                     sizeof(Constants));
+    constexpr ShaderLayout::Set kPicture{VK_DESCRIPTOR_TYPE_SAMPLED_IMAGE},
+        kRows{VK_DESCRIPTOR_TYPE_STORAGE_BUFFER};
+    capturing_rows_.emplace(context_.vulkan, ShaderLayout::Sets{kPicture, kRows}, 0);
+    writing_.emplace(context_.vulkan, ShaderLayout::Sets{kPicture, kRows, kPicture}, sizeof(Constants));
   }
-  Pipeline& pipeline = writers_.at(size_t(pixels));
-  if (!pipeline) pipeline = writing_->make_pipeline(write_scene_spirv, uint32_t(pixels));
+  const auto pixels = uint32_t(format.pixels);
+  Pipeline &writer = writers_.at(pixels), &capture = row_captures_[stand_in.facts.format];
+  if (!writer) writer = writing_->make_pipeline(write_scene_spirv, pixels);
+  if (!capture)
+    capture = capturing_rows_->make_pipeline(capture_rows_spirv,
+                                             pixels + (is_srgb(stand_in.facts.format) ? kSrgbFlag : 0));
+  made->pipeline = &capture;
+  return made;
 }
 
-void Snapshots::write_scene(Commands& commands, const PreparedChain& chain, const Picture& picture,
-                            const Picture* covered, bool flips) const {
-  const Graph& graph = chain.graph();
+void Snapshots::write_scene(Commands& commands, const PlaneBuffer& rows, const FrameFormat& format,
+                            const Picture& picture, const Picture* covered, bool flips) const {
   const Picture& other = covered != nullptr ? *covered : picture;
-  const Constants constants{picture.source.size,
-                            graph.input.size(),
-                            static_cast<uint32_t>(graph.images[graph.first_picture].offset / sizeof(Word)),
-                            graph.input.pitch() / Word{sizeof(Word)},
-                            picture.is_srgb,
-                            other.is_srgb,
-                            covered != nullptr,
-                            flips};
+  const Constants constants{
+      picture.source.size, format.size(), format.pitch() / Word{sizeof(Word)}, picture.is_srgb, other.is_srgb,
+      covered != nullptr,  flips};
   VkCommandBuffer handle = commands.next_shader();
-  writing_->bind(handle, writers_.at(size_t(graph.input.pixels)),
-                 {picture.source.described.set, chain.planes()->described.set, other.source.described.set},
-                 &constants);
-  dispatch(context_.vulkan, handle, graph.input.size());
+  writing_->bind(handle, writers_.at(size_t(format.pixels)),
+                 {picture.source.described.set, rows.described.set, other.source.described.set}, &constants);
+  dispatch(context_.vulkan, handle, format.size());
 }
 
 }  // namespace cupost::scene

@@ -1,6 +1,8 @@
 // The layer's copies of the application's images, as they are at some point of a frame. Thread safe.
 #pragma once
 
+#include <map>
+
 #include "layer/frames/filter_context.hpp"
 #include "layer/scene/events.hpp"
 
@@ -16,6 +18,8 @@ struct Snapshot : std::enable_shared_from_this<Snapshot> {
   MemoryBudget::Reservation reservation;
   BoundImage image;
   Picture picture;
+  /// In place of those: a stand-in's scene, where its chain reads it.
+  std::shared_ptr<const PlaneBuffer> rows;
   /// Of one that a shader writes. The others are twins of their image, and a copy command writes them.
   std::shared_ptr<const TexelReader::Source> original;
   OwnedView storage;
@@ -37,20 +41,20 @@ class Snapshots {
 
   /// Throws Error.
   Picture picture_of(VkImage image, VkFormat format, bool is_multisampled, Extent size);
-  /// Ahead of write_scene() for this format. Throws Error.
-  void prepare(PixelFormat pixels);
-  /// Into the place that the chain has for the scene. With `covered`, only where that differs from the
-  /// picture.
-  void write_scene(Commands& commands, const PreparedChain& chain, const Picture& picture,
-                   const Picture* covered = nullptr, bool flips = false) const;
+  /// For Canvas::in_place. Throws Error.
+  std::shared_ptr<Snapshot> make_in_place(tracking::TrackedImage& stand_in);
+  /// Into the rows of such a one. With `covered`, only where that differs from the picture.
+  void write_scene(Commands& commands, const PlaneBuffer& rows, const FrameFormat& format,
+                   const Picture& picture, const Picture* covered = nullptr, bool flips = false) const;
 
  private:
   std::shared_ptr<Snapshot> make(const Canvas& canvas, bool is_dispatched);
 
   FilterContext& context_;
   std::mutex mutex_;
-  std::optional<ShaderLayout> capturing_, writing_;
+  std::optional<ShaderLayout> capturing_, capturing_rows_, writing_;
   std::array<Pipeline, 4> captures_;
+  std::map<VkFormat, Pipeline> row_captures_;
   std::array<Pipeline, size_t(PixelFormat::rgba32f) + 1> writers_;
 };
 

@@ -86,6 +86,11 @@ void Swapchain::describe_stand_ins(const VkSwapchainCreateInfoKHR& info, bool al
   if (!view_formats_.empty()) image_info_.pNext = &format_list_;
 }
 
+TargetSource Swapchain::source() {
+  return {format(), TargetSource::Kind::images, stand_ins_, real_.format,
+          window_ ? window_->scenes() : Scenes()};
+}
+
 Chain Swapchain::chain_in(const Config& config) const {
   Chain chain = config.filters;
   if (drawn_ == format().size()) return chain;
@@ -151,7 +156,7 @@ uint32_t Swapchain::split_at(float compare) const {
 }
 
 ReuseKey Swapchain::reuse_key(const Job& job, float compare) const {
-  return screenshots_.wants_frame() || overlay_.is_shown() || job.chain->planes() != nullptr
+  return screenshots_.wants_frame() || overlay_.is_shown() || scene::Window::feeds(*job.chain)
              ? ReuseKey{}
              : ReuseKey{job.chain->serial, job.source, split_at(compare)};
 }
@@ -163,7 +168,7 @@ void Swapchain::record(Submission& submission, const Queue& queue, uint32_t inde
   submission.before().transition(pair.source.image, kPresent, VK_IMAGE_LAYOUT_GENERAL);
   submission.after().transition(pair.destination.image, VK_IMAGE_LAYOUT_UNDEFINED, VK_IMAGE_LAYOUT_GENERAL);
   if (job) {
-    if (job->chain->planes() != nullptr) window_->record(submission, index, *job->chain);
+    if (scene::Window::feeds(*job->chain)) window_->record(submission, index, *job->chain);
     job->chain->hand_over(submission, &pair.source);
     job->chain->record(submission, *job, pair, split_at(compare));
   } else if (queue.computes()) {

@@ -56,7 +56,7 @@ class Swapchain final : public Target {
   FrameFormat format_in(const Config& config) const override;
   GraphOptions options(const Config& config) const override;
   void add_to(TargetStatus& status) const override;
-  TargetSource source() override { return {format(), TargetSource::Kind::images, stand_ins_, real_.format}; }
+  TargetSource source() override;
   /// Only a shader can stretch or convert a frame that passes unfiltered, whatever the route.
   bool uses_shaders() const { return context_.routes.uses_shaders() || real_.format != format(); }
   void describe_stand_ins(const VkSwapchainCreateInfoKHR& info, bool aliases);

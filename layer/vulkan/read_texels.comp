@@ -30,7 +30,9 @@ uint converted(uint stored) { return gives_integers ? stored : converted(float(s
 uint converted(int stored) { return gives_integers ? uint(stored) : converted(float(stored)); }
 
 void main() {
-  const ivec2 first = ivec2(gl_GlobalInvocationID.xy) * ivec2(1, kRows);
+  // From the bottom up, as the cache still has the rows that were written last.
+  const uint down = gl_NumWorkGroups.y * gl_WorkGroupSize.y - 1 - gl_GlobalInvocationID.y;
+  const ivec2 first = ivec2(gl_GlobalInvocationID.x, down * kRows);
   if (first.x >= size.x) return;
   TEXEL texels[kRows];
   for (int row = 0; row < kRows; ++row) {

@@ -37,6 +37,14 @@ uint32_t memory_type(const VulkanDevice& device, uint32_t allowed, MemoryKind ki
   fail("the device has no suitable type of memory");
 }
 
+bool is_exportable(MemoryKind kind) {
+  return kind == MemoryKind::exportable || kind == MemoryKind::exportable_and_addressable;
+}
+
+bool is_addressable(MemoryKind kind) {
+  return kind == MemoryKind::addressable || kind == MemoryKind::exportable_and_addressable;
+}
+
 /// A child that the application starts must not keep GPU memory alive.
 UniqueFd closed_on_exec(int fd) {
   fcntl(fd, F_SETFD, FD_CLOEXEC);
@@ -55,10 +63,10 @@ Memory::Memory(const VulkanDevice& device, const VkMemoryRequirements& requireme
                                                 image, buffer};
   const void* next = dedicated_ ? &dedicated : nullptr;
   const VkExportMemoryAllocateInfo exported{VK_STRUCTURE_TYPE_EXPORT_MEMORY_ALLOCATE_INFO, next, kMemoryFd};
+  if (is_exportable(kind)) next = &exported;
   const VkMemoryAllocateFlagsInfo addressed{VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_FLAGS_INFO, next,
                                             VK_MEMORY_ALLOCATE_DEVICE_ADDRESS_BIT};
-  if (kind == MemoryKind::exportable) next = &exported;
-  if (kind == MemoryKind::addressable) next = &addressed;
+  if (is_addressable(kind)) next = &addressed;
   memory_ = {device,
              device.AllocateMemory,
              {VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO, next, size_,
@@ -79,12 +87,12 @@ UniqueFd Memory::export_fd() const {
 
 Buffer::Buffer(const VulkanDevice& device, VkDeviceSize size, MemoryKind kind)
     : size_(size), concurrent_(device.families.size() > 1) {
-  const bool exportable = kind == MemoryKind::exportable;
+  const bool exportable = is_exportable(kind);
   const VkExternalMemoryBufferCreateInfo external{VK_STRUCTURE_TYPE_EXTERNAL_MEMORY_BUFFER_CREATE_INFO,
                                                   nullptr, kMemoryFd};
   VkBufferUsageFlags usage = VK_BUFFER_USAGE_TRANSFER_SRC_BIT | VK_BUFFER_USAGE_TRANSFER_DST_BIT |
                              VK_BUFFER_USAGE_STORAGE_BUFFER_BIT;
-  if (kind == MemoryKind::addressable) usage |= VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT;
+  if (is_addressable(kind)) usage |= VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT;
   buffer_ = {device,
              device.CreateBuffer,
              {VK_STRUCTURE_TYPE_BUFFER_CREATE_INFO, exportable ? &external : nullptr, 0, size, usage,
@@ -95,7 +103,7 @@ Buffer::Buffer(const VulkanDevice& device, VkDeviceSize size, MemoryKind kind)
   device.GetBufferMemoryRequirements(device.handle, get(), &requirements);
   memory_ = Memory(device, requirements, kind, VK_NULL_HANDLE, exportable ? get() : VK_NULL_HANDLE);
   check(device.BindBufferMemory(device.handle, get(), memory_.get(), 0), "binding a buffer");
-  if (kind != MemoryKind::addressable) return;
+  if (!is_addressable(kind)) return;
   const VkBufferDeviceAddressInfo info{VK_STRUCTURE_TYPE_BUFFER_DEVICE_ADDRESS_INFO, nullptr, get()};
   address_ = device.GetBufferDeviceAddressKHR(device.handle, &info);
 }

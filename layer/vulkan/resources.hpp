@@ -13,7 +13,8 @@ enum class MemoryKind {
   device,
   exportable,   ///< on the device, as an opaque fd
   addressable,  ///< on the device, with a device address
-  host,         ///< mapped and coherent
+  exportable_and_addressable,
+  host,  ///< mapped and coherent
 };
 
 class Memory {

@@ -38,6 +38,9 @@ CASES = {
         draw image=C; HUD end;""",
     "behind a blit": f"""{OFFSCREEN} pass color=C depth=Z; {SCENE} end; blit C window;
         pass color=window load=color; HUD end;""",
+    "in passes that are alike": f"""{OFFSCREEN} pass color=T depth=Z; draw z=.5 pattern=4; end;
+        pass color=T depth=Z; {SCENE} end; pass color=T load=color; HUD_FIRST end;
+        pass color=T load=color; HUD end; blit T window;""",
     "in a back buffer that is blitted": f"{OFFSCREEN} pass color=T depth=Z; {SCENE} HUD end; blit T window;",
     "in a back buffer that is drawn darker": f"""{OFFSCREEN} pass color=C depth=Z; {SCENE} end;
         pass color=T; draw image=C; HUD end; pass color=window; draw image=T color=.8,.8,.8; end;""",
@@ -72,6 +75,42 @@ def test_the_hud_does_not_bleed_into_the_scene_in_any_format(rig, route, format)
 
 
 @scene_routes
+@pytest.mark.parametrize(
+    "format, width", [("B8G8R8A8_UNORM", 404), ("R8G8B8A8_UNORM", 403), ("R16G16B16A16_SFLOAT", 403)]
+)
+def test_specks_of_hud_that_move_over_a_changing_scene(rig, route, format, width):
+    """No side is a multiple of a cell's, and no frame is like an earlier one."""
+    size, frames = (width, 291), 7
+    speck = "draw at={},{},.006,.008 color=2,0,0 from={frame} until={after};"
+    scene = "draw z=.9 pattern={seed} color=.5,.5,.5 from={frame} until={after};"
+    places = np.random.default_rng(1).random((frames, 24, 2)).round(3)
+    places[:, :4] = [[0, 0], [0.995, 0], [0, 0.993], [0.995, 0.993]]
+    lines = [scene.format(seed=2 + i, frame=i, after=i + 1) for i in range(frames)]
+    lines += [speck.format(*place, frame=i, after=i + 1) for i in range(frames) for place in places[i]]
+    script = f"{Z} pass color=window depth=Z; {' '.join(lines)} end;"
+    options = {"frames": frames, "format": format, "size": size}
+    kept = play(rig, script, "grayscale", hud="auto", **options).frames
+    for frame, plain in zip(kept, play(rig, script, **options).frames, strict=True):
+        is_hud = plain[..., 0] == plain[..., 0].max()
+        assert 50 < is_hud.sum() < 300
+        assert np.array_equal(frame[is_hud], plain[is_hud])
+        colors, own = frame[~is_hud, :3].astype(float), plain[~is_hud, :3].astype(float)
+        assert (np.ptp(colors, axis=-1) == 0).all()
+        assert (own.min(-1) - 1e-3 <= colors[:, 0]).all()
+        assert (colors[:, 0] <= own.max(-1) + 1e-3).all()
+
+
+@pytest.mark.gpu
+@pytest.mark.parametrize("tail, route_taken", [("", "inline"), (",tap:name=hud", "interop")])
+def test_either_route_of_fastest_reads_the_scene(rig, tail, route_taken):
+    script = with_hud(CASES["in the scene's pass"])
+    run = play(rig, script, "invert" + tail, hud="auto", route="fastest")
+    plain = play(rig, script).frame[..., :3]
+    assert np.array_equal(run.frame[..., :3], np.where(IS_HUD[..., None], plain, 255 - plain))
+    assert run.stats["route"] == route_taken
+
+
+@scene_routes
 @pytest.mark.parametrize("format", ["R8G8B8A8_UNORM", "R8G8B8A8_SRGB"])
 @pytest.mark.parametrize(
     "panel", ["at=.2,.1,.6,.8 color=.1,.1,.4,.6", "color=0,0,0,.5"], ids=["panel", "menu"]
@@ -87,6 +126,20 @@ def test_a_translucent_panel_shows_the_filtered_scene(rig, route, format, panel)
     errors = abs(kept.astype(int) - wanted)[..., :3].max(-1)
     assert (errors > 3).mean() < 0.002
     assert not errors[48:51, 48:112].any()
+
+
+@scene_routes
+def test_a_panel_that_fades_in_is_right_in_every_frame(rig, route):
+    """It reaches two pixels into the cells around it, which is too little to solve for it there."""
+    place = f"at={30 / WIDTH},{46 / HEIGHT},{100 / WIDTH},{52 / HEIGHT}"
+    fade = "".join(
+        f"draw blend {place} color=0,.1,.3,{0.2 + i / 8} from={i} until={i + 1};" for i in range(4)
+    )
+    script = f"{Z} pass color=window depth=Z; draw z=.9 pattern=2; DIM {fade} end;"
+    (rig.folder / "half.cube").write_text("LUT_1D_SIZE 2\n0 0 0\n.5 .5 .5\n")
+    kept = play(rig, script.replace("DIM", ""), "lut:file=half.cube", hud="auto").frames
+    wanted = play(rig, script.replace("DIM", "draw blend z=0 color=0,0,0,.5;")).frames
+    assert abs(np.array(kept, int) - wanted)[..., :3].max() <= 3
 
 
 def test_a_hud_pixel_with_the_scenes_colour_stays_too(rig):
@@ -117,6 +170,12 @@ def test_status_says_where_the_hud_is(rig):
     assert (
         status_of(rig, script, "invert", hud="auto")["hud"] == "kept; it is drawn into 160x120 B8G8R8A8_UNORM"
     )
+
+
+def test_a_tap_at_the_end_leaves_the_hud_too(rig):
+    script = with_hud(CASES["in the scene's pass"])
+    frame = play(rig, script, "invert,tap:name=hud", hud="auto").frame
+    assert np.array_equal(frame, play(rig, script, "invert", hud="auto").frame)
 
 
 @scene_routes

@@ -32,9 +32,38 @@ CUPOST_PORTABLE void store(const ImageView& view, int x, int y, const Texel& tex
   });
 }
 
+/// Calls body(load), with a load() for views of this format. It has no branch, so several can be under way at
+/// once. A kernel that knows that it `HasBytes` leaves out the code for other formats.
+template <bool HasBytes = false, class Body>
+CUPOST_PORTABLE void with_loader(PixelFormat format, Body body) {
+  const auto call = [&](auto codec) {
+    body([codec](const ImageView& view, int x, int y) { return read_texel(codec, view, x, y); });
+  };
+  if constexpr (HasBytes) {
+    call(ByteCodec{format == PixelFormat::bgra8});
+  } else {
+    with_codec(format, call);
+  }
+}
+
 /// Four words, from a multiple of four in the row.
 CUPOST_PORTABLE void load_words(const ImageView& view, int word, int y, Word* words) {
   read_words<4>(view, word, y, words);
+}
+
+CUPOST_PORTABLE void store_words(const ImageView& view, int word, int y, const Word* words) {
+  write_words<4>(view, word, y, words);
+}
+CUPOST_PORTABLE Word load_word(const ImageView& view, int word, int y) {
+  return read_vector<Word>(view, 4 * word, y);
+}
+
+// Between a colour and a pixel of an 8-bit format, whose alpha is left open.
+CUPOST_PORTABLE Rgb color_of(PixelFormat format, Word word) {
+  return ByteCodec{format == PixelFormat::bgra8}.decode(&word).color;
+}
+CUPOST_PORTABLE Word word_of(PixelFormat format, Rgb color) {
+  return ByteCodec{format == PixelFormat::bgra8}.encode(color, 0, 0);
 }
 
 CUPOST_PORTABLE float from_half(Word bits) {
@@ -58,8 +87,29 @@ inline void store(const ImageView& view, int x, int y, const Texel& texel) {
   });
 }
 
+template <bool HasBytes = false, class Body>
+void with_loader(PixelFormat /*format*/, Body body) {
+  body(load);
+}
+
 inline void load_words(const ImageView& view, int word, int y, Word* words) {
   __builtin_memcpy(words, &at<Word>(view.handle + Address{view.pitch} * y) + word, 4 * sizeof(Word));
+}
+
+inline void store_words(const ImageView& view, int word, int y, const Word* words) {
+  __builtin_memcpy(&at<Word>(view.handle + Address{view.pitch} * y) + word, words, 4 * sizeof(Word));
+}
+inline Word load_word(const ImageView& view, int word, int y) {
+  return (&at<Word>(view.handle + Address{view.pitch} * y))[word];
+}
+
+inline Rgb color_of(PixelFormat format, Word word) {
+  return load({reinterpret_cast<Address>(&word), sizeof word, format}, 0, 0).color;
+}
+inline Word word_of(PixelFormat format, Rgb color) {
+  Word word = 0;
+  store({reinterpret_cast<Address>(&word), sizeof word, format}, 0, 0, {color, 0});
+  return word;
 }
 
 inline float from_half(Word bits) { return host::HalfChannel::decode(bits); }

@@ -6,10 +6,11 @@ namespace cupost::texel {
 namespace {
 
 template <class Kernel>
-void amend(GraphBuilder& builder, const Kernel& kernel, const char* part,
-           std::initializer_list<Slot> images) {
+void amend(GraphBuilder& builder, const Kernel& kernel, const char* part, std::initializer_list<Slot> images,
+           const char* entry_for_bytes = "") {
   KernelStep step = step_for(kernel, part);
   step.amends = true;
+  step.entry_for_bytes = entry_for_bytes;
   step.slots.insert(step.slots.end(), images);
   builder.add_kernel(std::move(step));
 }
@@ -52,19 +53,26 @@ void keep_hud(GraphBuilder& builder) {
       .panels = builder.history<Panel>("panels", {2 * cells.width, 2 * cells.height}, PixelFormat::rgba32f),
       .columns = int(cells.width),
       .rows = int(cells.height),
+      // Cells with a HUD take longest, so they should not come last, and most lie at the bottom or the top.
+      .first_row = int(cells.height) * 7 / 8,
+      .words_per_pixel = int(bytes_per_pixel(graph.input.pixels) / sizeof(Word)),
       .blends_light = hud.blends_light};
-  const auto add = [&]<class Kernel>(const Kernel& kernel, const char* part) {
+  const auto add = [&]<class Kernel>(const Kernel& kernel, const char* part,
+                                     const char* entry_for_bytes = "") {
     constexpr size_t kAt = offsetof(Kernel, covering);
     amend(builder, kernel, part,
           {{Slot::Kind::image, kAt + offsetof(Covering, frame), Graph::kInput},
-           {Slot::Kind::image, kAt + offsetof(Covering, scene), graph.first_picture}});
+           {Slot::Kind::image, kAt + offsetof(Covering, scene), graph.first_picture}},
+          entry_for_bytes);
   };
-  const auto [width, height] = builder.format().size();
-  const Word across = GuessPanels::kPerCell * cells.width;
-  const auto guesses = builder.transient<Panel>({2 * across, cells.height}, PixelFormat::rgba32f);
-  add(GuessPanels{int(across), covering.rows, covering, guesses}, "guess");
-  add(ChoosePanels{covering.columns, covering.rows, covering, guesses}, "choose");
-  add(KeepHud{{}, int(width + 3) / 4, int(height), int(width), covering}, "keep");
+  const int across = int(grid_over(cells, {kWarpsInBlock, 1}).width) * kLanes,
+            down = covering.rows * kWarpsInBlock;
+  if (const Extent result = builder.format().size(); result != frame) {
+    add(FindPanels{across, down, covering}, "find");
+    return add(KeepStretchedHud{{}, int(result.width), int(result.height), covering}, "keep");
+  }
+  const bool has_quads = is_8_bit(graph.input.pixels) && frame.width % 4 == 0;
+  add(KeepHud<false>{{}, across, down, covering}, "", has_quads ? KeepHud<true>::kKernel : "");
 }
 
 }  // namespace cupost::texel

@@ -8,11 +8,22 @@ CUPOST_PORTABLE void run_thread(const Kernel& kernel) {
   if (x < kernel.width && y < kernel.height) kernel.run(x, y);
 }
 
-#define CUPOST_DEFINE(name, Kernel)                                                              \
-  extern "C" __global__ void name(const __grid_constant__ Kernel kernel) { run_thread(kernel); } \
-  extern "C" __global__ void name##_batch(const BatchArguments launches) {                       \
-    const Kernel kernel = arguments_in<Kernel>(launches);                                        \
-    run_thread(kernel);                                                                          \
+/// A kernel may ask for room for that many blocks on a multiprocessor, which limits its registers.
+template <class Kernel>
+constexpr int kBlocksOf = 0;
+template <class Kernel>
+requires requires { Kernel::kLeastBlocks; }
+constexpr int kBlocksOf<Kernel> = Kernel::kLeastBlocks;
+
+#define CUPOST_DEFINE(name, Kernel)                                                                     \
+  extern "C" __global__ void __launch_bounds__(kBlocksOf<Kernel> != 0 ? kBlockWidth * kBlockHeight : 0, \
+                                               kBlocksOf<Kernel>)                                       \
+      name(const __grid_constant__ Kernel kernel) {                                                     \
+    run_thread(kernel);                                                                                 \
+  }                                                                                                     \
+  extern "C" __global__ void name##_batch(const BatchArguments launches) {                              \
+    const Kernel kernel = arguments_in<Kernel>(launches);                                               \
+    run_thread(kernel);                                                                                 \
   }
 CUPOST_TEXEL_KERNELS(CUPOST_DEFINE)
 

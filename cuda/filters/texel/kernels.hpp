@@ -14,43 +14,44 @@
 #include "cuda/filters/texel/smaa_kernels.hpp"
 
 /// Each with its kKernel.
-#define CUPOST_TEXEL_KERNELS(X)              \
-  X(cupost_unpack, Unpack)                   \
-  X(cupost_pack, Pack)                       \
-  X(cupost_repack_rgb, RepackRgb)            \
-  X(cupost_share, Share)                     \
-  X(cupost_copy_bytes, CopyBytes)            \
-  X(cupost_fetch_buffer, FetchBuffer)        \
-  X(cupost_choose_result, ChooseResult)      \
-  X(cupost_take_result, TakeResult)          \
-  X(cupost_pick_planes, MovePlanes<Axes>)    \
-  X(cupost_distort_planes, MovePlanes<Lens>) \
-  X(cupost_delay_planes, DelayPlanes)        \
-  X(cupost_depth_noise, DepthNoise)          \
-  X(cupost_exposure, Exposure)               \
-  X(cupost_jpeg_blocks, JpegBlocks)          \
-  X(cupost_jpeg_merge, JpegMerge)            \
-  X(cupost_find_edges, FindEdges)            \
-  X(cupost_weigh_edges, WeighEdges)          \
-  X(cupost_find_depth_range, FindDepthRange) \
-  X(cupost_show_depth, ShowDepth)            \
-  X(cupost_fog, Fog)                         \
-  X(cupost_outline, Outline)                 \
-  X(cupost_shrink_depth, ShrinkDepth)        \
-  X(cupost_find_occlusion, FindOcclusion)    \
-  X(cupost_blur_occlusion, BlurOcclusion)    \
-  X(cupost_apply_occlusion, ApplyOcclusion)  \
-  X(cupost_find_focus, FindFocus)            \
-  X(cupost_shrink_for_focus, ShrinkForFocus) \
-  X(cupost_spread_discs, SpreadDiscs)        \
-  X(cupost_apply_focus, ApplyFocus)          \
-  X(cupost_guess_panels, GuessPanels)        \
-  X(cupost_choose_panels, ChoosePanels)      \
-  X(cupost_keep_hud, KeepHud)                \
+#define CUPOST_TEXEL_KERNELS(X)                  \
+  X(cupost_unpack, Unpack)                       \
+  X(cupost_pack, Pack)                           \
+  X(cupost_repack_rgb, RepackRgb)                \
+  X(cupost_share, Share)                         \
+  X(cupost_copy_bytes, CopyBytes)                \
+  X(cupost_fetch_buffer, FetchBuffer)            \
+  X(cupost_choose_result, ChooseResult)          \
+  X(cupost_take_result, TakeResult)              \
+  X(cupost_pick_planes, MovePlanes<Axes>)        \
+  X(cupost_distort_planes, MovePlanes<Lens>)     \
+  X(cupost_delay_planes, DelayPlanes)            \
+  X(cupost_depth_noise, DepthNoise)              \
+  X(cupost_exposure, Exposure)                   \
+  X(cupost_jpeg_blocks, JpegBlocks)              \
+  X(cupost_jpeg_merge, JpegMerge)                \
+  X(cupost_find_edges, FindEdges)                \
+  X(cupost_weigh_edges, WeighEdges)              \
+  X(cupost_find_depth_range, FindDepthRange)     \
+  X(cupost_show_depth, ShowDepth)                \
+  X(cupost_fog, Fog)                             \
+  X(cupost_outline, Outline)                     \
+  X(cupost_shrink_depth, ShrinkDepth)            \
+  X(cupost_find_occlusion, FindOcclusion)        \
+  X(cupost_blur_occlusion, BlurOcclusion)        \
+  X(cupost_apply_occlusion, ApplyOcclusion)      \
+  X(cupost_find_focus, FindFocus)                \
+  X(cupost_shrink_for_focus, ShrinkForFocus)     \
+  X(cupost_spread_discs, SpreadDiscs)            \
+  X(cupost_apply_focus, ApplyFocus)              \
+  X(cupost_find_panels, FindPanels)              \
+  X(cupost_keep_hud, KeepHud<false>)             \
+  X(cupost_keep_byte_hud, KeepHud<true>)         \
+  X(cupost_keep_stretched_hud, KeepStretchedHud) \
   X(cupost_keep_regions, KeepRegions)
 
 namespace cupost::texel {
 
-constexpr unsigned kBlockWidth = 32, kBlockHeight = 8;
+constexpr unsigned kBlockWidth = kLanes, kBlockHeight = kWarpsInBlock;
 
 }  // namespace cupost::texel

@@ -45,7 +45,7 @@ struct Lane {
   Canvas window;
   std::deque<Commands> earlier;  ///< submitted ahead of the frame's own
   std::vector<Owned<VkCommandBuffer>> secondaries;
-  std::vector<Owned<VkFramebuffer>> framebuffers;
+  std::map<std::pair<VkRenderPass, std::vector<VkImageView>>, Owned<VkFramebuffer>> framebuffers;
   size_t submits = 0;
   bool is_recorded = false;
 };
@@ -208,15 +208,16 @@ class Game {
           VK_STRUCTURE_TYPE_RENDERING_INFO, nullptr, 0, area_, 1, 0, color ? 1U : 0U, &colors, &depths};
       vkCmdBeginRendering(primary_, &info);
     } else {
-      lane_->framebuffers.push_back(
-          create(device_, vkCreateFramebuffer, vkDestroyFramebuffer,
-                 {VK_STRUCTURE_TYPE_FRAMEBUFFER_CREATE_INFO, nullptr, 0, painter_.pass(kind_),
-                  count_of(views), views.data(), first.size.width, first.size.height, 1},
-                 "vkCreateFramebuffer"));
+      Owned<VkFramebuffer>& framebuffer = lane_->framebuffers[{painter_.pass(kind_), views}];
+      if (!framebuffer)
+        framebuffer = create(device_, vkCreateFramebuffer, vkDestroyFramebuffer,
+                             {VK_STRUCTURE_TYPE_FRAMEBUFFER_CREATE_INFO, nullptr, 0, painter_.pass(kind_),
+                              count_of(views), views.data(), first.size.width, first.size.height, 1},
+                             "vkCreateFramebuffer");
       const VkRenderPassBeginInfo info{VK_STRUCTURE_TYPE_RENDER_PASS_BEGIN_INFO,
                                        nullptr,
                                        painter_.pass(kind_),
-                                       lane_->framebuffers.back(),
+                                       framebuffer,
                                        area_,
                                        count_of(clears),
                                        clears.data()};
