@@ -57,6 +57,9 @@ TimelinePoint FrameSubmitter::submit_once(Queue& queue, PerQueue& state, VkSemap
       state.sources.size() == 1 ? state.sources[0]->hints() : FrameSource::Hints{};
   Submission& submission = queue.submitter().begin(handoff.has_value(), hints.key);
   if (hints.only_presents) submission.only_presents();
+  if (!submission.is_recorded()) {
+    for (FrameSource* source : state.sources) source->open(submission);
+  }
   for (const Frame* frame : state.frames) {
     // A target's buffers and history serve one frame at a time, whatever the queue.
     submission.wait_for(frame->target->last_use);

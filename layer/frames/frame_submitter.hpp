@@ -30,6 +30,9 @@ class FrameSource {
   };
   virtual Hints hints() const { return {}; }
 
+  /// Ahead of all commands, unless the submission is recorded already: transitions, which share its first
+  /// barrier.
+  virtual void open(Submission& /*submission*/) {}
   /// Adds its waits, and unless the submission is recorded already, its commands and its jobs' commands.
   /// After a failure it is called again, with the jobs gone.
   virtual void record(Submission& submission) = 0;

@@ -24,6 +24,10 @@ FrameSource::Hints PresentedFrames::hints() const {
   return {is_ordinary ? swapchain(0).reuse_key(*frames[0].job, compare_) : ReuseKey{}, true};
 }
 
+void PresentedFrames::open(Submission& submission) {
+  for (size_t i = 0; i < frames.size(); ++i) swapchain(i).open(submission, indices_[i]);
+}
+
 void PresentedFrames::record(Submission& submission) {
   for (VkSemaphore semaphore : waits_) submission.wait_for(semaphore);
   if (submission.is_recorded()) return;

@@ -17,6 +17,7 @@ class PresentedFrames final : public FrameSource {
   void add(Swapchain& swapchain, uint32_t index, bool can_filter);
 
   Hints hints() const override;
+  void open(Submission& submission) override;
   void record(Submission& submission) override;
 
   /// What the submission is to signal once the real images are written. Null without a frame.

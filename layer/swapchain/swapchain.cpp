@@ -7,6 +7,11 @@
 #include "layer/vulkan/layer_kit.hpp"
 
 namespace cupost {
+namespace {
+
+constexpr VkImageLayout kPresent = VK_IMAGE_LAYOUT_PRESENT_SRC_KHR;
+
+}  // namespace
 
 Swapchain::Swapchain(FilterContext& context, std::string name, const FrameFormat& format, Extent drawn,
                      const VkSwapchainCreateInfoKHR& info, const RealSwapchain& real, bool aliases,
@@ -161,11 +166,13 @@ ReuseKey Swapchain::reuse_key(const Job& job, float compare) const {
              : ReuseKey{job.chain->serial, job.source, split_at(compare)};
 }
 
+void Swapchain::open(Submission& submission, uint32_t index) const {
+  submission.before().transition(pairs_.at(index).source.image, kPresent, VK_IMAGE_LAYOUT_GENERAL);
+}
+
 void Swapchain::record(Submission& submission, const Queue& queue, uint32_t index,
                        const std::optional<Job>& job, float compare) {
   const ImagePair& pair = pairs_.at(index);
-  constexpr VkImageLayout kPresent = VK_IMAGE_LAYOUT_PRESENT_SRC_KHR;
-  submission.before().transition(pair.source.image, kPresent, VK_IMAGE_LAYOUT_GENERAL);
   submission.after().transition(pair.destination.image, VK_IMAGE_LAYOUT_UNDEFINED, VK_IMAGE_LAYOUT_GENERAL);
   if (job) {
     if (scene::Window::feeds(*job->chain)) window_->record(submission, index, *job->chain);

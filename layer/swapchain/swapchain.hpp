@@ -38,7 +38,8 @@ class Swapchain final : public Target {
   std::optional<Job> begin_frame(uint32_t index, bool can_filter);
   /// What record() would make of this job, or none if the frame needs commands of its own.
   ReuseKey reuse_key(const Job& job, float compare) const;
-  /// All that a present of this image needs. Without a job it is one copy.
+  /// These two record all that a present of this image needs. Without a job it is one copy.
+  void open(Submission& submission, uint32_t index) const;
   void record(Submission& submission, const Queue& queue, uint32_t index, const std::optional<Job>& job,
               float compare);
   /// For the present to wait on. It is free again when the image is acquired again.
