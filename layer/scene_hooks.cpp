@@ -14,9 +14,12 @@ scene::Scene& scene_of(const void* handle) { return *Devices::at(handle).scene; 
 
 /// Null for a command buffer that was begun unseen, or without the memory for this.
 Recorder* find_recorder(VkCommandBuffer commands) {
-  if (Recorder* const recorder = Recorder::guess(commands)) return recorder;
+  const Recorder::Shortcut& shortcut = Recorder::shortcut_for(commands);
+  if (shortcut.commands.load(std::memory_order_relaxed) == commands) return shortcut.recorder;
   const tracking::Recording* const recording = Devices::at(commands).tracking->command_buffers.find(commands);
-  return recording != nullptr ? static_cast<Recorder*>(recording->scene.get()) : nullptr;
+  auto* const recorded =
+      recording != nullptr ? static_cast<scene::Recorded*>(recording->scene.get()) : nullptr;
+  return recorded != nullptr && recorded->recorder ? &*recorded->recorder : nullptr;
 }
 
 template <class Visit>
@@ -37,27 +40,24 @@ struct Noted<Function, Note> {
     (scene_of(commands).below.*Function)(commands, arguments...);
   }
   static void state(VkCommandBuffer commands, Arguments... arguments) {
-    Recorder* const recorder = Recorder::guess(commands);
-    if (recorder == nullptr) [[unlikely]]
+    const Recorder::Shortcut& shortcut = Recorder::shortcut_for(commands);
+    if (shortcut.commands.load(std::memory_order_relaxed) != commands) [[unlikely]]
       return slowly(commands, arguments...);
-    Note()(*recorder, arguments...);
-    (recorder->below.*Function)(commands, arguments...);
+    Note()(*shortcut.recorder, arguments...);
+    (shortcut.below->*Function)(commands, arguments...);
   }
 
   // For a draw, `Note` gives its vertices, or what they would weigh.
   [[gnu::noinline]] static void draw_slowly(VkCommandBuffer commands, Arguments... arguments) {
-    with_recorder(commands, [&](Recorder& recorder) {
-      if (recorder.must_look) recorder.look(Note()(arguments...));
-      recorder.weight += scene::kDrawWeight + Note()(arguments...);
-    });
+    with_recorder(commands, [&](Recorder& recorder) { recorder.draw(Note()(arguments...)); });
     (scene_of(commands).below.*Function)(commands, arguments...);
   }
   static void draw(VkCommandBuffer commands, Arguments... arguments) {
-    Recorder* const recorder = Recorder::guess(commands);
-    if (recorder == nullptr || recorder->must_look) [[unlikely]]
+    Recorder::Shortcut& shortcut = Recorder::shortcut_for(commands);
+    if (shortcut.drawing.load(std::memory_order_relaxed) != commands) [[unlikely]]
       return draw_slowly(commands, arguments...);
-    recorder->weight += scene::kDrawWeight + Note()(arguments...);
-    (recorder->below.*Function)(commands, arguments...);
+    shortcut.weight += scene::kDrawWeight + Note()(arguments...);
+    (shortcut.below->*Function)(commands, arguments...);
   }
 };
 
@@ -178,9 +178,11 @@ VkResult begin_commands(VkCommandBuffer commands, const VkCommandBufferBeginInfo
     tracking::Recording& recording = device.tracking->command_buffers.at(commands);
     const VkCommandBufferUsageFlags ignored =
         recording.is_secondary ? 0 : VK_COMMAND_BUFFER_USAGE_RENDER_PASS_CONTINUE_BIT;
-    recording.scene = std::make_shared<Recorder>(device.scene->recording, commands,
-                                                 !recording.is_secondary && recording.queue->computes(),
-                                                 info->flags & ~ignored);
+    if (!recording.scene) recording.scene = std::make_unique<scene::Recorded>();
+    auto& recorded = static_cast<scene::Recorded&>(*recording.scene);
+    recorded.recorder.emplace(device.scene->recording, commands,
+                              !recording.is_secondary && recording.queue->computes(), info->flags & ~ignored,
+                              recorded.events);
   });
   return result;
 }

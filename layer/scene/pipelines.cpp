@@ -85,13 +85,10 @@ void Pipelines::remove(VkPipeline pipeline) {
   pipelines_.erase(pipeline);
 }
 
-DrawState Pipelines::state_of(VkPipeline pipeline, DrawState dynamic) const {
+Pipelines::Fixed Pipelines::fixed_in(VkPipeline pipeline) const {
   const std::shared_lock lock(mutex_);
   const auto found = pipelines_.find(pipeline);
-  if (found == pipelines_.end()) return dynamic;
-  const Fixed& fixed = found->second;
-  return {fixed.tests.value_or(dynamic.tests), fixed.writes.value_or(dynamic.writes),
-          fixed.blends.value_or(dynamic.blends), fixed.compare.value_or(dynamic.compare)};
+  return found != pipelines_.end() ? found->second : Fixed();
 }
 
 }  // namespace cupost::scene

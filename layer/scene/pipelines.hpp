@@ -29,22 +29,27 @@ struct Attached {
 
 class Pipelines {
  public:
-  /// `subpass` is that of its render pass, if it names one.
-  void add(VkPipeline pipeline, const VkGraphicsPipelineCreateInfo& info, Attached subpass);
-  void remove(VkPipeline pipeline);
-
-  /// With that pipeline bound, or with none, and this set by commands.
-  DrawState state_of(VkPipeline pipeline, DrawState dynamic) const;
-
- private:
   /// What is dynamic has no value.
   struct Fixed {
     std::optional<bool> tests, writes, blends;
     std::optional<VkCompareOp> compare;
     VkGraphicsPipelineLibraryFlagsEXT parts = 0;
     bool discards = false;
+
+    DrawState with(DrawState dynamic) const {
+      return {tests.value_or(dynamic.tests), writes.value_or(dynamic.writes), blends.value_or(dynamic.blends),
+              compare.value_or(dynamic.compare)};
+    }
   };
 
+  /// `subpass` is that of its render pass, if it names one.
+  void add(VkPipeline pipeline, const VkGraphicsPipelineCreateInfo& info, Attached subpass);
+  void remove(VkPipeline pipeline);
+
+  /// Of one that is not known, all is dynamic.
+  Fixed fixed_in(VkPipeline pipeline) const;
+
+ private:
   mutable std::shared_mutex mutex_;
   std::unordered_map<VkPipeline, Fixed> pipelines_;
 };

@@ -24,24 +24,28 @@ std::optional<Extent> size_from_corner(const std::optional<VkViewport>& viewport
 }  // namespace
 
 Recorder::Recorder(const Recording& shared, VkCommandBuffer commands, bool may_dispatch,
-                   VkCommandBufferUsageFlags usage)
-    : below(shared.below),
-      must_look((usage & VK_COMMAND_BUFFER_USAGE_RENDER_PASS_CONTINUE_BIT) != 0),
-      shared_(shared),
+                   VkCommandBufferUsageFlags usage, std::vector<Event>& events)
+    : shared_(shared),
       commands_(commands),
-      continues_(must_look),
+      continues_((usage & VK_COMMAND_BUFFER_USAGE_RENDER_PASS_CONTINUE_BIT) != 0),
       is_used_once_((usage & VK_COMMAND_BUFFER_USAGE_ONE_TIME_SUBMIT_BIT) != 0),
       is_watching_(continues_),
       may_dispatch_(may_dispatch && shared.wanted.sees_compute_state),
-      pass_(shared.below, commands) {
+      pass_(shared.below, commands),
+      events_(events) {
   Shortcut& shortcut = shortcut_for(commands);
   if (VkCommandBuffer vacant = VK_NULL_HANDLE; shortcut.commands.compare_exchange_strong(vacant, commands))
-    shortcut.recorder = this;
+    own_ = &shortcut;
+  own_->recorder = this;
+  own_->below = &shared.below;
+  own_->weight = 0;
+  look_again(continues_);
 }
 
 void Recorder::end() {
   if (continues_) finish_run();
-  if (guess(commands_) == this) shortcut_for(commands_).commands = VK_NULL_HANDLE;
+  look_again(true);
+  std::exchange(own_, &unlisted_)->commands = VK_NULL_HANDLE;
 }
 
 void Recorder::note_submit() {
@@ -51,42 +55,55 @@ void Recorder::note_submit() {
 }
 
 void Recorder::open(const VkRenderPassBeginInfo& begin, VkSubpassContents contents) {
-  must_look = is_watching_ = false;
-  VkRenderPass resumption = VK_NULL_HANDLE;
-  std::optional<Attachments> attachments = shared_.objects.attachments_of(begin, resumption);
-  if (!attachments) return;
-  pass_.open(begin, contents, resumption);
-  enter(std::move(*attachments), begin.renderArea);
+  watch(false);
+  if (begin.renderPass != attached_by_.pass || begin.framebuffer != attached_by_.framebuffer || begin.pNext) {
+    VkRenderPass resumption = VK_NULL_HANDLE;
+    std::optional<Attachments> attachments = shared_.objects.attachments_of(begin, resumption);
+    if (!attachments) return;
+    attach(std::move(*attachments));
+    attached_by_ = {begin.renderPass, resumption, begin.framebuffer};
+  }
+  pass_.open(begin, contents, attached_by_.resumption);
+  enter(begin.renderArea);
 }
 
 void Recorder::begin(const VkRenderingInfo& rendering, bool& has_begun) {
-  must_look = is_watching_ = false;
+  watch(false);
   std::optional<Attachments> attachments = shared_.objects.attachments_of(rendering);
   if (!attachments) return;
   pass_.begin(rendering);
   has_begun = true;
-  enter(std::move(*attachments), rendering.renderArea);
+  attach(std::move(*attachments));
+  enter(rendering.renderArea);
   // What the earlier parts of the pass drew could not be kept then.
   is_unkept_ = (rendering.flags & VK_RENDERING_RESUMING_BIT) && attachments_.depth.canvas;
 }
 
-void Recorder::enter(Attachments attachments, const VkRect2D& area) {
-  const CanvasPointer earlier = std::exchange(attachments_, std::move(attachments)).color.canvas;
-  auto& [color, depth] = attachments_;
-  if (color.canvas && !color.canvas->is_stand_in && !shared_.objects.suits_a_window(*color.canvas))
-    color.canvas = nullptr;
+void Recorder::attach(Attachments attachments) {
+  CanvasPointer& color = attachments.color.canvas;
+  if (color && !color->is_stand_in && !shared_.objects.suits_a_window(*color)) color = nullptr;
+  if (color != attachments_.color.canvas) {
+    last_draws_ = Run::Kind::none;
+    follows_cover_ = false;
+  }
+  attachments_ = std::move(attachments);
+  attached_by_ = {};
+}
+
+void Recorder::enter(const VkRect2D& area) {
+  const auto& [color, depth] = attachments_;
   if (depth.canvas && (!depth.is_loaded || depth.canvas != episode_.canvas)) start_episode();
   if (depth.canvas && !depth.is_loaded) events_.emplace_back(Cleared{depth.canvas});
   is_blank_ = color.canvas && !color.is_loaded && fills(area, *color.canvas);
-  if (is_blank_) events_.emplace_back(Cleared{color.canvas});
-  if (is_blank_ || color.canvas != earlier) {
+  if (is_blank_) {
+    events_.emplace_back(Cleared{color.canvas});
     last_draws_ = Run::Kind::none;
     follows_cover_ = false;
   }
   run_ = {};
   scopes_outside_ = scopes_;
   may_have_hud_ = is_unkept_ = false;
-  must_look = is_watching_ = true;
+  watch(true);
 }
 
 void Recorder::start_episode() {
@@ -97,7 +114,7 @@ void Recorder::start_episode() {
 }
 
 void Recorder::finish_pass() {
-  must_look = is_watching_ = false;
+  watch(false);
   finish_run();
   if (pass_.is_suspended()) return;
   keep_depth(nullptr, false);
@@ -105,12 +122,20 @@ void Recorder::finish_pass() {
   if (!may_have_hud_ || color.canvas->is_stand_in) return;
   const Taken taken = take(color, Moment::after_hud, nullptr, false,
                            covered_.canvas == color.canvas ? covered_.snapshot : nullptr);
+  const Kept* const last = events_.empty() ? nullptr : std::get_if<Kept>(&events_.back());
+  if (last && last->canvas == color.canvas && last->taken == taken) return;
   covered_ = {.canvas = color.canvas, .snapshot = taken.snapshot};
   events_.emplace_back(Kept{color.canvas, taken});
 }
 
+DrawState Recorder::draw_state() {
+  auto& [pipeline, fixed] = known_pipelines_[reinterpret_cast<uintptr_t>(pipeline_) * kFibonacci >> 60];
+  if (std::exchange(pipeline, pipeline_) != pipeline_) fixed = shared_.pipelines.fixed_in(pipeline_);
+  return fixed.with(dynamic_);
+}
+
 void Recorder::look(uint64_t vertices) {
-  const DrawState state = shared_.pipelines.state_of(pipeline_, dynamic_);
+  const DrawState state = draw_state();
   const bool is_scene = state.uses_depth() && (continues_ || attachments_.depth.canvas);
   const Run run{is_scene ? Run::Kind::scene : Run::Kind::flat,
                 state.writes,
@@ -118,14 +143,14 @@ void Recorder::look(uint64_t vertices) {
                 vertices <= kMostCoveringVertices,
                 state.blends,
                 viewport_};
-  must_look = false;
+  look_again(false);
   const bool goes_on = run.kind == run_.kind &&
                        (is_scene ? run.writes == run_.writes && run.is_reversed == run_.is_reversed &&
                                        size_from_corner(run.viewport) == size_from_corner(run_.viewport)
                                  : !follows_cover_);
   if (goes_on) return;
   start(run);
-  must_look = follows_cover_;
+  look_again(follows_cover_);
 }
 
 void Recorder::clear(std::span<const VkClearAttachment> attachments,
@@ -149,8 +174,8 @@ void Recorder::clear(std::span<const VkClearAttachment> attachments,
   for (const Run::Kind kind : {of_depth, of_color}) {
     if (kind == Run::Kind::none) continue;
     start({.kind = kind, .writes = true, .blends = true});
-    weight += kDrawWeight;
-    must_look = true;
+    own_->weight += kDrawWeight;
+    look_again(true);
   }
 }
 
@@ -158,19 +183,19 @@ void Recorder::execute(const Recorder& secondary) {
   events_.insert(events_.end(), secondary.events_.begin(), secondary.events_.end());
   if (!secondary.events_.empty()) {
     episode_ = split_ = covered_ = {};
-    if (!is_watching_) attachments_ = {};
+    if (!is_watching_) attach({});
   }
   if (!is_watching_) return;
   for (const Run& run : secondary.runs_) {
     start(run,
           &run == secondary.runs_.data() ? nullptr : "that moment lies within a secondary command buffer");
-    weight = run.weight;
+    own_->weight = run.weight;
   }
-  must_look = true;
+  look_again(true);
 }
 
 void Recorder::finish_run() {
-  const uint64_t drawn = std::exchange(weight, 0);
+  const uint64_t drawn = std::exchange(own_->weight, 0);
   Run run = std::exchange(run_, {});
   run.weight = drawn;
   if (continues_ && run.kind != Run::Kind::none) runs_.push_back(run);
@@ -299,7 +324,7 @@ void Recorder::transfer(VkImage from, VkImage to, Extent size) {
   CanvasPointer canvas = shared_.objects.find(to);
   if (!canvas || has_depth(canvas->image->facts.format) || !fills({{}, {size.width, size.height}}, *canvas))
     return;
-  if (canvas == attachments_.color.canvas) attachments_.color = {};
+  if (canvas == attachments_.color.canvas) attach({.depth = attachments_.depth});
   events_.emplace_back(Transferred{shared_.objects.find(from), std::move(canvas)});
 }
 

@@ -4,6 +4,7 @@
 
 #include "layer/scene/open_pass.hpp"
 #include "layer/scene/snapshots.hpp"
+#include "layer/tracking/recorded_commands.hpp"
 
 namespace cupost::scene {
 
@@ -18,38 +19,46 @@ struct Recording {
 
 class Recorder {
  public:
-  /// For a secondary command buffer that continues a pass, the primary one does the work.
+  /// For a secondary command buffer that continues a pass, the primary one does the work. `events` is empty.
   Recorder(const Recording& shared, VkCommandBuffer commands, bool may_dispatch,
-           VkCommandBufferUsageFlags usage);
+           VkCommandBufferUsageFlags usage, std::vector<Event>& events);
   ~Recorder() { end(); }
   Recorder(const Recorder&) = delete;
   Recorder& operator=(const Recorder&) = delete;
 
-  /// Without a lock, and null now and then: the caller has to look it up then.
-  static Recorder* guess(VkCommandBuffer commands) {
-    const Shortcut& shortcut = shortcut_for(commands);
-    return shortcut.commands.load(std::memory_order_relaxed) == commands ? shortcut.recorder : nullptr;
+  /// The way to a recorder without a lock, for as long as `commands` is the caller's. Another command buffer
+  /// may have got there first.
+  struct alignas(64) Shortcut {
+    std::atomic<VkCommandBuffer> commands;
+    /// The same while a draw need only add its weight, and otherwise null.
+    std::atomic<VkCommandBuffer> drawing;
+    Recorder* recorder;
+    const DeviceFunctions* below;
+    uint64_t weight;
+  };
+  static Shortcut& shortcut_for(VkCommandBuffer commands) {
+    static constinit std::array<Shortcut, 4096> shortcuts{};
+    return shortcuts[reinterpret_cast<uintptr_t>(commands) * kFibonacci >> 52];
   }
   void end();
 
-  // A draw is `if (must_look) look(vertices)`, then `weight += kDrawWeight + vertices`.
-  const DeviceFunctions& below;
-  uint64_t weight = 0;
-  bool must_look = false;
-  void look(uint64_t vertices);
+  void draw(uint64_t vertices) {
+    if (!own_->drawing.load(std::memory_order_relaxed)) look(vertices);
+    own_->weight += kDrawWeight + vertices;
+  }
 
   void bind(VkPipeline pipeline) {
     pipeline_ = pipeline;
-    must_look = is_watching_;
+    look_again(is_watching_);
   }
   /// For a command that sets some of it.
   DrawState& dynamic_state() {
-    must_look = is_watching_;
+    look_again(is_watching_);
     return dynamic_;
   }
   void set_viewport(const VkViewport& viewport) {
     viewport_ = viewport;
-    must_look = is_watching_;
+    look_again(is_watching_);
   }
   void note_compute_state() { may_dispatch_ = false; }
   /// Of queries, conditional rendering and transform feedback, none of which outlasts the pass that it began
@@ -94,16 +103,18 @@ class Recorder {
     SnapshotPointer snapshot;
   };
 
-  struct alignas(16) Shortcut {
-    std::atomic<VkCommandBuffer> commands;
-    Recorder* recorder;
-  };
-  static Shortcut& shortcut_for(VkCommandBuffer commands) {
-    static constinit std::array<Shortcut, 4096> shortcuts{};
-    return shortcuts[reinterpret_cast<uintptr_t>(commands) * 0x9E3779B97F4A7C15U >> 52];
-  }
+  /// For hashing handles.
+  static constexpr uint64_t kFibonacci = 0x9E3779B97F4A7C15U;
 
-  void enter(Attachments attachments, const VkRect2D& area);
+  /// Whether the next draw's state has to be looked at.
+  void look_again(bool must) {
+    own_->drawing.store(must ? VK_NULL_HANDLE : commands_, std::memory_order_relaxed);
+  }
+  void watch(bool is_watching) { look_again(is_watching_ = is_watching); }
+  void look(uint64_t vertices);
+  DrawState draw_state();
+  void attach(Attachments attachments);
+  void enter(const VkRect2D& area);
   void finish_pass();
   void start(const Run& run, const char* obstacle = nullptr);
   void finish_run();
@@ -116,6 +127,8 @@ class Recorder {
              SnapshotPointer own = nullptr);
   bool is_upside_down(const Run& run) const;
 
+  Shortcut unlisted_{};
+  Shortcut* own_ = &unlisted_;  // or the one in the table
   const Recording& shared_;
   VkCommandBuffer commands_;
   const bool continues_;
@@ -126,6 +139,14 @@ class Recorder {
   VkPipeline pipeline_ = VK_NULL_HANDLE;
   DrawState dynamic_;
   std::optional<VkViewport> viewport_;
+
+  // A lock waits for all that the driver has just stored. No object of a recording can be destroyed, so what
+  // has been looked up holds until its end.
+  std::array<std::pair<VkPipeline, Pipelines::Fixed>, 16> known_pipelines_{};
+  struct {
+    VkRenderPass pass, resumption;
+    VkFramebuffer framebuffer;
+  } attached_by_{};
 
   OpenPass pass_;
   Attachments attachments_;
@@ -145,8 +166,20 @@ class Recorder {
   std::optional<Taken> before_run_;
 
   std::vector<Run> runs_;  // of one that continues a pass
-  std::vector<Event> events_;
+  std::vector<Event>& events_;
   std::vector<std::shared_ptr<const Snapshot>> written_;  // which must outlive the commands
+};
+
+/// A command buffer's, from one recording to the next. The events keep their memory, since a large allocation
+/// makes glibc merge the small free blocks that a driver would have taken for its commands.
+struct Recorded final : tracking::Recording::Scene {
+  void forget_commands() override {
+    recorder.reset();
+    events.clear();
+  }
+
+  std::vector<Event> events;
+  std::optional<Recorder> recorder;
 };
 
 }  // namespace cupost::scene

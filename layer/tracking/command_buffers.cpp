@@ -6,7 +6,7 @@ namespace {
 void forget_commands(Recording& recording) {
   recording.commands.clear();
   recording.suspends.reset();
-  recording.scene.reset();
+  if (recording.scene) recording.scene->forget_commands();
 }
 
 }  // namespace

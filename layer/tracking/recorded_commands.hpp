@@ -80,7 +80,11 @@ struct Recording {
   /// if it neither suspends nor resumes.
   std::optional<bool> suspends;
   /// What layer/scene knows of these commands.
-  std::shared_ptr<void> scene;
+  struct Scene {
+    virtual ~Scene() = default;
+    virtual void forget_commands() = 0;
+  };
+  std::unique_ptr<Scene> scene;
 };
 
 }  // namespace cupost::tracking
