@@ -34,6 +34,12 @@ struct Meter : SingleStage {
     float adaptation;
   };
 
+  /// One thread does all this, so it loads many counts before it waits for any.
+  static constexpr int kBatch = 64;
+  struct alignas(16) Batch {
+    Word counts[kBatch];
+  };
+
   static CUPOST_PORTABLE void run(const Params& params, const Pixel& pixel) {
     Word* const counts = pixel[params.counts];
     const auto lit = static_cast<float>(Word(pixel.width * pixel.height) - counts[0]);
@@ -41,12 +47,19 @@ struct Meter : SingleStage {
     const float last = lit * params.high;
     float below = 0;
     float sum = 0;
-    for (int bin = 1; bin < kBins; ++bin) {
-      const float through = below + static_cast<float>(counts[bin]);
-      sum += static_cast<float>(bin) * (clamped(through, first, last) - clamped(below, first, last));
-      below = through;
+    counts[0] = 0;
+    CUPOST_ROLLED
+    for (int start = 0; start < kBins; start += kBatch) {
+      Batch& stored = *reinterpret_cast<Batch*>(counts + start);
+      const Batch batch = stored;
+      stored = {};
+      CUPOST_UNROLL
+      for (int i = 0; i < kBatch; ++i) {
+        const float through = below + static_cast<float>(batch.counts[i]);
+        sum += static_cast<float>(start + i) * (clamped(through, first, last) - clamped(below, first, last));
+        below = through;
+      }
     }
-    for (int bin = 0; bin < kBins; ++bin) counts[bin] = 0;
 
     Exposure& exposure = *pixel[params.exposure];
     float stops = pixel.frame.age == 0 ? 0 : exposure.stops;
