@@ -71,8 +71,11 @@ std::string build(const std::string& name, const std::string& text, int architec
   if (architecture == compiling::kHost) return build_for_host(name, text, options);
   nvrtc::Result result;
   try {
-    result =
-        nvrtc::compile({.name = "effect.cu", .text = text, .options = options, .architecture = architecture});
+    result = nvrtc::compile({.name = "effect.cu",
+                             .text = text,
+                             .options = options,
+                             .architecture = architecture,
+                             .has_many_kernels = true});
   } catch (const Error& error) {
     fail("{}: {}", name, error.what());
   }

@@ -133,6 +133,7 @@ Result compile(const Job& job) {
   // Left to itself, it would change the application's stack limit, and start CUDA to reach a cache.
   options.emplace_back("--modify-stack-limit=false");
   if (nvrtc.version >= 129) options.emplace_back("--no-cache");
+  if (job.has_many_kernels && nvrtc.version >= 121) options.emplace_back("--split-compile=4");
   std::vector<const char*> words;
   for (const std::string& option : options) words.push_back(option.c_str());
 

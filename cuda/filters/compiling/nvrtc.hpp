@@ -13,6 +13,7 @@ struct Job {
   std::vector<std::string> options;  ///< beside the usual ones
   std::string expression;            ///< a kernel whose symbol is wanted, or nothing
   int architecture = 0;
+  bool has_many_kernels = false;  ///< which four cores then optimise at once
 };
 
 struct Result {
