@@ -45,6 +45,8 @@ ARITHMETIC = {
     ),
     "c[int(position.x) % 3] * 0.5.xxx + 1f / 4": np.take_along_axis(COLORS, X[..., None] % 3, -1) / 2 + 0.25,
     "saturate(sqrt(c - 2))": 0 * COLORS,
+    "step(0.5, sqrt(c - 2))": 1 + 0 * COLORS,
+    "normalize(c.r - 0.5) / 4 + 0.5": np.sign(R - 0.5) / 4 + 0.5,
 }
 
 

@@ -14,11 +14,14 @@ namespace {
 
 std::optional<std::string> look_for(const std::string& name, const std::vector<std::string>& plain,
                                     const std::vector<std::string>& trees) {
+  const auto is_file = [](const std::optional<std::string>& found) {
+    return found && std::filesystem::is_regular_file(*found);
+  };
   for (const std::string& folder : plain) {
-    if (auto found = find_in_any_case(folder, name)) return found;
+    if (auto found = find_in_any_case(folder, name); is_file(found)) return found;
   }
   for (const std::string& tree : trees) {
-    if (auto found = find_below(tree, name)) return found;
+    if (auto found = find_below(tree, name); is_file(found)) return found;
   }
   return std::nullopt;
 }

@@ -55,6 +55,7 @@ float4 tex2DgatherR(cupost_sampler s, float2 at, int2 by = int2(0, 0)) { return 
 float4 tex2DgatherG(cupost_sampler s, float2 at, int2 by = int2(0, 0)) { return tex2Dgatheroffset(s, at, by, 1); }
 float4 tex2DgatherB(cupost_sampler s, float2 at, int2 by = int2(0, 0)) { return tex2Dgatheroffset(s, at, by, 2); }
 float4 tex2DgatherA(cupost_sampler s, float2 at, int2 by = int2(0, 0)) { return tex2Dgatheroffset(s, at, by, 3); }
+float normalize(float value) { return value / abs(value); }
 float2 cupost_pingpong(float way, float low, float span) {
   const float phase = frac(way / (2 * span)) * 2 * span;
   return float2(low + span - abs(phase - span), phase < span ? 1 : -1);
