@@ -31,6 +31,18 @@ Pixels converted(std::span<const uint8_t> pixels, PixelFormat from, PixelFormat 
   return result;
 }
 
+/// Within two levels of 255, but for one value in 200.
+bool is_near(std::span<const uint8_t> ours, std::span<const uint8_t> theirs, PixelFormat pixels) {
+  if (ours.size() != theirs.size()) return false;
+  if (!is_8_bit(pixels)) {
+    return is_near(converted(ours, pixels, PixelFormat::rgba8), converted(theirs, pixels, PixelFormat::rgba8),
+                   PixelFormat::rgba8);
+  }
+  size_t wrong = 0;
+  for (size_t i = 0; i < ours.size(); ++i) wrong += std::abs(ours[i] - theirs[i]) > 2 ? 1 : 0;
+  return wrong <= ours.size() / 200;
+}
+
 }  // namespace
 
 Pixels noise(const FrameFormat& format, uint32_t seed) {
@@ -119,19 +131,16 @@ Chain parse_chain(const std::string& short_form) {
 bool is_right(const Chain& chain, const FrameFormat& format, const Pixels& input,
               std::span<const uint8_t> output, uint32_t frame_number, std::optional<Extent> output_size) {
   const Extent size = output_size.value_or(format.size());
-  Pixels expected = input;
   const size_t pixel_bytes = bytes_per_pixel(format.pixels);
-  expected.resize(pixel_bytes * size.width * size.height);
   const Graph graph = make_graph(chain, format, {.fit = size});
+  if (graph.passes.empty()) return is_near(output, input, format.pixels);
+  // At 8K, new pages would take longer than most filters.
+  static Pixels expected;
+  expected.resize(pixel_bytes * size.width * size.height);
   HostExecutor(graph).run(host_view(input.data(), pixel_bytes * format.width, format.pixels),
                           host_view(expected.data(), pixel_bytes * size.width, format.pixels), {frame_number},
                           *graph.parameters);
-  if (output.size() != expected.size()) return false;
-  size_t wrong = 0;
-  const Pixels ours = converted(output, format.pixels, PixelFormat::rgba8);
-  const Pixels theirs = converted(expected, format.pixels, PixelFormat::rgba8);
-  for (size_t i = 0; i < ours.size(); ++i) wrong += std::abs(ours[i] - theirs[i]) > 2 ? 1 : 0;
-  return wrong <= ours.size() / 200;
+  return is_near(output, expected, format.pixels);
 }
 
 }  // namespace cupost::bench
