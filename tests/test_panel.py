@@ -53,10 +53,11 @@ def tune_save_and_restart(player):
     )
     tuned = player.corner()
     player.save()
-    player.do("key", "Escape")
+    # vkcube ends if it gets Escape, as it would on Wayland.
+    player.do("key", KEYS["panel"] if player.where == "weston" else "Escape")
     player.sees(lambda: not player.paper().any(), "the panel to close")
     assert player.game.complaints == []
-    assert player.game.returncode is None or player.where == "weston", "vkcube ends if it gets Escape"
+    assert player.game.returncode is None
     player.game.stop()
     player.start()
     player.sees(lambda: player.corner() == tuned, "the saved value")
