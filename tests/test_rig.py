@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-from rig import PREFIX, host, quick
+from rig import PREFIX, host, quick, sanitizers
 from rig.host import ROOT
 
 
@@ -39,3 +39,14 @@ def test_the_quick_selection_names_only_gpu_tests_that_exist():
     command = [sys.executable, "-m", "pytest", "--quick", "--collect-only"]
     listing = subprocess.check_output([*command, "-o", "addopts=-q -p no:cacheprovider"], cwd=ROOT, text=True)
     assert set(re.findall(r"^tests/(\S+?)::(\w+)", listing, re.MULTILINE)) == set(quick.listed())
+
+
+@pytest.mark.parametrize("caller, counts", [("(zink_dri.so+0x1)", False), ("cupost::Target::prepare", True)])
+def test_a_race_under_zink_counts_if_one_access_is_ours(caller, counts):
+    def access(kind, frame):
+        frames = "memset (libtsan.so+0x2)", frame, "(zink_dri.so+0x3)"
+        return f"  {kind} of size 8 at 0x10 by thread T1:\n" + "".join(f"    #0 {one}\n" for one in frames)
+
+    accesses = access("Write", "(zink_dri.so+0x1)"), access("Previous read", caller)
+    report = "\n".join(["WARNING: ThreadSanitizer: data race", *accesses, "SUMMARY"])
+    assert bool(sanitizers.reports(report)) == counts

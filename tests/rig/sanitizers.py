@@ -32,6 +32,13 @@ def environment():
     }
 
 
+def is_zinks_own(report):
+    """A suppression would also hide our races, since zink is on the stack of every call that it makes."""
+    stacks = re.findall(r"(?i:read|write) of size \d+ at .*\n((?: +#.*\n)+)", report)
+    callers = [next((line for line in stack.splitlines() if "libtsan" not in line), "") for stack in stacks]
+    return len(callers) == 2 and all("zink_dri.so" in caller for caller in callers)
+
+
 def reports(stderr):
     """Every fault, and every leak of memory that our own code allocated."""
     found = re.findall(r"^(?:MISUSE|.*runtime error): .*", stderr, re.MULTILINE)
@@ -39,4 +46,5 @@ def reports(stderr):
         r"(?:ERROR: Address|(?:WARNING|FATAL): Thread)Sanitizer.*?(?:SUMMARY|\Z)", stderr, re.DOTALL
     )
     leaks = re.findall(r"^(Direct leak of .*\n.*#0 .*\n(.*#1 .*)(?:\n.*#.*)*)", stderr, re.MULTILINE)
+    found = [report for report in found if not is_zinks_own(report)]
     return found + [report for report, allocator in leaks if OURS.search(allocator)]
