@@ -6,10 +6,7 @@ namespace cupost {
 
 std::unique_ptr<PlaneBuffer> PlaneBuffer::make(RouteContext& context, const Graph& graph, MemoryKind kind) {
   const size_t bytes = graph.plane_bytes();
-  if (bytes == 0) return nullptr;
-  auto made = std::make_unique<PlaneBuffer>(PlaneBuffer{Buffer(context.vulkan, bytes, kind)});
-  made->described = context.texel_reader.describe(made->buffer);
-  return made;
+  return bytes != 0 ? std::make_unique<PlaneBuffer>(context, bytes, kind) : nullptr;
 }
 
 void PreparedChain::switch_off(std::string_view reason, Diagnosis diagnosis) {

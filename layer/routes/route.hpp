@@ -56,6 +56,9 @@ struct Mirror {
 
 /// Where a chain finds a scene; or depth and labels, as plane_offset() places them.
 struct PlaneBuffer {
+  /// Throws Error.
+  PlaneBuffer(RouteContext& context, size_t bytes, MemoryKind kind)
+      : buffer(context.vulkan, bytes, kind), described(context.texel_reader.describe(buffer)) {}
   /// Null unless the graph reads planes. Throws Error.
   static std::unique_ptr<PlaneBuffer> make(RouteContext& context, const Graph& graph, MemoryKind kind);
 

@@ -46,8 +46,7 @@ Window::Window(Scene& scene, FilterContext& context, const std::vector<tracking:
   for (const tracking::ImagePointer& image : stand_ins) {
     if (!scene.wanted.hud) break;
     scenes_.push_back(in_place.emplace_back(scene.snapshots.make_in_place(*image))->rows);
-    pictures_.push_back(
-        scene.snapshots.picture_of(image->handle, image->facts.format, false, image->format().size()));
+    pictures_.push_back(scene.snapshots.picture_of(*image));
   }
   for (const tracking::ImagePointer& image : stand_ins) {
     scene.objects.add(image, true);
@@ -94,8 +93,9 @@ void Window::take(uint32_t index, std::optional<Job>& job) {
   std::unique_lock lock(mutex_);
   choice_.preferred = rule_.match.value_or(ImageMatch());
   lock.unlock();
-  auto findings = std::make_shared<Findings>(scene_.analyzer.take(*stand_ins_.at(index), choice_));
-  if (findings->split) end_claim(findings->split->scene, findings->split->canvas == stand_ins_[index]);
+  Findings found = scene_.analyzer.take(*stand_ins_.at(index), choice_);
+  if (found.split) end_claim(found.split->scene, found.split->canvas == stand_ins_[index]);
+  auto findings = std::make_shared<const Findings>(std::move(found));
   lock.lock();
   shapes_ = choice_.shapes;
   latest_.swap(findings);
@@ -144,7 +144,7 @@ void Window::record_depth(Commands& commands, const PreparedChain& chain) const 
                                      .part = drawn_part(depth, size),
                                      .flips = rule_.is_upside_down.value_or(depth.is_upside_down)};
   conversion.encoding.is_reversed = rule_.is_reversed.value_or(depth.is_reversed());
-  context_.routes.context.texel_reader.record(commands, depth.taken.snapshot->picture.source, conversion,
+  context_.routes.context.texel_reader.record(commands, *depth.taken.snapshot->picture.source, conversion,
                                               size, chain.planes()->described, 0);
 }
 

@@ -70,7 +70,7 @@ class Window {
   mutable std::mutex mutex_;
   PlaneRule rule_;
   std::string readers_;  // the filters that need depth
-  std::shared_ptr<Findings> latest_;
+  std::shared_ptr<const Findings> latest_;
   std::vector<ImageMatch> shapes_;
   bool has_told_of_depth_ = false, has_told_of_split_ = false;
 };

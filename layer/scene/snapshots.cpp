@@ -57,9 +57,8 @@ VkImageMemoryBarrier transition(VkImage image, VkImageAspectFlags aspects, VkIma
 
 }  // namespace
 
-Picture Snapshots::picture_of(VkImage image, VkFormat format, bool is_multisampled, Extent size) {
-  return {context_.routes.context.texel_reader.make_source(image, format, is_multisampled, size, 0),
-          is_srgb(format)};
+Picture Snapshots::picture_of(tracking::TrackedImage& image) {
+  return {image.source(context_.routes.context.texel_reader, 0), is_srgb(image.facts.format)};
 }
 
 SnapshotPointer Snapshots::find_free(Canvas& canvas, bool may_dispatch) {
@@ -112,10 +111,12 @@ std::shared_ptr<Snapshot> Snapshots::make(const Canvas& canvas, bool is_dispatch
       canvas.image->format().byte_size() * info.samples, "a copy of it");
   made->image = make_image(vulkan, info, MemoryKind::device);
   VkImage image = made->image.image.get();
-  made->picture = picture_of(image, info.format, info.samples != VK_SAMPLE_COUNT_1_BIT, canvas.size());
+  made->picture = {std::make_shared<TexelReader::Source>(context_.routes.context.texel_reader.make_source(
+                       image, info.format, info.samples != VK_SAMPLE_COUNT_1_BIT, canvas.size(), 0)),
+                   is_srgb(info.format)};
   if (!is_dispatched) return made;
 
-  made->original = canvas.image->source(context_.routes.context.texel_reader, 0);
+  made->original = picture_of(*canvas.image).source;
   made->storage = {vulkan,
                    vulkan.CreateImageView,
                    {VK_STRUCTURE_TYPE_IMAGE_VIEW_CREATE_INFO,
@@ -187,13 +188,11 @@ void Snapshots::record(VkCommandBuffer commands, const Canvas& canvas, VkImageLa
 }
 
 std::shared_ptr<Snapshot> Snapshots::make_in_place(tracking::TrackedImage& stand_in) {
-  TexelReader& reader = context_.routes.context.texel_reader;
   const FrameFormat format = stand_in.format();
-  Buffer buffer(context_.vulkan, format.byte_size(), context_.routes.buffer_memory());
-  DescriptorSet described = reader.describe(buffer);
   auto made = std::make_shared<Snapshot>();
-  made->rows = std::make_shared<PlaneBuffer>(PlaneBuffer{std::move(buffer), std::move(described)});
-  made->original = stand_in.source(reader, 0);
+  made->rows = std::make_shared<PlaneBuffer>(context_.routes.context, format.byte_size(),
+                                             context_.routes.buffer_memory());
+  made->original = picture_of(stand_in).source;
 
   const std::lock_guard lock(mutex_);
   if (!writing_) {
@@ -215,12 +214,17 @@ std::shared_ptr<Snapshot> Snapshots::make_in_place(tracking::TrackedImage& stand
 void Snapshots::write_scene(Commands& commands, const PlaneBuffer& rows, const FrameFormat& format,
                             const Picture& picture, const Picture* covered, bool flips) const {
   const Picture& other = covered != nullptr ? *covered : picture;
-  const Constants constants{
-      picture.source.size, format.size(), format.pitch() / Word{sizeof(Word)}, picture.is_srgb, other.is_srgb,
-      covered != nullptr,  flips};
+  const Constants constants{picture.source->size,
+                            format.size(),
+                            format.pitch() / Word{sizeof(Word)},
+                            picture.is_srgb,
+                            other.is_srgb,
+                            covered != nullptr,
+                            flips};
   VkCommandBuffer handle = commands.next_shader();
   writing_->bind(handle, writers_.at(size_t(format.pixels)),
-                 {picture.source.described.set, rows.described.set, other.source.described.set}, &constants);
+                 {picture.source->described.set, rows.described.set, other.source->described.set},
+                 &constants);
   dispatch(context_.vulkan, handle, format.size());
 }
 

@@ -10,7 +10,7 @@ namespace cupost::scene {
 
 /// An image in the general layout that a shader can read.
 struct Picture {
-  TexelReader::Source source;
+  std::shared_ptr<const TexelReader::Source> source;
   bool is_srgb = false;
 };
 
@@ -40,7 +40,7 @@ class Snapshots {
               const Snapshot& snapshot) const;
 
   /// Throws Error.
-  Picture picture_of(VkImage image, VkFormat format, bool is_multisampled, Extent size);
+  Picture picture_of(tracking::TrackedImage& image);
   /// For Canvas::in_place. Throws Error.
   std::shared_ptr<Snapshot> make_in_place(tracking::TrackedImage& stand_in);
   /// Into the rows of such a one. With `covered`, only where that differs from the picture.
