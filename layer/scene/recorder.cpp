@@ -129,7 +129,7 @@ void Recorder::finish_pass() {
 }
 
 DrawState Recorder::draw_state() {
-  auto& [pipeline, fixed] = known_pipelines_[reinterpret_cast<uintptr_t>(pipeline_) * kFibonacci >> 60];
+  auto& [pipeline, fixed] = known_pipelines_[hash_of(pipeline_, kPipelineBits)];
   if (std::exchange(pipeline, pipeline_) != pipeline_) fixed = shared_.pipelines.fixed_in(pipeline_);
   return fixed.with(dynamic_);
 }

@@ -5,6 +5,7 @@
 #include "layer/scene/open_pass.hpp"
 #include "layer/scene/snapshots.hpp"
 #include "layer/tracking/recorded_commands.hpp"
+#include "layer/vulkan/handle_hash.hpp"
 
 namespace cupost::scene {
 
@@ -37,8 +38,8 @@ class Recorder {
     uint64_t weight;
   };
   static Shortcut& shortcut_for(VkCommandBuffer commands) {
-    static constinit std::array<Shortcut, 4096> shortcuts{};
-    return shortcuts[reinterpret_cast<uintptr_t>(commands) * kFibonacci >> 52];
+    static constinit std::array<Shortcut, 1 << 12> shortcuts{};
+    return shortcuts[hash_of(commands, 12)];
   }
   void end();
 
@@ -103,8 +104,7 @@ class Recorder {
     SnapshotPointer snapshot;
   };
 
-  /// For hashing handles.
-  static constexpr uint64_t kFibonacci = 0x9E3779B97F4A7C15U;
+  static constexpr int kPipelineBits = 4;
 
   /// Whether the next draw's state has to be looked at.
   void look_again(bool must) {
@@ -142,7 +142,7 @@ class Recorder {
 
   // A lock waits for all that the driver has just stored. No object of a recording can be destroyed, so what
   // has been looked up holds until its end.
-  std::array<std::pair<VkPipeline, Pipelines::Fixed>, 16> known_pipelines_{};
+  std::array<std::pair<VkPipeline, Pipelines::Fixed>, 1 << kPipelineBits> known_pipelines_{};
   struct {
     VkRenderPass pass, resumption;
     VkFramebuffer framebuffer;

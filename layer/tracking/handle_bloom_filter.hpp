@@ -5,6 +5,8 @@
 #include <atomic>
 #include <cstdint>
 
+#include "layer/vulkan/handle_hash.hpp"
+
 namespace cupost::tracking {
 
 /// A counting Bloom filter with one hash. Reading needs no lock: an application records a command on an
@@ -12,7 +14,7 @@ namespace cupost::tracking {
 class HandleBloomFilter {
  public:
   bool may_hold(const void* handle) const {
-    return counts_[slot(handle)].load(std::memory_order_relaxed) != 0;
+    return counts_[hash_of(handle, kBits)].load(std::memory_order_relaxed) != 0;
   }
 
   void add(const void* handle) { change(handle, 1); }
@@ -21,14 +23,9 @@ class HandleBloomFilter {
  private:
   static constexpr int kBits = 12;
 
-  /// Fibonacci hashing, since some drivers' handles are aligned pointers and others' are counters.
-  static size_t slot(const void* handle) {
-    return reinterpret_cast<uintptr_t>(handle) * 0x9E3779B97F4A7C15U >> (64 - kBits);
-  }
-
   /// A count that has once been full stays so, which costs time and no more.
   void change(const void* handle, int by) {
-    std::atomic<uint8_t>& count = counts_[slot(handle)];
+    std::atomic<uint8_t>& count = counts_[hash_of(handle, kBits)];
     if (count != UINT8_MAX) count = static_cast<uint8_t>(count + by);
   }
 

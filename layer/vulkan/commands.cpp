@@ -4,6 +4,7 @@
 #include <atomic>
 
 #include "layer/vulkan/formats.hpp"
+#include "layer/vulkan/handle_hash.hpp"
 
 namespace cupost {
 namespace {
@@ -104,7 +105,7 @@ void Commands::record_barrier(VkPipelineStageFlags stages, VkAccessFlags accesse
 
 void Commands::add(VkImage image, VkImageLayout from, VkImageLayout to, uint32_t giver, uint32_t taker) {
   // The parts of one barrier have no order among themselves.
-  const size_t hash = (std::hash<VkImage>()(image) * 0x9E3779B97F4A7C15U >> 40) % may_be_among_images_.size();
+  const size_t hash = hash_of(image, kImageBits);
   if (may_be_among_images_[hash] && std::ranges::count(images_, image, &VkImageMemoryBarrier::image) != 0)
     next();
   if (images_.empty()) may_be_among_images_.reset();

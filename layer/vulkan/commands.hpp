@@ -77,6 +77,8 @@ class Commands {
   void copy(Rows from, VkImage to, const FrameFormat& format, uint32_t left, uint32_t right);
 
  private:
+  static constexpr int kImageBits = 14;
+
   void record_barrier(VkPipelineStageFlags stages, VkAccessFlags accesses);
   void add(VkImage image, VkImageLayout from, VkImageLayout to, uint32_t giver, uint32_t taker);
   void add(const Buffer& buffer, uint32_t giver, uint32_t taker);
@@ -91,7 +93,7 @@ class Commands {
   bool with_host_ = false;
   bool are_independent_ = false;
   std::vector<VkImageMemoryBarrier> images_;
-  std::bitset<1 << 14> may_be_among_images_;  // by a hash of the handle, as there may be thousands
+  std::bitset<1 << kImageBits> may_be_among_images_;  // by a hash of the handle, as there may be thousands
   std::vector<VkBufferMemoryBarrier> buffers_;
 };
 
