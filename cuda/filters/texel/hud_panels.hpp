@@ -199,6 +199,30 @@ struct PanelFinder {
     return count_of_bits(samples.where([](const Covered& one) { return one.is_changed(); }) & kAllNear);
   }
 
+  /// Of the last frame's panels and some guesses, the one that fits most of the `changed` samples.
+  CUPOST_PORTABLE Panel choose(const Samples& samples, int changed,
+                               const Lanes<Panel, kEarlier>& earlier) const {
+    Panel best{};
+    int most = kLeastFitting;
+    const auto consider = [&](const Panel& panel) {
+      if (panel.through == 0 || (most == changed && panel.evidence <= best.evidence)) return;
+      const int count = count_of_bits(fitting(samples, panel) & kAllNear);
+      if (count < most || (count == most && panel.evidence <= best.evidence)) return;
+      best = panel;
+      most = count;
+    };
+    CUPOST_ROLLED
+    for (int i = 0; age != 0 && i < kEarlier; ++i) consider(earlier[i]);
+    CUPOST_ROLLED
+    for (int turn = 0; turn < kGuesses; ++turn) {
+      // Once a panel fits every sample, the guesses take turns from frame to frame.
+      const bool is_settled = age != 0 && most == changed && best.through != 0;
+      if (is_settled && Word(turn) != age % kGuesses) continue;
+      consider(guess(samples, turn % 2 == 0 ? 5 : 10, turn < 2 ? kNear : kSamples));
+    }
+    return best;
+  }
+
   template <bool HasBytes>
   CUPOST_PORTABLE Panel solve(int column, int row, Changes changes) const {
     const Lanes<Panel, kEarlier> earlier([&](int i) {
@@ -214,23 +238,7 @@ struct PanelFinder {
       samples = Samples([&](int i) { return sample<HasBytes>(column + across, row + down, i); });
       changed = changed_among(samples);
     }
-    Panel best{};
-    int most = kLeastFitting;
-    CUPOST_ROLLED
-    for (int i = 0; changed >= kLeastFitting && i < kEarlier + kGuesses; ++i) {
-      const int turn = i - kEarlier;
-      // Once a panel fits every sample, the guesses take turns from frame to frame.
-      if (turn < 0 ? age == 0
-                   : most == changed && best.through != 0 && Word(turn) != age % kGuesses && age != 0)
-        continue;
-      const Panel panel =
-          turn < 0 ? earlier[i] : guess(samples, turn % 2 == 0 ? 5 : 10, turn < 2 ? kNear : kSamples);
-      if (panel.through == 0 || (most == changed && panel.evidence <= best.evidence)) continue;
-      const int count = count_of_bits(fitting(samples, panel) & kAllNear);
-      if (count < most || (count == most && panel.evidence <= best.evidence)) continue;
-      best = panel;
-      most = count;
-    }
+    const Panel best = changed >= kLeastFitting ? choose(samples, changed, earlier) : Panel{};
     return {best.color, best.through, best.evidence, is_covered, true};
   }
 
