@@ -6,12 +6,13 @@
 
 namespace cupost {
 
+template <Caching How = Caching::usual>
 CUPOST_PORTABLE void write_bytes(const PassArguments& pass, int x, int y, const Quad& quad, Word alphas) {
   const ByteCodec codec{pass.output.format == PixelFormat::bgra8};
   Word words[kQuad];
   CUPOST_UNROLL
   for (int i = 0; i < kQuad; ++i) words[i] = codec.encode(quad.texels[i].color, alphas, i);
-  if (y < pass.height) write_raw_quad<1>(pass.output, x, y, pass.width, words);
+  if (y < pass.height) write_raw_quad<1, How>(pass.output, x, y, pass.width, words);
 }
 
 /// A warp takes 32 x 4 pixels at a time: a surface keeps two rows in each memory sector, and a store that
@@ -42,15 +43,15 @@ struct WindowRow {
   Word words[kQuad + 2 * Reach];
 
   /// `Whole` promises a surface, and a quad that lies in it.
-  template <bool Whole>
+  template <bool Whole, Caching How>
   CUPOST_PORTABLE void read(const PassArguments& pass, int x, int y) {
     ImageView view = pass.input;
     y = clamped(y, 0, pass.height - 1);
     if constexpr (Whole) {
       view.pitch = 0;
-      read_words<kQuad>(view, x, y, words + Reach);
+      read_words<kQuad, How>(view, x, y, words + Reach);
     } else {
-      RawQuad<ByteCodec> raw;
+      RawQuad<ByteCodec, How> raw;
       raw.read(view, x, y, pass.width);
       CUPOST_UNROLL
       for (int i = 0; i < kQuad; ++i) words[Reach + i] = raw.words[i];
@@ -77,14 +78,14 @@ struct WindowRow {
   }
 };
 
-template <int Count, int Reach>
+template <int Count, Caching How, int Reach>
 CUPOST_PORTABLE void read_rows(const PassArguments& pass, int x, int y, WindowRow<Reach>* rows) {
   if (pass.input.pitch == 0 && (blockIdx.x + 1) * kWarp * kQuad <= pass.width) {
     CUPOST_UNROLL
-    for (int i = 0; i < Count; ++i) rows[i].template read<true>(pass, x, y + i);
+    for (int i = 0; i < Count; ++i) rows[i].template read<true, How>(pass, x, y + i);
   } else {
     CUPOST_UNROLL
-    for (int i = 0; i < Count; ++i) rows[i].template read<false>(pass, x, y + i);
+    for (int i = 0; i < Count; ++i) rows[i].template read<false, How>(pass, x, y + i);
   }
 }
 
@@ -108,13 +109,14 @@ template <class Stages, class Stage, int Height, bool Alone>
 CUPOST_PORTABLE void byte_window_pass(const PassArguments& pass) {
   constexpr int kReach = Stage::reach_x;
   constexpr int kKept = 2 * kReach;
+  constexpr Caching kCaching = Alone ? Caching::usual : Caching::streaming;
   constexpr int kStripHeight = Height * kWarp / kStripThreads;
   const int x = (blockIdx.x * kWarp + threadIdx.x % kWarp) * kQuad;
   const int top = blockIdx.y * Height + threadIdx.x / kWarp * kStripHeight;
   const ByteCodec codec{pass.input.format == PixelFormat::bgra8};
 
   WindowRow<kReach> rows[kKept + 4] = {};
-  read_rows<kKept + 2>(pass, x, top - kReach, rows + 2);
+  read_rows<kKept + 2, kCaching>(pass, x, top - kReach, rows + 2);
   CUPOST_UNROLL
   for (int i = 0; i < kKept; ++i) rows[i + 2].exchange();
 #pragma unroll 1
@@ -124,7 +126,7 @@ CUPOST_PORTABLE void byte_window_pass(const PassArguments& pass) {
     for (int i = 0; i < kKept + 2; ++i) rows[i] = rows[i + 2];
     rows[kKept].exchange();
     rows[kKept + 1].exchange();
-    if (down + 2 < kStripHeight) read_rows<2>(pass, x, y + kReach + 2, rows + kKept + 2);
+    if (down + 2 < kStripHeight) read_rows<2, kCaching>(pass, x, y + kReach + 2, rows + kKept + 2);
 
     Quad quads[2] = {};
     CUPOST_UNROLL
@@ -138,8 +140,8 @@ CUPOST_PORTABLE void byte_window_pass(const PassArguments& pass) {
     // Both ahead of the first store, which is 3 to 4% faster for a reach of 2.
     const Word alphas[] = {alphas_of(rows[kReach].words + kReach),
                            alphas_of(rows[kReach + 1].words + kReach)};
-    write_bytes(pass, x, y, quads[0], alphas[0]);
-    write_bytes(pass, x, y + 1, quads[1], alphas[1]);
+    write_bytes<kCaching>(pass, x, y, quads[0], alphas[0]);
+    write_bytes<kCaching>(pass, x, y + 1, quads[1], alphas[1]);
   }
 }
 

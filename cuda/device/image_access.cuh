@@ -193,8 +193,40 @@ CUPOST_PORTABLE void write_vector(const ImageView& view, int byte_x, int y, Vect
   }
 }
 
+/// Streaming the pictures leaves the caches to a look-up table. It gains up to 4% in a pass that both reads
+/// and writes so; either alone gains little.
+enum class Caching { usual, streaming };
+
+template <Caching How>
+CUPOST_PORTABLE uint4 read_four(const ImageView& view, int byte_x, int y) {
+  if constexpr (How == Caching::streaming) {
+    if (view.pitch == 0) {
+      uint4 four;
+      asm volatile("suld.b.2d.cs.v4.b32.zero {%0, %1, %2, %3}, [%4, {%5, %6}];"
+                   : "=r"(four.x), "=r"(four.y), "=r"(four.z), "=r"(four.w)
+                   : "l"(view.handle), "r"(byte_x), "r"(y));
+      return four;
+    }
+  }
+  return read_vector<uint4>(view, byte_x, y);
+}
+
+template <Caching How>
+CUPOST_PORTABLE void write_four(const ImageView& view, int byte_x, int y, uint4 four) {
+  if constexpr (How == Caching::streaming) {
+    if (view.pitch != 0) {
+      const Address at = view.handle + Address{view.pitch} * Word(y) + Word(byte_x);
+      asm volatile("st.global.L1::no_allocate.v4.u32 [%0], {%1, %2, %3, %4};"
+                   :
+                   : "l"(at), "r"(four.x), "r"(four.y), "r"(four.z), "r"(four.w));
+      return;
+    }
+  }
+  write_vector(view, byte_x, y, four);
+}
+
 /// One access of 1, 2 or 4 words.
-template <int Count>
+template <int Count, Caching How = Caching::usual>
 CUPOST_PORTABLE void read_words(const ImageView& view, int word_x, int y, Word* words) {
   if constexpr (Count == 1) {
     words[0] = read_vector<Word>(view, word_x * 4, y);
@@ -202,19 +234,19 @@ CUPOST_PORTABLE void read_words(const ImageView& view, int word_x, int y, Word* 
     const auto vector = read_vector<uint2>(view, word_x * 4, y);
     words[0] = vector.x, words[1] = vector.y;
   } else {
-    const auto vector = read_vector<uint4>(view, word_x * 4, y);
+    const auto vector = read_four<How>(view, word_x * 4, y);
     words[0] = vector.x, words[1] = vector.y, words[2] = vector.z, words[3] = vector.w;
   }
 }
 
-template <int Count>
+template <int Count, Caching How = Caching::usual>
 CUPOST_PORTABLE void write_words(const ImageView& view, int word_x, int y, const Word* words) {
   if constexpr (Count == 1) {
     write_vector(view, word_x * 4, y, words[0]);
   } else if constexpr (Count == 2) {
     write_vector(view, word_x * 4, y, uint2{words[0], words[1]});
   } else {
-    write_vector(view, word_x * 4, y, uint4{words[0], words[1], words[2], words[3]});
+    write_four<How>(view, word_x * 4, y, uint4{words[0], words[1], words[2], words[3]});
   }
 }
 
@@ -238,7 +270,7 @@ struct Quad {
 };
 
 /// Four pixels as loaded. Loading several before decoding any keeps the memory busy.
-template <class Codec>
+template <class Codec, Caching How = Caching::usual>
 struct RawQuad {
   Word words[4 * Codec::kWords];
 
@@ -247,7 +279,7 @@ struct RawQuad {
     if (x >= 0 && x + 3 < width) {
       CUPOST_UNROLL
       for (int i = 0; i < Codec::kWords; ++i) {
-        read_words<4>(view, x * Codec::kWords + 4 * i, y, words + 4 * i);
+        read_words<4, How>(view, x * Codec::kWords + 4 * i, y, words + 4 * i);
       }
     } else {
       CUPOST_UNROLL
@@ -274,11 +306,11 @@ CUPOST_PORTABLE Quad read_quad(const Codec& codec, const ImageView& view, int x,
 }
 
 /// `x` is a multiple of 4, and columns past the width are left out. `y` lies in the image.
-template <int Words>
+template <int Words, Caching How = Caching::usual>
 CUPOST_PORTABLE void write_raw_quad(const ImageView& view, int x, int y, int width, const Word* words) {
   if (x + 3 < width) {
     CUPOST_UNROLL
-    for (int i = 0; i < Words; ++i) write_words<4>(view, x * Words + 4 * i, y, words + 4 * i);
+    for (int i = 0; i < Words; ++i) write_words<4, How>(view, x * Words + 4 * i, y, words + 4 * i);
   } else {
     CUPOST_UNROLL
     for (int i = 0; i < 3; ++i) {
