@@ -226,12 +226,11 @@ void Device::come_to_rest() {
   using namespace std::chrono_literals;
   if (!has_route_) return;
   const uint64_t submissions = vulkan.submissions;
-  // A stream that is behind can set its semaphore back, and once CUDA has ended nothing would free the queue.
-  const std::chrono::milliseconds patience = context->routes.finish(Route::Ending::process) ? 500ms : 2s;
+  context->routes.finish(Route::Ending::process);
   for (const Queue& queue : queues) {
     const TimelinePoint latest = queue.latest();
-    if (latest.timeline) latest.timeline->wait(latest.value, ExitGate::patience(patience, 100ms));
-    if (!latest.is_reached()) return log::info("exiting before a queue has finished the last frame");
+    if (latest.timeline) latest.timeline->wait(latest.value, ExitGate::patience(500ms, 100ms));
+    if (!latest.is_reached()) return;
   }
   vulkan.submissions_at_exit = submissions;
 }

@@ -275,7 +275,8 @@ class InteropRoute final : public Route {
   bool is_available() const override { return started_ && watchdog_->is_clear(); }
 
   bool finish(Ending ending) override {
-    return !started_ || (ending == Ending::process ? watchdog_->drain() : watchdog_->settle());
+    if (started_ && ending == Ending::process) watchdog_->drain();
+    return !started_ || ending == Ending::process || watchdog_->settle();
   }
 
  private:

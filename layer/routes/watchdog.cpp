@@ -186,18 +186,16 @@ bool Watchdog::settle() {
   return changed_.wait_for(lock, patience, [this] { return retired_count_ == 0 || ended_; });
 }
 
-bool Watchdog::drain() {
+void Watchdog::drain() {
   const auto is_waiting = [](const Watch* watch) { return watch->done_.value() < watch->expected_; };
   const Clock::time_point end = Clock::now() + deadline_.load();
   std::unique_lock lock(mutex_);
   while (std::ranges::any_of(watches_, is_waiting) && Clock::now() < end) changed_.wait_for(lock, 1ms);
-  const bool is_drained = std::ranges::none_of(watches_, is_waiting);
   for (Watch* watch : watches_) {
     if (!is_waiting(watch)) continue;
     watch->retire();
     watch->done_.signal(watch->expected_);
   }
-  return is_drained;
 }
 
 std::string Watchdog::fault() const {

@@ -57,8 +57,8 @@ class Watchdog {
   bool is_clear() const { return retired_count_ == 0 && !ended_; }
   /// Waits some seconds for overdue streams to drain or to fault, and says whether they did.
   bool settle();
-  /// Gives the queued frames their deadline, and then frees every queue that still waits. False if one did.
-  bool drain();
+  /// Gives the queued frames their deadline, and then frees every queue that still waits.
+  void drain();
   /// The fault that ended CUDA, or nothing.
   std::string fault() const;
 

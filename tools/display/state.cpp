@@ -1,5 +1,7 @@
 #include "tools/display/state.hpp"
 
+#include "common/signals.hpp"
+
 namespace cupost::display {
 
 #define LOAD_CALL(name) name = reinterpret_cast<PFN_vk##name>(next(handle, "vk" #name));
@@ -97,6 +99,8 @@ void Device::submit(Queue& queue, std::span<const VkSemaphore> waits, VkCommandB
                           .pWaitDstStageMask = stages.data(),
                           .commandBufferCount = 1,
                           .pCommandBuffers = commands ? &commands : &queue.nothing};
+  // A thread that a signal's handler ends inside the driver leaves a lock for which the driver's exit waits.
+  const SignalsDeferred deferred;
   const std::lock_guard lock(queue.mutex);
   check(QueueSubmit(queue.handle, 1, &info, fence));
 }
