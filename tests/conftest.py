@@ -24,7 +24,7 @@ def pytest_collection_modifyitems(config, items):
 
 
 def pytest_sessionstart(session):
-    if session.config.option.markexpr == "gpu" and not host.nvidia():
+    if session.config.option.markexpr.startswith("gpu") and not host.nvidia():
         pytest.exit("the GPU suite needs an NVIDIA GPU, with its Vulkan driver and CUDA", 1)
     if not host.PROGRAMS.is_dir():
         pytest.exit(f"no test programs in {host.PREFIX}: run tools/test, or set CUPOST_TEST_PREFIX", 1)

@@ -61,6 +61,7 @@ def test_destruction_from_an_exit_handler(rig, route, arguments):
 
 
 @every_route
+@pytest.mark.alone
 def test_many_instances_leak_nothing(rig, route):
     # NVIDIA's driver fails to load after some thirty times, without cupost too.
     count = 100 if rig.on_lavapipe else 15
@@ -127,6 +128,7 @@ def test_a_started_program_inherits_no_descriptor(rig, route):
 
 
 @every_route
+@pytest.mark.alone
 def test_five_hundred_swapchains_leak_nothing_and_close_no_file_of_the_applications(rig, route):
     measure_gpu = [] if route == "cpu" else ["cuda"]
     result = run_scenario(rig, "many_swapchains", 500, *measure_gpu, validate=False)

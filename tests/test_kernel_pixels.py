@@ -191,6 +191,7 @@ DAWDLE = """if (frame.number() == 3 && x == 0 && y == 0) {
     [(TRAP, {}), (DAWDLE, {"deadline_ms": 200})],
     ids=["trap", "deadline"],
 )
+@pytest.mark.alone
 def test_vkcube_outlives_a_bad_kernel(rig, fault, settings):
     plain = run_vkcube(rig, 12, layer=False).frames
     chain = [kernel(rig, SHADE % (fault + INVERT), name="faulty.cu")]

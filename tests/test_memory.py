@@ -211,6 +211,7 @@ def test_memory_is_given_back_after_a_refusal_and_with_the_last_user(rig, route)
 
 
 @cuda_routes
+@pytest.mark.alone
 def test_a_lut_leaves_the_gpu_with_its_last_user(rig, route):
     config = {"route": rig.route, "filters": [{"type": "invert"}]}
     application = Driven(rig, "cuda", filters=None, config=config)

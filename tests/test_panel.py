@@ -79,6 +79,7 @@ def test_a_slider_is_dragged_saved_and_kept(rig, where):
 
 
 @pytest.mark.routes("simulated", "interop", "inline")
+@pytest.mark.alone
 def test_it_draws_on_the_gpu_routes_and_screenshots_lack_it(rig, route):
     player = Player(rig, "virtual", {"keys": KEYS, "filters": [{"type": "invert"}]}).start()
     player.open_panel()
@@ -91,6 +92,7 @@ def test_it_draws_on_the_gpu_routes_and_screenshots_lack_it(rig, route):
 
 
 @pytest.mark.routes("interop", "inline")
+@pytest.mark.alone
 def test_tuning_on_the_gpu(rig, route):
     tune_save_and_restart(Player(rig, "virtual", COMMENTED))
 

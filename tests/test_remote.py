@@ -73,6 +73,7 @@ def comes_to(reader, is_inverted):
         assert time.monotonic() < deadline
 
 
+@pytest.mark.alone
 def test_ten_thousand_frames_of_vkcube_are_the_models(rig, route):
     filter, size = remote(), (24, 16)
     start_server(rig, filter)
@@ -89,6 +90,7 @@ def test_ten_thousand_frames_of_vkcube_are_the_models(rig, route):
     assert (theirs[1:] != theirs[:-1]).any(axis=(1, 2)).all(), "a frame out of order would show"
 
 
+@pytest.mark.alone
 def test_ten_thousand_read_backs_are_the_models(rig, route):
     filter = remote()
     start_server(rig, filter)

@@ -210,6 +210,7 @@ def test_cuda_fails_or_is_late(rig, route, fault, expected):
 
 
 @pytest.mark.gpu
+@pytest.mark.alone
 def test_a_kernel_that_traps_leaves_stretched_frames(rig):
     (rig.folder / "trap.cu").write_text(
         "__device__ float4 shade(const cupost::Frame& frame, int x, int y) {\n"

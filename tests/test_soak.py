@@ -4,6 +4,8 @@ import json
 import os
 import random
 
+import pytest
+
 from rig.scenarios import Driven, assert_level, every_route, growth, outcomes
 
 ROUNDS = int(os.environ.get("CUPOST_SOAK_ROUNDS", "15"))
@@ -14,6 +16,7 @@ CHAINS = [(["invert"], "F"), (["invert"] * 2, "u"), (["invert"] * 3, "F"), ([], 
 
 
 @every_route
+@pytest.mark.alone
 def test_soak(rig, route):
     choose = random.Random(0)
     warm_up = max(len(CHAINS), ROUNDS // 20)

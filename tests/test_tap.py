@@ -109,6 +109,7 @@ def test_a_held_frame_is_never_overwritten(rig, route, mode):
 
 
 @tap_routes
+@pytest.mark.alone
 def test_time_held_does_not_count_toward_the_deadline(rig, route):
     every = tap(mode="every", buffers=2, timeout_ms=30000)
     chain = [{"type": "invert"}, every]

@@ -16,6 +16,7 @@ from rig.xserver import x_connection
 INVERT = [{"type": "invert"}]
 
 
+@pytest.mark.alone
 def test_toggle_key_only_with_its_modifiers_and_the_focus(rig, route):
     if not shutil.which("xdotool"):
         pytest.skip("xdotool is not installed")

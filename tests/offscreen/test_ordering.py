@@ -92,6 +92,7 @@ def test_eight_targets_in_one_submit_cost_one_switch(rig, route, when, separator
 
 @offscreen_routes
 @pytest.mark.parametrize("when", ["readback", "submit"])
+@pytest.mark.alone
 def test_many_numbered_frames_go_through_one_import(rig, route, when):
     frames, in_flight = (200 if rig.on_lavapipe else 10_000), 4
     script = "image A 256x144;" + "".join(f"buffer B{slot} {256 * 144 * 4};" for slot in range(in_flight))
