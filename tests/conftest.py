@@ -16,15 +16,18 @@ os.environ["CUPOST_PREFIX"] = str(host.ROOT / "build/prefix" if sanitizers.RUNTI
 
 def pytest_addoption(parser):
     parser.addoption("--quick", action="store_true", help="only the GPU tests that tests/quick.txt lists")
+    parser.addoption("--turn", choices=["together", "alone"], help="only the tests of that turn on a GPU")
 
 
 def pytest_collection_modifyitems(config, items):
     if config.getoption("quick"):
         items[:] = quick.select(items)
+    if turn := config.getoption("turn"):
+        items[:] = [item for item in items if bool(item.get_closest_marker("alone")) == (turn == "alone")]
 
 
 def pytest_sessionstart(session):
-    if session.config.option.markexpr.startswith("gpu") and not host.nvidia():
+    if session.config.option.markexpr == "gpu" and not host.nvidia():
         pytest.exit("the GPU suite needs an NVIDIA GPU, with its Vulkan driver and CUDA", 1)
     if not host.PROGRAMS.is_dir():
         pytest.exit(f"no test programs in {host.PREFIX}: run tools/test, or set CUPOST_TEST_PREFIX", 1)

@@ -22,7 +22,6 @@ unsanitized = pytest.mark.skipif(
 @every_route
 @pytest.mark.parametrize("how", ["signal", "cancel"])
 @pytest.mark.parametrize("rules", [[], PRESENT_RULE], ids=["plain", "with rules"])
-@pytest.mark.alone
 def test_a_thread_that_is_ended_in_a_present(rig, route, how, rules):
     for _ in range(4):
         result = run_scenario(rig, "ended_thread", how, config={"offscreen": rules}, validate=False, save=4)

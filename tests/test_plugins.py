@@ -84,7 +84,6 @@ def test_a_plugin_that_cannot_start_leaves_the_frames_alone(rig, flags, options,
 
 
 @plugin_routes
-@pytest.mark.alone
 def test_vkcube_outlives_a_plugins_error(rig, route):
     plain = run_vkcube(rig, 8, layer=False).frames
     result = run_vkcube(rig, 8, filters=inverting(rig, probe(rig, fail_at=3)))

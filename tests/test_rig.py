@@ -35,10 +35,21 @@ def test_the_gpu_suite_fails_without_a_gpu():
     assert "needs an NVIDIA GPU" in result.stdout + result.stderr
 
 
-def test_the_quick_selection_names_only_gpu_tests_that_exist():
-    command = [sys.executable, "-m", "pytest", "--quick", "--collect-only"]
+def selected_by(*arguments):
+    command = [sys.executable, "-m", "pytest", *arguments, "--collect-only"]
     listing = subprocess.check_output([*command, "-o", "addopts=-q -p no:cacheprovider"], cwd=ROOT, text=True)
-    assert set(re.findall(r"^tests/(\S+?)::(\w+)", listing, re.MULTILINE)) == set(quick.listed())
+    return set(re.findall(r"^tests/(\S+?)::(\w+)", listing, re.MULTILINE))
+
+
+def test_the_quick_selection_names_only_gpu_tests_that_exist():
+    assert selected_by("--quick") == set(quick.listed())
+
+
+def test_the_turns_divide_a_selection_by_marks_between_them():
+    selection = "-m", "not gpu", "tests/test_guest.py"
+    together, alone = (selected_by(f"--turn={turn}", *selection) for turn in ("together", "alone"))
+    assert ("test_guest.py", "test_many_instances_leak_nothing") in alone
+    assert together == selected_by(*selection) - alone
 
 
 @pytest.mark.parametrize("caller, counts", [("(zink_dri.so+0x1)", False), ("cupost::Target::prepare", True)])
